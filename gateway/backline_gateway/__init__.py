@@ -1,0 +1,1 @@
+"""The gateway: MCP in, gRPC out."""

@@ -1,0 +1,1 @@
+"""What the rack's processes share: serving, contracts, errors, jobs, the workspace, audio files."""

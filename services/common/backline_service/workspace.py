@@ -1,0 +1,135 @@
+"""The one folder that tools may write, and the folders that they may also read."""
+
+import os
+import secrets
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from backline_service.errors import InvalidArgument, NotFound, nearest_names, quoted
+
+STATE_FOLDER = ".backline"
+MAX_NAME_BYTES = 255
+MAX_PATH_BYTES = 1000
+
+
+class Workspace:
+    def __init__(self, root: Path, allowed: Iterable[Path] = ()) -> None:
+        self.root = root.expanduser().resolve()
+        self.allowed = tuple(folder.expanduser().resolve() for folder in allowed)
+
+    def state(self, *parts: str) -> Path:
+        """A folder for the rack's own records. No path argument can reach it."""
+        (self.root / STATE_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = self.root.joinpath(STATE_FOLDER, *parts)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def existing(self, path: str) -> Path:
+        """The file or folder that a caller's path names."""
+        located = self._confine(path, (self.root, *self.allowed))
+        if located.exists():
+            return located
+        siblings = [entry for entry in _entries(located.parent) if self.is_visible(entry)]
+        # macOS stores accents decomposed and ignores case, so typed names often differ that way.
+        alike = [entry for entry in siblings if fold_name(entry.name) == fold_name(located.name)]
+        if len(alike) == 1:
+            return alike[0].resolve()
+        raise NotFound(
+            f"There is no file {quoted(path)}. rack_files lists the workspace.",
+            nearest=nearest_names(self.relative(located), map(self.relative, siblings)),
+        )
+
+    def readable(self, path: str) -> Path:
+        """The regular file that a caller's path names."""
+        located = self.existing(path)
+        if not located.is_file():
+            raise InvalidArgument(f"{quoted(path)} is not a file. rack_files lists a folder.")
+        return located
+
+    def writable(self, path: str) -> Path:
+        """Where a caller's path may be written, with `atomic_write`."""
+        located = self._confine(path, (self.root,))
+        if located.is_dir():
+            raise InvalidArgument(f"{quoted(path)} is a folder. Give a file name.")
+        if any(parent.is_file() for parent in located.parents):
+            raise InvalidArgument(f"Part of {quoted(path)} is a file, not a folder.")
+        return located
+
+    def relative(self, path: Path) -> str:
+        """The path as results show it: relative inside the workspace, whole outside it."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def is_visible(self, path: Path) -> bool:
+        """Whether listings show it: not hidden, not a link out, and named in valid text."""
+        if path.name.startswith(".") or not _is_valid_text(path.name):
+            return False
+        return _is_inside(Path(os.path.realpath(path)), (self.root, *self.allowed))
+
+    def _confine(self, path: str, folders: tuple[Path, ...]) -> Path:
+        if "\0" in path or not _is_valid_text(path):
+            raise InvalidArgument(f"The path {quoted(path)} holds a character that no path can.")
+        too_long = any(len(part.encode()) > MAX_NAME_BYTES for part in path.split("/"))
+        if too_long or len(path.encode()) > MAX_PATH_BYTES:
+            raise InvalidArgument(
+                f"The path {quoted(path)} is too long: the limit is {MAX_PATH_BYTES} bytes, "
+                f"and {MAX_NAME_BYTES} for one name."
+            )
+        located = Path(os.path.realpath(self.root / os.path.expanduser(path)))  # noqa: PTH111
+        if not _is_inside(located, folders):
+            raise InvalidArgument(
+                f"{quoted(path)} is outside the workspace, or in the rack's own {STATE_FOLDER} "
+                "folder. Files are written only inside the workspace. To read another folder, "
+                "start the rack with --allow FOLDER."
+            )
+        return located
+
+
+def fold_name(name: str) -> str:
+    """A key under which names that people would call the same compare equal."""
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+@contextmanager
+def atomic_write(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """Yield a scratch file that replaces `path`, durably, only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    scratch.touch(mode=mode, exist_ok=False)
+    try:
+        yield scratch
+        _sync(scratch)
+        scratch.replace(path)
+        _sync(path.parent)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
+    with atomic_write(path, mode) as scratch:
+        scratch.write_bytes(content)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _is_inside(path: Path, folders: tuple[Path, ...]) -> bool:
+    return any(
+        path.is_relative_to(folder)
+        and STATE_FOLDER not in map(fold_name, path.relative_to(folder).parts)
+        for folder in folders
+    )
+
+
+def _is_valid_text(text: str) -> bool:
+    return not any("\ud800" <= character <= "\udfff" for character in text)
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir()) if folder.is_dir() else []

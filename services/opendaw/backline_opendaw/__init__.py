@@ -1,0 +1,1 @@
+"""The DAW worker: the openDAW engine in headless Chromium, behind the `daw_*` tools."""
