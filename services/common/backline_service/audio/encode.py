@@ -1,0 +1,174 @@
+"""Writes WAV, FLAC and MP3 files, whole or not at all."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from backline_service.audio import limits
+from backline_service.audio.source import BLOCK_FRAMES, Samples
+from backline_service.errors import InvalidArgument, LimitExceeded, nearest_names, quoted
+from backline_service.workspace import atomic_write
+
+DEFAULT_BITS = 24
+FLOAT_BITS = 32
+BITS_BY_FORMAT = {"wav": (16, 24, FLOAT_BITS), "flac": (16, 24), "mp3": ()}
+SUBTYPES = {16: "PCM_16", 24: "PCM_24", FLOAT_BITS: "FLOAT"}
+CHANNELS_BY_FORMAT = {"wav": limits.MAX_CHANNELS, "flac": 8, "mp3": 2}
+MAX_FLAC_RATE = 655_350
+MAX_WAV_BYTES = 2**32 - 2**16
+# The highest bit rate that each MPEG version allows.
+MP3_BIT_RATES = {
+    **dict.fromkeys((8_000, 11_025, 12_000), 64_000),
+    **dict.fromkeys((16_000, 22_050, 24_000), 160_000),
+    **dict.fromkeys((32_000, 44_100, 48_000), 320_000),
+}
+
+Sink = Callable[[Samples], None]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A format and its depth. 32 bits are floating point, and MP3 ignores `bits`."""
+
+    format: str = "wav"
+    bits: int = DEFAULT_BITS
+
+    def __post_init__(self) -> None:
+        if self.format not in BITS_BY_FORMAT:
+            raise InvalidArgument(
+                f"Audio cannot be written as {quoted(self.format)}. Use wav, flac or mp3.",
+                nearest=nearest_names(self.format, BITS_BY_FORMAT),
+            )
+        depths = BITS_BY_FORMAT[self.format]
+        if depths and self.bits not in depths:
+            raise InvalidArgument(
+                f"{self.format.upper()} cannot hold {self.bits} bits. "
+                f"Use {' or '.join(map(str, depths))}."
+            )
+
+    @property
+    def holds_overs(self) -> bool:
+        return self.format == "wav" and self.bits == FLOAT_BITS
+
+    def check(self, rate: int, channels: int) -> None:
+        """Refuse what the format cannot hold. Call it before any long work."""
+        limits.check_layout("The audio to write", rate, channels)
+        if channels > (most := CHANNELS_BY_FORMAT[self.format]):
+            raise InvalidArgument(
+                f"{self.format.upper()} holds at most {most} channels, not {channels}. Use WAV."
+            )
+        if self.format == "mp3" and rate not in MP3_BIT_RATES:
+            raise InvalidArgument(
+                f"MP3 cannot hold a rate of {rate} Hz. Use 44100 or 48000, or another format."
+            )
+        if self.format == "flac" and rate > MAX_FLAC_RATE:
+            raise InvalidArgument(f"FLAC holds rates up to {MAX_FLAC_RATE} Hz. Use WAV.")
+
+
+class AudioWriter:
+    """Takes blocks for `open_writer`. Overs are clipped and counted, except in float WAV."""
+
+    def __init__(self, sink: Sink, encoding: Encoding, rate: int, channels: int) -> None:
+        self.frames = 0
+        self.clipped_samples = 0
+        self._sink = sink
+        self._encoding = encoding
+        self._rate = rate
+        self._channels = channels
+
+    def write(self, samples: Samples) -> None:
+        """Append samples shaped (frames, channels), or (frames,) for mono."""
+        samples = samples[:, np.newaxis] if samples.ndim == 1 else samples
+        if samples.shape[1:] != (self._channels,):
+            raise ValueError(f"Expected (frames, {self._channels}), not {samples.shape}")
+        self._check_room(self.frames + len(samples))
+        for start in range(0, len(samples), BLOCK_FRAMES):
+            block = np.ascontiguousarray(samples[start : start + BLOCK_FRAMES], np.float32)
+            levels = np.abs(block)
+            if not levels.max() <= limits.MAX_AMPLITUDE:
+                raise InvalidArgument(
+                    "The audio to write has NaN, infinite or impossibly loud samples, "
+                    "so no file was written. Check the gains and effects that made it."
+                )
+            if not self._encoding.holds_overs:
+                self.clipped_samples += int(np.count_nonzero(levels > 1))
+                block = block.clip(-1, 1)
+            self._sink(block)
+            self.frames += len(block)
+
+    def _check_room(self, frames: int) -> None:
+        limits.check_length("The audio to write", frames / self._rate)
+        size = frames * self._channels * self._encoding.bits // 8
+        if self._encoding.format == "wav" and size > MAX_WAV_BYTES:
+            raise LimitExceeded("A WAV file holds at most 4 GiB. Use FLAC, or split the audio.")
+
+
+@contextmanager
+def open_writer(
+    path: Path, *, rate: int, channels: int, encoding: Encoding
+) -> Iterator[AudioWriter]:
+    """`path` is replaced only if the block ends without an error."""
+    encoding.check(rate, channels)
+    open_sink = _mp3_sink if encoding.format == "mp3" else _lossless_sink
+    with atomic_write(path) as scratch, open_sink(scratch, encoding, rate, channels) as sink:
+        writer = AudioWriter(sink, encoding, rate, channels)
+        yield writer
+        if not writer.frames:
+            raise InvalidArgument("There is no audio to write, so no file was written.")
+
+
+def write_audio(path: Path, samples: Samples, rate: int, encoding: Encoding) -> None:
+    channels = 1 if samples.ndim == 1 else samples.shape[1]
+    with open_writer(path, rate=rate, channels=channels, encoding=encoding) as writer:
+        writer.write(samples)
+
+
+@contextmanager
+def _lossless_sink(path: Path, encoding: Encoding, rate: int, channels: int) -> Iterator[Sink]:
+    # Seeded, so that the same audio always gives the same file.
+    noise = np.random.default_rng(0)
+    subtype = SUBTYPES[encoding.bits]
+    with soundfile.SoundFile(path, "w", rate, channels, subtype, format=encoding.format) as file:
+        yield lambda block: file.write(
+            block if encoding.holds_overs else _quantized(block, encoding.bits, noise)
+        )
+
+
+def _quantized(block: Samples, bits: int, noise: np.random.Generator) -> NDArray[np.int32]:
+    """Whole steps, in the top bits of the word as libsndfile takes them."""
+    full_scale = 2 ** (bits - 1)
+    exact = block * np.float32(full_scale)
+    steps = np.rint(exact)
+    # Audio that already fits in 16 bits needs no dither, and digital silence stays silent.
+    if bits == 16 and (steps != exact).any():
+        triangular = noise.random(block.shape, np.float32) - noise.random(block.shape, np.float32)
+        steps = np.rint(exact + triangular * (exact != 0))
+    return steps.clip(-full_scale, full_scale - 1).astype(np.int32) << np.int32(32 - bits)
+
+
+@contextmanager
+def _mp3_sink(path: Path, encoding: Encoding, rate: int, channels: int) -> Iterator[Sink]:
+    # PyAV is slow to import, and most files are WAV.
+    import av
+
+    layout = "mono" if channels == 1 else "stereo"
+    with path.open("wb") as file, av.open(file, "w", format=encoding.format) as container:
+        stream = container.add_stream("libmp3lame", rate=rate, layout=layout)
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = MP3_BIT_RATES[rate]
+        written = 0
+
+        def encode(block: Samples) -> None:
+            nonlocal written
+            frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), format="flt", layout=layout)
+            frame.rate, frame.pts = rate, written
+            written += len(block)
+            container.mux(stream.encode(frame))
+
+        yield encode
+        container.mux(stream.encode(None))

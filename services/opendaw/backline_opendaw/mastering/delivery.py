@@ -1,0 +1,197 @@
+"""Writes a finished file at a loudness target and under a true-peak ceiling."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from backline_opendaw.mastering.limiter import Limiter
+from backline_opendaw.mastering.loudness import ABSOLUTE_GATE_LUFS, WINDOW_SECONDS
+from backline_opendaw.mastering.meter import Measurement, measure
+from backline_opendaw.mastering.outline import Outline, empty_outline
+from backline_opendaw.mastering.progress import Progress, portion, reported_blocks
+from backline_service.audio import AudioReader, Encoding, open_writer, probe
+from backline_service.audio.encode import DEFAULT_BITS
+from backline_service.errors import InvalidArgument
+from backline_service.workspace import atomic_write
+
+DEFAULT_CEILING_DBTP = -1.0
+LUFS_RANGE = (-60.0, 0.0)
+CEILING_RANGE = (-40.0, 0.0)
+
+AIM_LU = 0.05
+TOLERANCE_LU = 0.2
+# Room under the ceiling for dither and rounding, and for what MP3 coding adds to peaks.
+MARGIN_DB = 0.02
+MP3_MARGIN_DB = 0.2
+MAX_ATTEMPTS = 8
+# Gain spent on making up for the limiter. Past this it buys distortion, not loudness.
+MAX_MAKEUP_DB = 12.0
+CLEAN_MAKEUP_DB = 3.0
+CLEAN_LIMITING_DB = 10.0
+MAX_SEARCH_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Delivery:
+    measurement: Measurement  # of the file as written
+    gain_db: float = 0.0
+    limiting_db: float = 0.0  # the limiter's deepest gain reduction
+    target_reached: bool | None = None  # None when there was no loudness target
+    warnings: tuple[str, ...] = ()  # sentences for the user
+
+
+def deliver(
+    source: Path,
+    destination: Path,
+    *,
+    format: str = "wav",
+    bits: int | None = None,
+    rate: int | None = None,
+    lufs: float | None = None,
+    ceiling_dbtp: float | None = None,
+    progress: Progress | None = None,
+) -> Delivery:
+    """Encode any readable `source`. With neither target nor ceiling its level is left alone.
+
+    This blocks, so run it in a thread. If it fails, or `progress` raises, `destination` is
+    as it was.
+    """
+    encoding = Encoding(format, bits or DEFAULT_BITS)
+    _check_range("lufs", lufs, LUFS_RANGE)
+    _check_range("ceiling_dbtp", ceiling_dbtp, CEILING_RANGE)
+    if lufs is not None and ceiling_dbtp is None:
+        ceiling_dbtp = DEFAULT_CEILING_DBTP
+    info = probe(source)
+    rate = rate or info.rate
+    encoding.check(rate, info.channels)
+    with atomic_write(destination) as draft:
+        transfer = _Transfer(source, draft, encoding, rate)
+        if ceiling_dbtp is None:
+            return transfer.run(None, progress)
+        with empty_outline(rate, draft.parent) as outline:
+            with AudioReader(source, rate=rate) as reader:
+                blocks = reported_blocks(reader, portion(progress, 0, 0.3), "Analysing")
+                outline.trace(blocks, reader.channels)
+            return _master(transfer, outline, lufs, ceiling_dbtp, portion(progress, 0.3, 1))
+
+
+@dataclass(frozen=True)
+class _Transfer:
+    source: Path
+    draft: Path
+    encoding: Encoding
+    rate: int
+
+    def run(self, limiter: Limiter | None, progress: Progress | None) -> Delivery:
+        """Write the draft, then measure what a player will get from it."""
+        deepest = 0.0
+        with (
+            AudioReader(self.source, rate=self.rate) as reader,
+            open_writer(
+                self.draft, rate=self.rate, channels=reader.channels, encoding=self.encoding
+            ) as writer,
+        ):
+            for block in reported_blocks(reader, portion(progress, 0, 0.5), "Writing"):
+                if limiter:
+                    block, reduction = limiter.process(block, writer.frames)
+                    deepest = max(deepest, reduction)
+                writer.write(block)
+        measured = measure(self.draft, portion(progress, 0.5, 1))
+        # MP3 coding moves clipped samples off full scale, where the meter cannot count them.
+        clipped = max(measured.clipped_samples, writer.clipped_samples)
+        return Delivery(
+            replace(measured, clipped_samples=clipped), limiter.gain_db if limiter else 0.0, deepest
+        )
+
+
+def _master(
+    transfer: _Transfer,
+    outline: Outline,
+    lufs: float | None,
+    ceiling_dbtp: float,
+    progress: Progress | None,
+) -> Delivery:
+    """Encoding shifts peaks and loudness, so correct by what the written file measures."""
+    source_lufs = Limiter(outline, 0, math.inf).predicted_lufs()
+    margin = MP3_MARGIN_DB if transfer.encoding.format == "mp3" else MARGIN_DB
+    limiter = Limiter(outline, 0.0, ceiling_dbtp - margin)
+    aim = lufs
+    for attempt in range(MAX_ATTEMPTS):
+        share = portion(progress, 1 - 0.25**attempt, 1 - 0.25 ** (attempt + 1))
+        makeup_db = 0.0
+        if aim is not None and source_lufs is not None:
+            plain = replace(limiter, gain_db=aim - source_lufs)
+            makeup_db = _find_makeup(plain, aim, portion(share, 0, 0))
+            limiter = replace(plain, gain_db=plain.gain_db + makeup_db)
+        delivery = transfer.run(limiter, share)
+        peak, reached = delivery.measurement.true_peak_dbtp, delivery.measurement.lufs
+        over = -math.inf if peak is None else peak - ceiling_dbtp
+        miss = 0.0
+        if lufs is not None and aim is not None and reached is not None:
+            miss = 0.0 if makeup_db >= MAX_MAKEUP_DB or source_lufs is None else lufs - reached
+            aim += miss
+        if over <= 0 and abs(miss) <= AIM_LU * (attempt + 1):
+            break
+        if over > 0:
+            # An MP3's overshoot differs each time, so step further back with every attempt.
+            lower = limiter.ceiling_dbtp - over - margin * (attempt + 1) / 2
+            limiter = replace(limiter, ceiling_dbtp=lower)
+    return _judged(delivery, lufs, ceiling_dbtp, makeup_db)
+
+
+def _find_makeup(plain: Limiter, lufs: float, progress: Progress | None) -> float:
+    """The further gain that wins back the loudness lost to limiting, by the secant method."""
+    makeup, slope = 0.0, 1.0
+    previous: tuple[float, float] | None = None
+    for _ in range(MAX_SEARCH_STEPS):
+        if progress:
+            progress(0, "Finding the gain")
+        predicted = replace(plain, gain_db=plain.gain_db + makeup).predicted_lufs()
+        if predicted is None or abs(lufs - predicted) < AIM_LU / 10:
+            break
+        if previous:
+            slope = min(max((predicted - previous[1]) / (makeup - previous[0]), 0.01), 1)
+        previous = makeup, predicted
+        makeup = min(makeup + (lufs - predicted) / slope, MAX_MAKEUP_DB)
+        if makeup == previous[0]:
+            break
+    return makeup
+
+
+def _judged(
+    delivery: Delivery, lufs: float | None, ceiling_dbtp: float, makeup_db: float
+) -> Delivery:
+    measured = delivery.measurement
+    warnings = []
+    reached = None
+    if lufs is not None:
+        reached = measured.lufs is not None and abs(measured.lufs - lufs) <= TOLERANCE_LU
+        if not reached:
+            warnings.append(f"{lufs:g} LUFS was not reached: {_why_missed(measured)}.")
+    if makeup_db > CLEAN_MAKEUP_DB or delivery.limiting_db > CLEAN_LIMITING_DB:
+        warnings.append(
+            f"The limiter took up to {delivery.limiting_db:.1f} dB off the peaks, which is likely "
+            "to be heard. Ask for less loudness, or turn down the peaks in the mix."
+        )
+    if measured.true_peak_dbtp is not None and measured.true_peak_dbtp > ceiling_dbtp:
+        warnings.append(
+            f"The true peak is {measured.true_peak_dbtp:.2f} dBTP, over the ceiling of "
+            f"{ceiling_dbtp:g}. Use a lossless format or ask for less loudness."
+        )
+    return replace(delivery, target_reached=reached, warnings=tuple(warnings))
+
+
+def _why_missed(measured: Measurement) -> str:
+    if measured.silent:
+        return "the audio is silent"
+    if measured.seconds < WINDOW_SECONDS:
+        return f"audio shorter than {WINDOW_SECONDS:g} s has no loudness to measure"
+    if measured.lufs is None:
+        return f"the audio is below {ABSOLUTE_GATE_LUFS:g} LUFS, too quiet to measure"
+    return f"under this ceiling the audio comes to {measured.lufs:.1f} LUFS"
+
+
+def _check_range(name: str, value: float | None, allowed: tuple[float, float]) -> None:
+    low, high = allowed
+    if value is not None and not low <= value <= high:
+        raise InvalidArgument(f"{name} is {value:g}. The range is {low:g} to {high:g}.")
