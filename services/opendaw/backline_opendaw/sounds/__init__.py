@@ -1,0 +1,1 @@
+"""The sounds that a fresh install can play: drum kits and named instruments."""
