@@ -1,0 +1,6 @@
+"""Standard MIDI files as notes, tempo and meter that the engine plays in time."""
+
+from .parts import MidiPart
+from .reading import Marker, MidiSong, read_midi
+
+__all__ = ["Marker", "MidiPart", "MidiSong", "read_midi"]
