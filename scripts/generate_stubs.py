@@ -50,7 +50,7 @@ def _only_our_comments(serialized: bytes) -> bytes:
 
 
 def _is_empty_service_stub(path: Path) -> bool:
-    return path.stem.endswith("_grpc") and b"Servicer" not in path.read_bytes()
+    return path.stem.endswith("_grpc") and b"Stub" not in path.read_bytes()
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from backline_service.errors import InvalidArgument, NotFound, nearest_names, quoted
 
+DEFAULT_WORKSPACE = Path("~/Backline")
 STATE_FOLDER = ".backline"
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1000

@@ -1,0 +1,3 @@
+from backline_cli.main import app
+
+app(prog_name="backline")

@@ -1,0 +1,139 @@
+"""The command as an ordinary MCP client: of a running rack, or of one started for the occasion."""
+
+import asyncio
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import CallToolResult
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from backline_cli.options import Options
+from backline_service.addresses import DEFAULT_HOST, mcp_url
+from backline_service.errors import RackError, Unavailable
+from backline_service.rack_state import published_url, stored_token
+
+Answer = TypeVar("Answer")
+
+# Above every tool's own deadline, so it is reached only if the gateway itself hangs.
+CALL_TIMEOUT_S = 75
+_REFUSALS = {
+    401: "refused the token. Give the right one with --token",
+    403: "does not allow this origin",
+    404: "has no MCP endpoint at that path",
+    413: "refused the request as too large",
+    421: "does not allow this host name. Start it with that name in BACKLINE_ALLOWED_HOSTS",
+}
+
+
+def with_client(options: Options, use: Callable[[Client], Awaitable[Answer]]) -> Answer:
+    url = running_rack_url(options)
+
+    async def run() -> Answer:
+        async with _over_http(options, url) if url else _over_stdio(options) as client:
+            return await use(client)
+
+    try:
+        return asyncio.run(run())
+    except Exception as error:
+        cause: BaseException = error
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        if isinstance(cause, httpx2.ConnectError | httpx2.UnsupportedProtocol | httpx2.InvalidURL):
+            raise Unavailable(f"No rack answers at {url}. Start one with `backline up`.") from None
+        if isinstance(cause, MCPError | httpx2.HTTPError):
+            where = f"at {url}" if url else f"(its log is {_log_path(options)})"
+            raise RackError(
+                f"The rack {where} gave no answer: {cause}. "
+                "If this was a write, its outcome is unknown."
+            ) from None
+        raise cause from None
+
+
+def running_rack_url(options: Options) -> str | None:
+    if options.url:
+        return options.url
+    url = published_url(options.open_workspace())
+    if url is None and options.port and _listens(options.host or DEFAULT_HOST, options.port):
+        url = mcp_url(options.host or DEFAULT_HOST, options.port)
+    return f"{url}/{options.profile}" if url and options.profile else url
+
+
+async def call_with_progress(
+    client: Client, tool: str, arguments: dict[str, Any]
+) -> CallToolResult:
+    """Call a tool, and follow the job it starts to the end unless the caller chose a wait."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    terminal = Console(stderr=True)
+    with Progress(
+        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
+    ) as bar:
+        task = bar.add_task(tool, total=None)
+
+        async def show(progress: float, total: float | None, message: str | None) -> None:
+            bar.update(task, completed=progress, total=total, description=message or tool)
+
+        result = await client.call_tool(tool, arguments, progress_callback=show)
+        follow = tool != "rack_job" and "wait_s" not in arguments
+        while follow and (job_id := _unfinished_job(result)):
+            waiting = {"action": "wait", "id": job_id}
+            result = await client.call_tool("rack_job", waiting, progress_callback=show)
+        return result
+
+
+def _unfinished_job(result: CallToolResult) -> str | None:
+    job = (result.structured_content or {}).get("job")
+    unfinished = isinstance(job, dict) and job.get("state") in ("queued", "running")
+    return job["id"] if unfinished and not result.is_error else None
+
+
+@asynccontextmanager
+async def _over_http(options: Options, url: str) -> AsyncIterator[Client]:
+    async def explain_refusal(response: httpx2.Response) -> None:
+        if response.status_code in _REFUSALS:
+            raise Unavailable(f"The rack at {url} {_REFUSALS[response.status_code]}.")
+
+    token = options.token or stored_token(options.open_workspace())
+    async with httpx2.AsyncClient(
+        headers={"Authorization": f"Bearer {token}".encode()},
+        timeout=httpx2.Timeout(CALL_TIMEOUT_S, connect=5),
+        event_hooks={"response": [explain_refusal]},
+        trust_env=False,
+    ) as http:
+        transport = streamable_http_client(url, http_client=http, max_sse_event_size=None)
+        async with _client(transport) as client:
+            yield client
+
+
+@asynccontextmanager
+async def _over_stdio(options: Options) -> AsyncIterator[Client]:
+    arguments = ["-P", "-m", "backline_cli", "stdio"]
+    rack = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    with _log_path(options).open("w") as log:
+        async with _client(stdio_client(rack, errlog=log)) as client:
+            yield client
+
+
+def _client(transport: Any) -> Client:
+    return Client(transport, read_timeout_seconds=CALL_TIMEOUT_S, validate_tool_results=False)
+
+
+def _log_path(options: Options) -> Path:
+    return options.open_workspace().state() / "last-command.log"
+
+
+def _listens(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), timeout=2).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,152 @@
+"""The commands. Those that act as clients import the MCP SDK late, so that `up` starts quickly."""
+
+import json
+import subprocess
+import sys
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from backline_cli.connect import WHERE_IT_GOES, McpClient, configuration
+from backline_cli.doctor import checklist
+from backline_cli.local_rack import PYTHON, LocalRack
+from backline_cli.options import Options, with_options
+from backline_cli.services import chosen_services
+from backline_service.errors import InvalidArgument
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"backline {version('backline')}")
+        raise typer.Exit
+
+
+@app.callback()
+@with_options
+def backline(
+    options: Options,
+    show_version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """One MCP endpoint for a whole studio rack."""
+
+
+@app.command()
+@with_options
+def up(options: Options) -> None:
+    """Run the rack and serve MCP over HTTP, until Ctrl-C."""
+    raise typer.Exit(LocalRack(options).serve_http())
+
+
+@app.command()
+@with_options
+def stdio(options: Options) -> None:
+    """Serve MCP over stdio, sharing the services of any rack that runs on this workspace."""
+    raise typer.Exit(LocalRack(options).serve_stdio())
+
+
+@app.command()
+@with_options
+def demo(options: Options) -> None:
+    """Make a short mastered song, and print the WAV's full path."""
+    from backline_cli.client import with_client
+    from backline_cli.demo import make_song
+
+    typer.echo(with_client(options, make_song))
+
+
+@app.command()
+@with_options
+def call(
+    options: Options,
+    tool: str,
+    arguments: Annotated[
+        str, typer.Argument(metavar="[JSON]", help="The arguments, or - to read them from stdin.")
+    ] = "{}",
+) -> None:
+    """Call one tool and print its result as JSON. The exit status is 1 if it failed."""
+    from backline_cli.client import call_with_progress, with_client
+
+    parsed = _parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    result = with_client(options, lambda client: call_with_progress(client, tool, parsed))
+    typer.echo(json.dumps(result.structured_content, indent=2, ensure_ascii=False))
+    raise typer.Exit(int(result.is_error))
+
+
+@app.command()
+@with_options
+def tools(
+    options: Options,
+    as_json: Annotated[bool, typer.Option("--json", help="Print them with their schemas.")] = False,
+) -> None:
+    """List the rack's tools."""
+    from backline_cli.client import with_client
+
+    listed = with_client(options, lambda client: client.list_tools()).tools
+    if as_json:
+        described = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listed]
+        typer.echo(json.dumps(described, indent=2, ensure_ascii=False))
+        return
+    width = max(len(tool.name) for tool in listed)
+    for tool in listed:
+        effect = "read " if tool.annotations and tool.annotations.read_only_hint else "write"
+        summary = (tool.description or "").partition(". ")[0].removesuffix(".")
+        typer.echo(f"{tool.name:{width}}  {effect}  {summary}")
+
+
+@app.command()
+@with_options
+def doctor(options: Options) -> None:
+    """Say what is missing and how to fix it. The exit status is 1 if anything is."""
+    from backline_cli.client import running_rack_url, with_client
+
+    status = with_client(options, lambda client: client.call_tool("rack_status")).structured_content
+    typer.echo("\n".join(checklist(status, running_rack_url(options))))
+    raise typer.Exit(int(not status["ok"]))
+
+
+@app.command()
+@with_options
+def connect(
+    options: Options,
+    client: Annotated[McpClient, typer.Argument(case_sensitive=False)],
+    http: Annotated[
+        bool, typer.Option("--http", help="Connect to `backline up`, instead of starting a rack.")
+    ] = False,
+) -> None:
+    """Print a client's configuration."""
+    text = configuration(client, options, http=http or options.url is not None)
+    typer.echo(WHERE_IT_GOES[client], err=True)
+    typer.echo(text)
+
+
+@app.command()
+@with_options
+def setup(options: Options) -> None:
+    """Fetch and build now what the installed services would need on first use."""
+    statuses = [
+        subprocess.run([*PYTHON, f"{service.package}.setup"], check=False).returncode
+        for service in chosen_services(options.services)
+        if service.has_setup and not service.missing_extra()
+    ]
+    raise typer.Exit(int(any(statuses)))
+
+
+def _parse_arguments(text: str | bytes) -> dict[str, Any]:
+    def refuse(constant: str) -> None:
+        # The SDK would send it as null, which hides the mistake.
+        raise ValueError(f"{constant} is not a number that JSON has")
+
+    try:
+        parsed = json.loads(text, parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise InvalidArgument(f"The arguments are not valid JSON: {error}.") from None
+    if not isinstance(parsed, dict):
+        raise InvalidArgument(
+            """The arguments must be a JSON object, as in '{"action": "list"}'."""
+        )
+    return parsed

@@ -1,0 +1,122 @@
+"""Runs child processes, restarts those that crash or freeze, and leaves none behind."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from backline_service.lifeline import LIFELINE_VARIABLE
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE_S = 0.25
+LONGEST_PAUSE_S = 15.0
+# A child that ran this long is not in a crash loop, so its next restart is prompt again.
+STEADY_S = 5.0
+STOP_GRACE_S = 8.0
+
+
+@dataclass(frozen=True)
+class Child:
+    name: str
+    command: Sequence[str]
+    variables: Mapping[str, str]
+    # Only the gateway has the terminal, or the client's pipes.
+    has_stdio: bool = False
+    frozen_after_s: float = 30.0
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: int
+    frozen: bool
+
+    def __str__(self) -> str:
+        if self.frozen:
+            return "stopped answering and was killed"
+        if self.status < 0:
+            return f"was killed by signal {-self.status}"
+        return f"exited with status {self.status}"
+
+
+async def run_once(child: Child, on_alive: Callable[[], None] = lambda: None) -> Ending:
+    """Run a child to its end. Cancelling this stops it, and whatever it started."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            process = await asyncio.create_subprocess_exec(
+                *child.command,
+                env={**os.environ, **child.variables, LIFELINE_VARIABLE: str(theirs.fileno())},
+                stdin=None if child.has_stdio else subprocess.DEVNULL,
+                stdout=None if child.has_stdio else 2,
+                pass_fds=[theirs.fileno()],
+                # Its own group, so that Ctrl-C reaches only us and one signal reaches all of it.
+                start_new_session=True,
+            )
+        try:
+            frozen = await _falls_silent(ours, child.frozen_after_s, on_alive)
+            if not frozen:
+                await _exit_within(process, STOP_GRACE_S)
+        except asyncio.CancelledError:
+            with suppress(ProcessLookupError):
+                process.terminate()
+            await _exit_within(process, STOP_GRACE_S)
+            raise
+        finally:
+            # macOS answers with PermissionError for a group that holds only zombies.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            status = await process.wait()
+    return Ending(status, frozen)
+
+
+async def keep_running(
+    child: Child,
+    on_alive: Callable[[], None] = lambda: None,
+    on_end: Callable[[Ending, float], None] = lambda ending, pause_s: None,
+    final_status: int | None = None,
+) -> None:
+    """Restart a child, with growing pauses, until it exits with `final_status`."""
+    pause_s = FIRST_PAUSE_S
+    while True:
+        started = time.monotonic()
+        ending = await run_once(child, on_alive)
+        if ending.status == final_status:
+            return
+        if not ending.frozen and time.monotonic() - started > STEADY_S:
+            pause_s = FIRST_PAUSE_S
+        log.warning("%s %s; restarting it in %g s", child.name, ending, pause_s)
+        on_end(ending, pause_s)
+        await asyncio.sleep(pause_s)
+        pause_s = min(pause_s * 2, LONGEST_PAUSE_S)
+
+
+async def _falls_silent(
+    line: socket.socket, patience_s: float, on_alive: Callable[[], None]
+) -> bool:
+    """True if the heartbeats stop while the line is open; False once the child closes it."""
+    line.setblocking(False)
+    loop = asyncio.get_running_loop()
+    beats = 0
+    while True:
+        try:
+            async with asyncio.timeout(patience_s):
+                if not await loop.sock_recv(line, 4096):
+                    return False
+        except TimeoutError:
+            return True
+        beats += 1
+        # The first beat comes before the child has tried to serve.
+        if beats == 2:
+            on_alive()
+
+
+async def _exit_within(process: asyncio.subprocess.Process, seconds: float) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(process.wait(), seconds)

@@ -1,0 +1,63 @@
+"""Run the gateway: `python -m backline_gateway [--stdio]`."""
+
+import argparse
+import asyncio
+import signal
+import sys
+from typing import NoReturn
+
+from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
+
+from backline_gateway.dispatch import open_dispatcher
+from backline_gateway.legacy_cancel import CallsInFlight
+from backline_gateway.mcp_server import build_server
+from backline_gateway.settings import GatewaySettings
+from backline_service.lifeline import hold_lifeline
+from backline_service.logs import configure_logging
+from backline_service.rack_state import EXIT_MISCONFIGURED
+
+
+async def run_stdio(settings: GatewaySettings) -> None:
+    hold_lifeline()
+    async with open_dispatcher(settings) as dispatcher, stdio_server() as (reader, writer):
+        server = build_server(dispatcher, settings.profile, CallsInFlight())
+        await server.run(reader, writer, server.create_initialization_options())
+
+
+async def run_http(settings: GatewaySettings) -> None:
+    # Imported here so that stdio starts without loading FastAPI.
+    from backline_gateway.http_server import Misconfigured, listen, serve_http
+
+    hold_lifeline()
+    try:
+        listener = listen(settings)
+    except Misconfigured as error:
+        refuse(str(error))
+    async with open_dispatcher(settings) as dispatcher:
+        await serve_http(dispatcher, settings, listener)
+
+
+def refuse(reason: str) -> NoReturn:
+    print(reason, file=sys.stderr)
+    raise SystemExit(EXIT_MISCONFIGURED)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stdio", action="store_true", help="serve stdio instead of HTTP")
+    options = parser.parse_args()
+    configure_logging("gateway")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        settings = GatewaySettings()
+    except ValidationError as error:
+        faults = [
+            f"BACKLINE_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()
+        ]
+        refuse("\n".join(faults))
+    asyncio.run(run_stdio(settings) if options.stdio else run_http(settings))
+
+
+if __name__ == "__main__":
+    main()

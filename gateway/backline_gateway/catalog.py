@@ -1,0 +1,144 @@
+"""The tools on offer, learnt from each backend and kept while it is down."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from backline.rack.v1 import rack_pb2
+from backline_service.contract.arguments import ArgumentReader
+from backline_service.contract.model import ContractError, ToolSpec, descriptor_set_of, read_tools
+from backline_service.errors import RackError
+from backline_service.link import Link
+from backline_service.profiles import Profile
+from backline_service.workspace import Workspace, write_atomically
+
+log = logging.getLogger(__name__)
+
+# Clients add a prefix of their own, and the strictest allow 60 characters in all.
+MAX_NAME_LENGTH = 40
+# Many clients list tools only once, so just after start a request waits for the backends. The wait
+# is shorter for a backend whose last known tools can stand in.
+FIRST_START_WAIT_S = 5.0
+START_WAIT_S = 2.5
+RETRY_S = 0.5
+
+
+@dataclass
+class KnownBackend:
+    link: Link
+    tools: list[tuple[ToolSpec, ArgumentReader]] = field(default_factory=list)
+    descriptor_set: bytes = b""
+    contract_fault: str = ""
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+@dataclass(frozen=True)
+class ListedTool:
+    name: str
+    spec: ToolSpec
+    arguments: ArgumentReader
+    # None for the rack's own tools.
+    backend: KnownBackend | None
+
+    def is_in(self, profile: Profile) -> bool:
+        return profile is Profile.ALL or profile in self.spec.options.profiles
+
+
+class Catalog:
+    def __init__(self, links: Iterable[Link], workspace: Workspace) -> None:
+        self.backends = [KnownBackend(link) for link in links]
+        self.tools: dict[str, ListedTool] = {}
+        self._own = _with_readers(descriptor_set_of(rack_pb2))
+        self._cache = workspace.state("tools")
+        self._started = time.monotonic()
+        for backend in self.backends:
+            with suppress(OSError, ContractError):
+                self._adopt(backend, (self._cache / f"{backend.link.name}.binpb").read_bytes())
+        self._name_tools()
+
+    @asynccontextmanager
+    async def discovering(self) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(self._discover(backend)) for backend in self.backends]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def settled(self) -> None:
+        """Wait for backends that may still be starting, so that the list is whole."""
+        for backend in self.backends:
+            await self._await_start(backend, START_WAIT_S if backend.tools else FIRST_START_WAIT_S)
+
+    async def find(self, name: str) -> ListedTool | None:
+        """Just after start, this waits for the tool's own backend and no other."""
+        if name not in self.tools:
+            await self.settled()
+        elif backend := self.tools[name].backend:
+            await self._await_start(backend, FIRST_START_WAIT_S)
+        return self.tools.get(name)
+
+    async def _await_start(self, backend: KnownBackend, patience_s: float) -> None:
+        remaining_s = self._started + patience_s - time.monotonic()
+        if remaining_s > 0 and not backend.answered.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(backend.answered.wait(), remaining_s)
+
+    async def _discover(self, backend: KnownBackend) -> None:
+        """Ask again after every reconnect, since the backend may have been upgraded."""
+        while True:
+            await backend.link.connected()
+            try:
+                self._learn(backend, await backend.link.describe())
+            except RackError:
+                await asyncio.sleep(RETRY_S)
+                continue
+            backend.answered.set()
+            log.info("%s is up with %d tools", backend.link.name, len(backend.tools))
+            await backend.link.disconnected()
+            log.warning("%s is down", backend.link.name)
+
+    def _learn(self, backend: KnownBackend, descriptor_set: bytes) -> None:
+        backend.contract_fault = ""
+        if descriptor_set == backend.descriptor_set:
+            return
+        try:
+            self._adopt(backend, descriptor_set)
+        except ContractError as error:
+            backend.contract_fault = str(error)
+            log.error("the contract of %s is unusable: %s", backend.link.name, error)
+            return
+        self._name_tools()
+        with suppress(OSError):  # The copy only serves the next start.
+            write_atomically(self._cache / f"{backend.link.name}.binpb", descriptor_set)
+
+    def _adopt(self, backend: KnownBackend, descriptor_set: bytes) -> None:
+        backend.tools = _with_readers(descriptor_set)
+        backend.descriptor_set = descriptor_set
+
+    def _name_tools(self) -> None:
+        """A contested name goes to the backend configured first, whichever answered first."""
+        tools = {spec.name: ListedTool(spec.name, spec, reader, None) for spec, reader in self._own}
+        for backend in self.backends:
+            for spec, reader in backend.tools:
+                name = _shortened(spec.name)
+                while name in tools:
+                    name = _shortened(f"{backend.link.name}_{name}")
+                tools[name] = ListedTool(name, spec, reader, backend)
+        self.tools = tools
+
+
+def _with_readers(descriptor_set: bytes) -> list[tuple[ToolSpec, ArgumentReader]]:
+    return [(spec, ArgumentReader(spec)) for spec in read_tools(descriptor_set)]
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= MAX_NAME_LENGTH:
+        return name
+    suffix = f"_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    return name[: MAX_NAME_LENGTH - len(suffix)] + suffix

@@ -1,0 +1,48 @@
+"""MCP results. Some clients read only text and some only structure, so both say the same."""
+
+import base64
+import json
+import mimetypes
+
+from mcp.types import CallToolResult, ContentBlock, ImageContent, ResourceLink, TextContent
+
+from backline.rack.v1.results_pb2 import Failure
+from backline_gateway.catalog import ListedTool
+from backline_service import logs
+from backline_service.contract.model import JsonObject
+from backline_service.contract.results import Result
+from backline_service.workspace import Workspace
+
+
+def reply(tool: ListedTool | None, result: Result, workspace: Workspace) -> CallToolResult:
+    content = result.content
+    if result.failure:
+        content = {"error": _error(tool, result.failure), **content}
+    text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+    blocks: list[ContentBlock] = [TextContent(text=text)]
+    blocks += [
+        ImageContent(data=base64.b64encode(image.data).decode(), mime_type=image.mime_type)
+        for image in result.images
+    ]
+    blocks += [
+        ResourceLink(
+            name=path,
+            uri=(workspace.root / path).as_uri(),
+            mime_type=mimetypes.guess_type(path)[0],
+        )
+        for path in dict.fromkeys(result.files)
+    ]
+    return CallToolResult(
+        content=blocks, structured_content=content, is_error=result.failure is not None
+    )
+
+
+def _error(tool: ListedTool | None, failure: Failure) -> JsonObject:
+    error: JsonObject = {"code": failure.code, "message": failure.message}
+    if failure.outcome and not (tool and tool.spec.read_only):
+        error["outcome"] = failure.outcome
+    if failure.nearest:
+        error["nearest"] = list(failure.nearest)
+    if tool and tool.backend:
+        error["backend"] = tool.backend.link.name
+    return {**error, "request_id": logs.request_id.get()}

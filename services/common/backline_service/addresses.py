@@ -1,0 +1,44 @@
+"""The addresses that the rack's processes listen on and reach each other by."""
+
+import ipaddress
+import re
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8750
+BACKEND_NAME = re.compile(r"[a-z][a-z0-9_]{0,19}")
+
+
+def parse_backends(text: str) -> dict[str, str]:
+    """Read `name=address,name=address`."""
+    backends = {}
+    for entry in filter(str.strip, text.split(",")):
+        name, _, address = (part.strip() for part in entry.partition("="))
+        if not BACKEND_NAME.fullmatch(name) or not address:
+            raise ValueError(
+                f"{entry.strip()!r} is not NAME=ADDRESS, such as stems=gpu-box:50051. "
+                "A name is up to 20 lower-case letters, digits or underscores."
+            )
+        backends[name] = address
+    return backends
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def is_local(address: str) -> bool:
+    """Whether only this machine can reach a gRPC address."""
+    return address.startswith("unix:") or is_loopback(address.rpartition(":")[0])
+
+
+def mcp_url(host: str, port: int) -> str:
+    """The URL by which this machine reaches a gateway that listens on `host`."""
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{url_host(reachable)}:{port}/mcp"
+
+
+def url_host(host: str) -> str:
+    return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host

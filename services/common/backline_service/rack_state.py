@@ -1,0 +1,81 @@
+"""What the rack's processes tell each other through the workspace's state folder."""
+
+import fcntl
+import json
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from backline_service.workspace import Workspace, write_atomically
+
+# The exit status by which the gateway says that starting it again would not help.
+EXIT_MISCONFIGURED = 78
+
+
+def try_lock(path: Path) -> BinaryIO | None:
+    """The open file that holds the lock, or None if another process has it."""
+    holder = path.open("ab")
+    try:
+        fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        holder.close()
+        return None
+    return holder
+
+
+def token_path(workspace: Workspace) -> Path:
+    return workspace.state() / "token"
+
+
+def stored_token(workspace: Workspace) -> str:
+    """The workspace's bearer token, made on first use."""
+    path = token_path(workspace)
+    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="utf-8-sig") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        os.fchmod(file.fileno(), 0o600)
+        if token := file.read().strip():
+            return token
+        token = secrets.token_urlsafe(32)
+        path.write_text(f"{token}\n")
+        return token
+
+
+def publish_url(workspace: Workspace, url: str) -> BinaryIO:
+    """Say where the gateway listens, for as long as the returned file stays open."""
+    path = workspace.state("run") / "url"
+    write_atomically(path, url.encode())
+    holder = path.open("rb")
+    fcntl.flock(holder, fcntl.LOCK_SH)
+    return holder
+
+
+def published_url(workspace: Workspace) -> str | None:
+    path = workspace.state("run") / "url"
+    if holder := try_lock(path):
+        holder.close()
+        return None
+    return path.read_text() or None
+
+
+def note_outage(workspace: Workspace, backend: str, what: str, fix: str) -> None:
+    """Leave the supervisor's reason for a backend being down where rack_status finds it."""
+    with suppress(OSError):  # A full disk must not stop the restart.
+        write_atomically(_outage_path(workspace, backend), json.dumps([what, fix]).encode())
+
+
+def clear_outage(workspace: Workspace, backend: str) -> None:
+    _outage_path(workspace, backend).unlink(missing_ok=True)
+
+
+def noted_outage(workspace: Workspace, backend: str) -> tuple[str, str] | None:
+    try:
+        what, fix = json.loads(_outage_path(workspace, backend).read_bytes())
+    except FileNotFoundError:
+        return None
+    return what, fix
+
+
+def _outage_path(workspace: Workspace, backend: str) -> Path:
+    return workspace.state("run") / f"{backend}.outage"
