@@ -1,0 +1,1 @@
+"""The real openDAW engine, hosted in headless Chromium."""

@@ -1,0 +1,130 @@
+"""The bridge between Python and the openDAW engine."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from backline_opendaw.engine.browser import EngineBrowser
+from backline_opendaw.engine.page import EnginePage
+from backline_opendaw.engine.samples import SampleStore
+from backline_opendaw.engine.server import PageServer
+from backline_opendaw.engine.settings import EngineSettings
+from backline_service.errors import RackError, Unavailable
+
+CALL_DEADLINE_S = 60.0
+# Each takes a core and a few hundred megabytes.
+MAX_RENDERS_AT_ONCE = 2
+
+
+class HeadlessDawBridge:
+    """Runs the engine in headless Chromium, from first use and afresh after any failure.
+
+    No call is ever repeated. A fresh page holds no projects: `await start()`, then compare
+    `generation` to learn whether they must be loaded again.
+    """
+
+    def __init__(
+        self, samples: SampleStore | None = None, settings: EngineSettings | None = None
+    ) -> None:
+        self._samples = samples
+        self._settings = settings or EngineSettings()
+        self._browser: EngineBrowser | None = None
+        self._page: EnginePage | None = None
+        self._pages_opened = 0
+        self._starting: asyncio.Task[EnginePage] | None = None
+        self._browser_lock = asyncio.Lock()
+        self._render_slots = asyncio.Semaphore(MAX_RENDERS_AT_ONCE)
+
+    @property
+    def running(self) -> bool:
+        return self._page is not None and self._page.alive
+
+    @property
+    def generation(self) -> int:
+        """Changes when the page is lost, and again when a fresh one is ready."""
+        return 2 * self._pages_opened - self.running
+
+    @property
+    def sandboxed(self) -> bool | None:
+        """Whether Chromium's sandbox is on; None until Chromium has started."""
+        return self._browser.sandboxed if self._browser else None
+
+    async def start(self) -> None:
+        """Returns once the engine has answered, so a crash a moment ago is noticed here."""
+        if self._page is not None and self._page.alive:
+            with suppress(RackError):
+                await self._page.call("ping", None, CALL_DEADLINE_S)
+        await self._editing_page()
+
+    async def stop(self) -> None:
+        if self._starting is not None:
+            self._starting.cancel()
+            await asyncio.wait([self._starting])
+        async with self._browser_lock:
+            await self._close_browser()
+
+    async def evaluate(
+        self, script: str, argument: object = None, *, deadline_s: float = CALL_DEADLINE_S
+    ) -> Any:
+        """Runs a JavaScript expression or function. `argument` reaches it as a value."""
+        return await (await self._editing_page()).evaluate(script, argument, deadline_s)
+
+    async def call(
+        self, operation: str, argument: object = None, *, deadline_s: float = CALL_DEADLINE_S
+    ) -> Any:
+        """Runs one of the page's operations, with JSON data in and out."""
+        return await (await self._editing_page()).call(operation, argument, deadline_s)
+
+    @asynccontextmanager
+    async def render_page(self) -> AsyncIterator[tuple[EnginePage, PageServer]]:
+        """A page for one render, which can neither hold up editing nor take it down."""
+        async with self._render_slots:
+            opening = asyncio.ensure_future(self._open_page("render"))
+            try:
+                yield await asyncio.shield(opening)
+            finally:
+                # A render cancelled this early must still wait for the page that it has to close.
+                with suppress(RackError):
+                    page, _ = await opening
+                    await page.close()
+
+    async def _editing_page(self) -> EnginePage:
+        if self._page is not None and self._page.alive:
+            return self._page
+        if self._starting is None or self._starting.done():
+            self._starting = asyncio.create_task(self._open_editing_page())
+        # Callers share one start, and it goes on when one of them gives up.
+        starting = self._starting
+        await asyncio.wait([starting])
+        if starting.cancelled():
+            raise Unavailable("The openDAW engine was stopped while it was starting.")
+        return starting.result()
+
+    async def _open_editing_page(self) -> EnginePage:
+        if self._page is not None:
+            await self._page.close()
+        page, _ = await self._open_page("editing")
+        self._page = page
+        self._pages_opened += 1
+        return page
+
+    async def _open_page(self, name: str) -> tuple[EnginePage, PageServer]:
+        async with self._browser_lock:
+            if self._browser is not None:
+                with suppress(Unavailable):
+                    return await self._browser.open_page(name), self._browser.server
+                await self._close_browser()
+            self._browser = await EngineBrowser.launch(self._settings, self._samples)
+            try:
+                return await self._browser.open_page(name), self._browser.server
+            except Unavailable:
+                await self._close_browser()
+                raise
+
+    async def _close_browser(self) -> None:
+        if self._page is not None:
+            await self._page.close()
+        browser, self._browser = self._browser, None
+        if browser is not None:
+            await browser.close()

@@ -1,0 +1,133 @@
+"""The loopback server that gives the page its files and samples, and takes rendered audio.
+
+Any local user can connect to a loopback port, so every address starts with a secret. The secret
+reaches Chromium through its control pipe and is on no command line.
+"""
+
+import logging
+import secrets
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import ThreadingTCPServer
+from urllib.parse import parse_qs
+
+from backline_opendaw.engine.samples import SampleStore
+
+logger = logging.getLogger(__name__)
+
+PAGES = ("editing", "render")
+PAGE_HTML = '<!doctype html><script type="module" src="{}.js"></script>'
+MAX_POST_BYTES = 256 * 2**20
+CONTENT_TYPES = {".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm"}
+# A worker takes its policy from its own script's response, so every response carries these.
+ISOLATION_HEADERS = {
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # The engine compiles WebAssembly and script devices, which takes 'unsafe-eval'.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self' 'unsafe-eval' blob:; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+}
+
+
+class PageServer(ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, bundle: Path, samples: SampleStore | None) -> None:
+        self.files = {
+            file.relative_to(bundle).as_posix(): file.read_bytes()
+            for file in bundle.rglob("*")
+            if file.is_file()
+        } | {f"{page}.html": PAGE_HTML.format(page).encode() for page in PAGES}
+        self.samples = samples
+        self.secret = secrets.token_urlsafe(24)
+        self.inboxes: dict[str, list[bytes]] = {}
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.address = f"127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
+
+    def page_url(self, page: str) -> str:
+        return f"http://{self.address}/{self.secret}/{page}.html"
+
+    @contextmanager
+    def inbox(self) -> Iterator[tuple[str, list[bytes]]]:
+        """An address that the page may post to while the block runs, and what it has posted."""
+        name = f"audio/{secrets.token_hex(16)}"
+        self.inboxes[name] = []
+        try:
+            yield name, self.inboxes[name]
+        finally:
+            del self.inboxes[name]
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        # Closing a page drops its connections, often in the middle of a reply.
+        logger.debug("A request from the engine's page was cut short", exc_info=True)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: PageServer
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    timeout = 120
+
+    def do_GET(self) -> None:
+        name, _, query = self._resource().partition("?")
+        sample_id, samples = name.removeprefix("samples/"), self.server.samples
+        if name in self.server.files:
+            kind = {"Content-Type": CONTENT_TYPES.get(Path(name).suffix, "text/plain")}
+            self._reply(self.server.files[name], kind | {"Cache-Control": "max-age=86400"})
+        elif samples is None or not samples.has(sample_id):
+            self._refuse()
+        elif self.command == "HEAD":
+            self._reply(b"", {"Cache-Control": "no-store"})
+        else:
+            rates = parse_qs(query).get("rate")
+            frames, rate = samples.read(sample_id, int(rates[0]) if rates else None)
+            shape = {"X-Rate": str(rate), "X-Channels": str(frames.shape[1])}
+            self._reply(frames.tobytes(order="F"), shape | {"Cache-Control": "no-store"})
+
+    do_HEAD = do_GET
+
+    def do_POST(self) -> None:
+        inbox = self.server.inboxes.get(self._resource())
+        length = self.headers.get("Content-Length", "")
+        # One piece at a time, so that nothing in the page can pile up memory here.
+        if inbox != [] or not length.isdecimal() or int(length) > MAX_POST_BYTES:
+            self._refuse()
+            return
+        inbox.append(self.rfile.read(int(length)))
+        self._reply(b"", {})
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Addresses hold the secret, so none is logged."""
+
+    def _resource(self) -> str:
+        """What the address names, or nothing when it lacks the secret."""
+        secret, _, name = self.path.removeprefix("/").partition("/")
+        return name if secrets.compare_digest(secret.encode(), self.server.secret.encode()) else ""
+
+    def _refuse(self) -> None:
+        self._reply(b"", {"Connection": "close"}, HTTPStatus.NOT_FOUND)
+
+    def _reply(
+        self, body: bytes, headers: Mapping[str, str], status: HTTPStatus = HTTPStatus.OK
+    ) -> None:
+        self.send_response(status)
+        for name, value in {**ISOLATION_HEADERS, **headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)

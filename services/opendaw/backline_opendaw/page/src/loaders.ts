@@ -1,0 +1,63 @@
+// The stock loaders copy every asset into browser storage, keep it in memory and remember a
+// failure for ever; the soundfont one never reports a failure to a late subscriber, which hangs
+// a render. These fetch when asked, keep nothing and always answer.
+import {AudioData} from "@opendaw/lib-dsp"
+import {Observer, Option, Subscription, Terminable, UUID} from "@opendaw/lib-std"
+import {SampleLoaderManager, SoundfontLoaderManager} from "@opendaw/studio-adapters"
+
+// The engine logs this reason, and Python knows it by its words.
+const ABSENT = "the file is not in the workspace"
+
+type State = {type: "idle"} | {type: "loaded"} | {type: "error", reason: string}
+
+class OnDemandLoader<T> {
+    readonly peaks = Option.None
+    readonly meta = Option.None
+    data: Option<T> = Option.None
+    state: State = {type: "idle"}
+
+    constructor(readonly uuid: UUID.Bytes, private readonly load: () => Promise<T>) {}
+
+    get soundfont(): Option<T> {return this.data}
+
+    subscribe(observer: Observer<State>): Subscription {
+        this.load().then(data => {
+            this.data = Option.wrap(data)
+            this.state = {type: "loaded"}
+        }, error => {
+            this.state = {type: "error", reason: String(error)}
+        }).then(() => observer(this.state))
+        return Terminable.Empty
+    }
+
+    invalidate(): void {}
+}
+
+export const sampleUrl = (uuid: UUID.Bytes): string => `samples/${UUID.toString(uuid)}`
+
+const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<AudioData> => {
+    const response = await fetch(sampleUrl(uuid) + (rate === undefined ? "" : `?rate=${rate}`))
+    if (!response.ok) {throw new Error(ABSENT)}
+    const numberOfChannels = Number(response.headers.get("X-Channels"))
+    const planar = new Float32Array(await response.arrayBuffer())
+    const length = planar.length / numberOfChannels
+    const audio = AudioData.create(Number(response.headers.get("X-Rate")), length, numberOfChannels)
+    audio.frames.forEach((channel, i) => channel.set(planar.subarray(i * length, (i + 1) * length)))
+    return audio
+}
+
+/** Samples come at their own rate, or converted to the one that `rate` gives at the time. */
+export const createSampleManager = (rate?: () => number | undefined): SampleLoaderManager => ({
+    getOrCreate: uuid => new OnDemandLoader(uuid, () => fetchSample(uuid, rate?.())),
+    register: () => Terminable.Empty,
+    record: () => {},
+    invalidate: () => {},
+    remove: () => {}
+})
+
+/** The workspace stores no soundfonts, so each one is reported absent. */
+export const soundfontManager: SoundfontLoaderManager = {
+    getOrCreate: uuid => new OnDemandLoader<never>(uuid, () => Promise.reject(ABSENT)),
+    invalidate: () => {},
+    remove: () => {}
+}

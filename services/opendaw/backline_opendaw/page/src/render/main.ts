@@ -1,0 +1,92 @@
+// The render page. It is opened for one render and holds its own copy of the project.
+import {Option, UUID} from "@opendaw/lib-std"
+import {ApparatDeviceBox, SpielwerkDeviceBox, WerkstattDeviceBox} from "@opendaw/studio-boxes"
+import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
+import {missingAssets} from "../assets"
+import {publish} from "../dispatch"
+import {env, installEngine} from "../environment"
+import {allAUBoxes} from "../helpers"
+import {createSampleManager} from "../loaders"
+import {Refusal} from "../refusal"
+import {keepOnly, leaveOut} from "./routing"
+import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
+
+type Pass = {
+    rate: number
+    only: Array<string>
+    exclude: Array<string>
+    repeats: boolean
+    stop_at_s: number | null
+}
+
+let project: Project
+let renderer: OfflineEngineRenderer
+let rate: number | undefined
+
+const load = async (base64: string): Promise<Project> => {
+    const {buffer} = Uint8Array.from(atob(base64), character => character.charCodeAt(0))
+    try {
+        // The engine would convert a sample's rate by linear interpolation, which is heard.
+        const sampleManager = createSampleManager(() => rate)
+        return await Project.loadAnyVersion({...env, sampleManager}, buffer)
+    } catch (error) {
+        const cause = error instanceof Error ? error.message : String(error)
+        throw new Refusal("invalid_argument",
+            `The project cannot be rendered, because openDAW cannot load it: ${cause.slice(0, 200)}`)
+    }
+}
+
+const scriptLabels = (): Record<string, string> => Object.fromEntries(project.boxGraph.boxes()
+    .filter(box => box instanceof ApparatDeviceBox
+        || box instanceof SpielwerkDeviceBox || box instanceof WerkstattDeviceBox)
+    .map(box => [UUID.toString(box.address.uuid), box.label.getValue()]))
+
+const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
+    project = await load(od)
+    const {boxGraph, tempoMap, timelineBox} = project
+    boxGraph.beginTransaction()
+    const endless = straighten(project)
+    boxGraph.endTransaction()
+    const lastRegionEnd = project.lastRegionAction()
+    const end = lastRegionEnd || timelineBox.loopArea.to.getValue()
+    return {
+        seconds: pulses.map(position => tempoMap.intervalToSeconds(0, position)),
+        end_s: tempoMap.intervalToSeconds(0, end),
+        repeated_s: repeatedSeconds(project, end),
+        has_regions: lastRegionEnd > 0,
+        endless,
+        units: allAUBoxes(project).map(unit => UUID.toString(unit.address.uuid)),
+        scripts: scriptLabels(),
+        missing: await missingAssets(project)
+    }
+}
+
+const begin = async (pass: Pass): Promise<void> => {
+    rate = pass.rate
+    project.editing.modify(() => {
+        if (pass.only.length > 0) {keepOnly(project, pass.only)}
+        leaveOut(project, pass.exclude)
+        if (!pass.repeats) {project.timelineBox.markerTrack.enabled.setValue(false)}
+        if (pass.stop_at_s !== null) {
+            endRegionsAt(project, Math.round(project.tempoMap.secondsToPPQN(pass.stop_at_s)))
+        }
+    })
+    // `OfflineEngineRenderer.start` would end at a long rest and ignore the end of a range.
+    renderer = await OfflineEngineRenderer.create(project, Option.None, pass.rate)
+    await renderer.waitForLoading()
+    await renderer.play()
+}
+
+/** Posts the next frames as planar float32. A Blob is many times faster than a typed array. */
+const step = async ({frames, to}: {frames: number, to: string}): Promise<void> => {
+    const channels = await renderer.step(frames) as Array<Float32Array<ArrayBuffer>>
+    const {ok} = await fetch(to, {method: "POST", body: new Blob(channels)})
+    if (!ok) {throw new Error("the rendered audio was not accepted")}
+}
+
+const finish = (): void => {
+    renderer.terminate()
+    project.editing.undo()
+}
+
+publish({open, begin, step, finish}, async () => installEngine())

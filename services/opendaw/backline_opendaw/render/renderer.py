@@ -1,0 +1,143 @@
+"""A render from start to finish: plan, capture, master, and only then put the files in place."""
+
+import asyncio
+import secrets
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from backline_opendaw.engine.bridge import HeadlessDawBridge
+from backline_opendaw.mastering import Delivery, deliver
+from backline_opendaw.render import plan
+from backline_opendaw.render.capture import STALL_DEADLINE_S, Capture
+from backline_opendaw.render.report import describe, ends_audibly
+from backline_opendaw.render.specs import Output, Progress, Rendered
+from backline_service.errors import LimitExceeded
+from backline_service.workspace import Workspace, atomic_write
+
+T = TypeVar("T")
+
+ENGINE_SHARE = 0.8
+# Tells this process's scratch folders from those that a killed one left behind.
+SCRATCH_PREFIX = secrets.token_hex(4)
+
+
+async def render(
+    bridge: HeadlessDawBridge,
+    workspace: Workspace,
+    project: bytes,
+    outputs: Sequence[Output],
+    *,
+    tail_s: float | None = None,
+    progress: Progress = lambda fraction, message: None,
+    stall_s: float = STALL_DEADLINE_S,
+) -> list[Rendered]:
+    """Renders the .od bytes to each output. If it fails or is cancelled, it writes none of them.
+
+    Without `tail_s` a song rings out for two seconds, and a range with an end stops exactly there.
+    """
+    plan.check(outputs, tail_s)
+    progress(0, "Starting the engine")
+    with _scratch_folder(workspace) as scratch:
+        async with bridge.render_page() as (page, server):
+            capture = Capture(page, server, stall_s)
+            song, findings = await capture.open(project, plan.positions(outputs))
+            cuts = [plan.cut_for(output, song, tail_s) for output in outputs]
+            _check_room(scratch, cuts)
+            takes = {cut: scratch / f"take-{index}.wav" for index, cut in enumerate(cuts)}
+            await _capture_all(capture, takes, progress)
+            messages = capture.engine_messages()
+        drafts = [scratch / f"draft-{index}" for index in range(len(outputs))]
+        master = partial(_master_all, outputs, [takes[cut] for cut in cuts], drafts)
+        deliveries = await _in_thread(master, progress)
+        results = [
+            describe(output, made, findings, messages, cut.rings_out and ends_audibly(takes[cut]))
+            for output, made, cut in zip(outputs, deliveries, cuts, strict=True)
+        ]
+        # No await from here on, so a cancellation cannot leave only some files replaced.
+        with ExitStack() as replacements:
+            for output, draft in zip(outputs, drafts, strict=True):
+                shutil.move(draft, replacements.enter_context(atomic_write(output.path)))
+    progress(1, "Done")
+    return results
+
+
+async def _capture_all(capture: Capture, takes: dict[plan.Cut, Path], progress: Progress) -> None:
+    passes = plan.by_pass(list(takes))
+    total = sum(max(cut.end for cut in cuts) for cuts in passes.values())
+    done = 0
+
+    def advanced(message: str, frames: int) -> None:
+        nonlocal done
+        done += frames
+        progress(ENGINE_SHARE * done / total, message)
+
+    for number, (source, cuts) in enumerate(passes.items(), 1):
+        report = partial(advanced, f"Rendering pass {number} of {len(passes)}")
+        await capture.run(source, {cut: takes[cut] for cut in cuts}, report)
+
+
+def _master_all(
+    outputs: Sequence[Output], takes: Sequence[Path], drafts: Sequence[Path], progress: Progress
+) -> list[Delivery]:
+    def report(index: int, fraction: float, message: str) -> None:
+        share = (index + fraction) / len(outputs)
+        progress(
+            ENGINE_SHARE + (1 - ENGINE_SHARE) * share, f"{message}: {outputs[index].path.name}"
+        )
+
+    return [
+        deliver(
+            takes[index],
+            drafts[index],
+            format=output.format,
+            bits=output.bits,
+            lufs=output.lufs,
+            ceiling_dbtp=output.ceiling_dbtp,
+            progress=partial(report, index),
+        )
+        for index, output in enumerate(outputs)
+    ]
+
+
+async def _in_thread(work: Callable[[Progress], T], progress: Progress) -> T:
+    """Progress is reported on the event loop, and cancelling stops the work at its next report."""
+    loop, cancelled = asyncio.get_running_loop(), threading.Event()
+
+    def report(fraction: float, message: str) -> None:
+        if cancelled.is_set():
+            raise asyncio.CancelledError
+        loop.call_soon_threadsafe(progress, fraction, message)
+
+    running = asyncio.ensure_future(asyncio.to_thread(work, report))
+    try:
+        return await asyncio.shield(running)
+    finally:
+        cancelled.set()
+        await asyncio.wait([running])
+
+
+@contextmanager
+def _scratch_folder(workspace: Workspace) -> Iterator[Path]:
+    parent = workspace.state("rendering")
+    for folder in parent.iterdir():
+        if not folder.name.startswith(SCRATCH_PREFIX):
+            shutil.rmtree(folder, ignore_errors=True)
+    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent, ignore_cleanup_errors=True) as name:
+        yield Path(name)
+
+
+def _check_room(scratch: Path, cuts: Sequence[plan.Cut]) -> None:
+    # A take for each distinct cut, and at most as much again for each finished file.
+    needed = plan.FRAME_BYTES * sum(cut.end - cut.start for cut in [*set(cuts), *cuts])
+    free = shutil.disk_usage(scratch).free
+    if needed > free:
+        raise LimitExceeded(
+            f"This render needs {needed // 10**6} MB on the workspace's disk, which has "
+            f"{free // 10**6} MB free. Make room, or render less at once."
+        )
