@@ -27,6 +27,8 @@ MP3_BIT_RATES = {
     **dict.fromkeys((16_000, 22_050, 24_000), 160_000),
     **dict.fromkeys((32_000, 44_100, 48_000), 320_000),
 }
+# Anything shorter fits in one packet, which players do not take for an MP3, and stays padded.
+MIN_MP3_FRAMES = 48
 
 Sink = Callable[[Samples], None]
 
@@ -148,7 +150,7 @@ def _quantized(block: Samples, bits: int, noise: np.random.Generator) -> NDArray
     if bits == 16 and (steps != exact).any():
         triangular = noise.random(block.shape, np.float32) - noise.random(block.shape, np.float32)
         steps = np.rint(exact + triangular * (exact != 0))
-    return steps.clip(-full_scale, full_scale - 1).astype(np.int32) << np.int32(32 - bits)
+    return np.asarray(steps.clip(-full_scale, full_scale - 1) * 2 ** (32 - bits), np.int32)
 
 
 @contextmanager
@@ -171,4 +173,6 @@ def _mp3_sink(path: Path, encoding: Encoding, rate: int, channels: int) -> Itera
             container.mux(stream.encode(frame))
 
         yield encode
-        container.mux(stream.encode(None))
+        # The header records only the last packet's padding, so that packet must hold audio.
+        last = stream.encode(None)
+        container.mux([packet for packet in last if packet.duration or written < MIN_MP3_FRAMES])

@@ -33,7 +33,7 @@ class Limiter:
         corners = (10 ** ((self.gain_db - reduction) / 20)).astype(np.float32)[:, np.newaxis]
         ramps = corners[:-1] + np.diff(corners, axis=0) * (np.arange(size, dtype=np.float32) / size)
         gains = ramps.reshape(-1, 1)[skipped : skipped + len(block)]
-        return block * gains, float(reduction.max())
+        return np.multiply(block, gains, dtype=np.float32), float(reduction.max())
 
     def predicted_lufs(self) -> float | None:
         """Close to the result's loudness, for a small part of the work of producing it."""

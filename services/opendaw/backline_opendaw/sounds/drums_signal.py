@@ -19,7 +19,8 @@ def fall(time: Signal, decay: float, *, attack: float = 0.0, delay: float = 0.0)
     """An envelope that starts at `delay`, rises over about `attack`, and dies away."""
     since = np.maximum(time - delay, 0)
     envelope: Signal = np.exp(since * (np.log(1e-3) / decay))
-    return envelope * -np.expm1(-3 * since / max(attack, 1e-4))
+    envelope *= -np.expm1(-3 * since / max(attack, 1e-4))
+    return envelope
 
 
 def tone(time: Signal, hz: float, *, bend: float = 0.0, settle: float = 0.02) -> Signal:
@@ -39,7 +40,7 @@ def modes(
 
 
 def saturate(signal: Signal, drive: float) -> Signal:
-    return np.tanh(signal * (drive / np.abs(signal).max())) / np.tanh(drive)
+    return np.tanh(signal * (drive / float(np.abs(signal).max()))) / float(np.tanh(drive))
 
 
 def band(signal: Signal, low: float, high: float, *, steepness: int = 1) -> Signal:
@@ -80,9 +81,11 @@ def squares(time: Signal, pitches: Iterable[float]) -> Signal:
 
 
 def bronze(time: Signal, low: float, high: float, count: int) -> Signal:
-    """The crowded, unrelated modes of a metal plate."""
+    """The crowded, unrelated modes of a metal plate, fading out beyond `low` and `high`."""
     random = seeded(low, high, count)
-    return partials(time, random.uniform(low, high, count), random.rayleigh(size=count))
+    frequencies = random.uniform(0.8 * low, min(1.5 * high, 20_000), count)
+    slopes = ((1 + (low / frequencies) ** 12) * (1 + (frequencies / high) ** 12)) ** -0.5
+    return partials(time, frequencies, slopes * random.rayleigh(size=count))
 
 
 def seeded(*settings: float) -> np.random.Generator:

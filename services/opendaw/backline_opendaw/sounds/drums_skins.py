@@ -26,7 +26,7 @@ def punch_kick(hz: float, decay: float) -> Signal:
     """A deep, fast sweep that is driven hard, with a bright click."""
     time = clock(decay)
     sweep = tone(time, hz, bend=3.6, settle=0.017) * fall(time, decay)
-    return saturate(sweep, 2.0) + 0.3 * burst(time, 1500, 7000, 0.022)
+    return saturate(sweep + 0.35 * burst(time, 1500, 7000, 0.025), 2.4)
 
 
 def acoustic_kick(hz: float, decay: float) -> Signal:
@@ -34,14 +34,14 @@ def acoustic_kick(hz: float, decay: float) -> Signal:
     time = clock(decay)
     heads = [(1, 1, decay), (1.59, 0.4, 0.17), (2.14, 0.28, 0.11), (2.92, 0.16, 0.08)]
     body = modes(time, hz, heads, bend=0.7) + 0.16 * burst(time, 90, 450, 0.09)
-    return saturate(body, 1.4) + 0.24 * burst(time, 2000, 5000, 0.035)
+    return saturate(body + 0.3 * burst(time, 2000, 5000, 0.04), 2.6)
 
 
 def analog_snare(hz: float, decay: float) -> Signal:
     """Two ringing filters under a thin hiss."""
     time = clock(decay)
     shell = modes(time, hz, [(1, 1, 0.7 * decay), (1.88, 0.45, 0.4 * decay)])
-    return shell + 0.33 * noise(time, 1900, 9000) * fall(time, decay)
+    return saturate(shell + 0.33 * noise(time, 1900, 9000) * fall(time, decay), 1.6)
 
 
 def punch_snare(hz: float, decay: float) -> Signal:
@@ -59,8 +59,8 @@ def acoustic_snare(hz: float, decay: float) -> Signal:
     head = [(1, 1, 0.6), (1.59, 0.5, 0.55), (2.14, 0.35, 0.8), (2.65, 0.22, 0.7), (3.5, 0.14, 0.6)]
     shell = modes(time, hz, [(ratio, level, part * decay) for ratio, level, part in head], 0.12)
     buzz = (1 + 0.45 * tone(time, hz)) * fall(time, decay, attack=0.003)
-    wires = 0.3 * noise(time, 1400, 7000) * buzz + 0.22 * burst(time, 450, 2200, 0.16)
-    return saturate(shell + wires + 0.55 * burst(time, 1500, 9000, 0.018), 1.9)
+    wires = 0.42 * noise(time, 1400, 7000) * buzz + 0.22 * burst(time, 450, 2200, 0.16)
+    return saturate(shell + wires + 0.55 * burst(time, 1500, 9000, 0.018), 2.3)
 
 
 def analog_tom(hz: float) -> Signal:
