@@ -10,10 +10,11 @@ from .typed_text import plain
 
 _ROOT = r"[A-Ga-g][#b]?"
 _SYMBOL = re.compile(rf"({_ROOT})(.{{0,40}}?)(?:/({_ROOT}))?")
-_WORDS = re.compile(r"maj(?:or)?|min(?:or)?|dim|aug|sus|add|alt|omit|no|dom", re.IGNORECASE)
+# Only a lone M or m depends on its case.
+_WORDS = re.compile(r"major|minor|maj|min|mi|ma(?=\d)|dim|aug|sus|add|alt|omit|no|dom", re.I)
 _QUALITY = re.compile(
-    r"(?P<triad>min(?:or)?|mi|m(?!aj|a(?!dd|lt))|-|dim|°|o(?!mit)|ø|Ø|aug|\+|dom)?\(?"
-    r"(?P<major>maj(?:or)?|ma(?!dd)|M|Δ|∆|△|\^)?"
+    r"(?P<triad>min(?:or)?|mi|m(?!aj|a(?!dd|lt))|-|dim|°|o(?!mit)|ø|Ø|aug|\+|dom)?"
+    r"(?:\(?(?P<major>maj(?:or)?|ma(?!dd)|M|Δ|∆|△|\^))?"
     r"(?P<size>6/?9|13|11|9|7|6|5|4|2)?"
 )
 _MODIFIER = re.compile(

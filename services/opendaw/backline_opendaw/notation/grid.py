@@ -26,8 +26,8 @@ _SETTING = re.compile(r"(step|length|velocity|from)\b[\s:=]*(.*)", re.IGNORECASE
 _NOTE_LINE = re.compile(r"\d+\|\d")
 _VELOCITY = re.compile(r"([A-Za-z])=(\d{1,9})")
 _WORD = re.compile(r"[^\s|(]+")
-# `x4` is a repeat too: a digit is never a step.
-_CELL = re.compile(r"[*x] ?(?P<times>\d{1,9})|(?P<rests>[.-]+)|\S")
+# `x4` on its own is a repeat too.
+_CELL = re.compile(r"(?:\* ?|(?<=[\s|)])x)(?P<times>\d{1,9})|(?P<rests>[.-]+)|\S")
 _LONGEST_NAME = 4
 
 

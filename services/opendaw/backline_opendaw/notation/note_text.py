@@ -190,7 +190,7 @@ class _Reader:
             if last.positioned and last.ends_in_pitch and last.pitches and kind != "rest":
                 raise InvalidArgument(
                     f"These could sound together or in turn. Write {last.token}+{token} for a "
-                    f"chord, or put a length after the first for a melody: {last.token} 1/8 {token}."
+                    f"chord. For a melody give the first a length: {last.token} 1/8 {token}."
                 )
             self._finish_event()
         event = self._event

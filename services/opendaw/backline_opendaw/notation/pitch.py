@@ -24,7 +24,7 @@ DRUMS = {
     43: ("floor-tom", "high floor tom", "ft"),
     44: ("pedal-hat", "pedal hi-hat", "foot hat", "ph"),
     45: ("low-tom", "lt"),
-    46: ("open-hat", "open hi-hat", "open hh", "hat open", "oh", "ohh"),
+    46: ("open-hat", "open hi-hat", "open hh", "oh", "ohh"),
     47: ("mid-tom", "low-mid tom", "tom", "mt"),
     48: ("high-mid-tom",),
     49: ("crash", "crash cymbal 1", "crash cymbal", "crash 1", "cymbal", "cr", "cy"),

@@ -16,7 +16,8 @@ _PLAIN = str.maketrans(
     | {"♯": "#", "♭": "b", "𝄪": "##", "𝄫": "bb", "♮": "", "⁄": "/", "×": "x", "‖": "||"}
 )
 _MIXED_NUMBER = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
-_COMMENT = re.compile(r"(?:^|\s)#(?!\d+[),])")
+# Before a digit it is a sharp, as in C7(b9, #11).
+_COMMENT = re.compile(r"(?:^|\s)#(?!\d)")
 
 
 def plain(text: str) -> str:

@@ -13,6 +13,7 @@ HAND_RANGE = range(53, 82)  # F3 to A5
 _HAND_CENTRE = 65
 _FULL_HAND = 4
 _ROOT, _FIFTH = 0, 7
+_BESIDE_THE_FIFTH = {18, 20}  # #11 and b13
 
 
 def voice_chords(chords: Sequence[Chord]) -> list[Voicing]:
@@ -38,6 +39,8 @@ def voice_chords(chords: Sequence[Chord]) -> list[Voicing]:
 def _hands(chord: Chord) -> dict[Voicing, float]:
     """Every close-position inversion in range, with how much worse it sounds than the ideal."""
     intervals = list(chord.intervals)
+    if _FIFTH in intervals and _BESIDE_THE_FIFTH.intersection(intervals):
+        intervals.remove(_FIFTH)
     for spare in (_ROOT, _FIFTH) if chord.bass == chord.root else (_FIFTH,):
         if len(intervals) > _FULL_HAND and spare in intervals:
             intervals.remove(spare)
