@@ -203,7 +203,7 @@ def test_impossible_samples_are_neither_read_nor_written(tmp_path, value):
         read_audio(tmp_path / "a.wav")
     with pytest.raises(InvalidArgument, match="NaN"):
         write_audio(tmp_path / "b.wav", samples, RATE, FLOAT)
-    assert os.listdir(tmp_path) == ["a.wav"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "a.wav"]
 
 
 def test_limits_are_named(files, tmp_path):
