@@ -63,6 +63,7 @@ SAME_NOTE = {
     "RMID": b"RIFF" + struct.pack("<I", len(RMID)) + RMID,
     "unknown chunk": PLAIN[:14] + chunk(b"XFIH", b"abc") + PLAIN[14:],
     "trailing bytes": PLAIN + b"\x1a" * 50,
+    "last byte lost": PLAIN[:-1],
     "no end of track": PLAIN[:14] + chunk(b"MTrk", bytes.fromhex(QUARTER_NOTE)),
 }
 

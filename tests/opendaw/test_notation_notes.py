@@ -91,6 +91,7 @@ def test_position_length_and_velocity_carry_over_but_cents_and_chance_do_not():
         "\ufeff1|1\tC4+Eb4\t1/4\r\n\r\n1|2 open-hat 1/8\r\n",
         "“1|1 [c4, e♭4] ¼; 1|2 Open Hat ⅛”",
         "# intro\n1 | 1\u00a0C4 + Eb4 1/4  # a third\n46 1/8",
+        "```text\r\nC4+Eb4 1 beat open hat 1/8\r\n```",
         "1|1, 60+63, 1/4, V100, 1|2, 46, 1/8",
     ],
 )
@@ -107,6 +108,7 @@ def test_text_as_people_paste_it(text):
         ("1|1 C4 v0", "v0", "1 to 127"),
         ("1|1 C4 v128", "v128", "1 to 127"),
         ("1|1 C4 1/4 100", "100", "v100"),
+        ("5 C4 1/4", "C4", "5|1"),
         ("1|1 C4 0.5", "0.5", "1/4"),
         ("1|1 C4 E4 G4 1/2", "E4", "C4+E4"),
         ("1/8 C4 1/4 D4", "1/4", "pitch first"),

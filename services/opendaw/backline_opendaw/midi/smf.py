@@ -20,7 +20,7 @@ TRACK_NAME, INSTRUMENT_NAME, LYRIC, MARKER, CUE = 0x03, 0x04, 0x05, 0x06, 0x07
 PORT, END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = 0x21, 0x2F, 0x51, 0x58, 0x59
 
 _META, _SYSEX, _ESCAPE = 0xFF, 0xF0, 0xF7
-_END = bytes([_META, END_OF_TRACK, 0])
+_ENDINGS = (b"\xff\x2f\x00", b"\xff\x2f")  # A track that has its end is whole, whatever its size.
 # Data bytes after the system messages that recorders leave in tracks, though files may not.
 _SYSTEM_DATA = {0xF1: 1, 0xF2: 2, 0xF3: 1, 0xF6: 0, 0xF8: 0, 0xFA: 0, 0xFB: 0, 0xFC: 0, 0xFE: 0}
 _FRAME_RATES = {24: 24.0, 25: 25.0, 29: 30000 / 1001, 30: 30.0}
@@ -122,7 +122,7 @@ def _track_chunks(data: bytes) -> Iterator[bytes]:
         position += 8
         if name == b"MTrk":
             body = data[position : position + size]
-            if len(body) < size and not body.endswith(_END):
+            if len(body) < size and not body.endswith(_ENDINGS):
                 raise InvalidArgument("it is cut short in the middle of a track")
             yield body
         position += size

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache
 
 from backline_service.errors import InvalidArgument, RackError
 
@@ -24,8 +24,8 @@ from .typed_text import located, numbered_lines
 MAX_CENTS = 50
 
 _TOKEN = re.compile(r"\[[^\[\]]*\]|;|[^\s,;]+")
-_LOOSE_JOINT = re.compile(r"(?<=\w) ?\| ?(?=\d)|(?<=\w) \+ ")
-_LOOSE_UNIT = re.compile(r"(?<=\d) (?=(?:bar|beat)s?\b)", re.IGNORECASE)
+# Inside one token: 1 | 1, C4 + E4, 2 bars.
+_SPARE_SPACE = re.compile(r" (?:(?=\| ?\d|\+ |bars?\b|beats?\b)|(?<=[|+] ))", re.IGNORECASE)
 _KIND = re.compile(
     r"(?P<position>.*\|.*)"
     r"|(?P<velocity>v(?:el)?=?-?\d{1,9})"
@@ -82,9 +82,8 @@ def format_notes(
 
 
 def _tokens(line: str) -> list[str]:
-    line = _LOOSE_UNIT.sub("", _LOOSE_JOINT.sub(lambda joint: joint[0].strip(), line))
     tokens: list[str] = []
-    for token in _TOKEN.findall(line):
+    for token in _TOKEN.findall(_SPARE_SPACE.sub("", line)):
         tokens.append(token)
         if token.isalpha() and len(token) > 2:
             _join_drum_words(tokens)
@@ -136,9 +135,9 @@ class _Reader:
         self._latest_end = 0
         self._stated_end: int | None = None
         # Music repeats its few tokens thousands of times.
-        self._kind_of = lru_cache(_kind_of)
-        self._pitches = lru_cache(_pitches)
-        self._note_value = lru_cache(parse_length)
+        self._kind_of = cache(_kind_of)
+        self._pitches = cache(_pitches)
+        self._note_value = cache(parse_length)
 
     def read(self, token: str) -> None:
         kind = self._kind_of(token)
@@ -186,6 +185,11 @@ class _Reader:
                 raise InvalidArgument(
                     f"A bare number is unclear here. Write v{token} for a velocity, "
                     f"{token}beats for a length, or put ';' before a MIDI pitch."
+                )
+            if kind == "pitches" and last.ends_in_pitch and last.token.isdigit():
+                raise InvalidArgument(
+                    f"The {last.token} before it is unclear. Write {last.token}|1 for a bar, "
+                    "or put ';' after a MIDI pitch."
                 )
             if last.positioned and last.ends_in_pitch and last.pitches and kind != "rest":
                 raise InvalidArgument(

@@ -47,7 +47,7 @@ class Span:
 
 def parse_position(text: str, meter: MeterMap = COMMON_TIME, tempo: TempoMap | None = None) -> int:
     """`5|2.5`, `5` (the start of that bar) or, given a tempo map, `12.5s`."""
-    word = _squeezed(text)
+    word = text if _BAR_BEAT.fullmatch(text) else _squeezed(text)
     if match := _BAR_BEAT.fullmatch(word):
         pulse = _bar_and_beat(match, meter)
     elif match := _BAR.fullmatch(word):

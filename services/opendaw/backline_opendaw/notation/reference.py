@@ -43,7 +43,7 @@ REFERENCE = (
         "sound them together; r is a rest. Without a position an event follows the one before. "
         "Length and velocity carry over, starting at 1/4 and v100. +12c detunes one event and 50% "
         "is its chance of playing. The text spans the whole bars it writes in, unless it closes "
-        "with a position and 'end'. # starts a comment.",
+        "with a position and 'end'. '# ' starts a comment.",
         "1|1 C4+E4+G4 1/2 v90\n1|3 A4 1/8t B4 C5 r 1/8 G4\n2|1 F4 1/4. v70 +12c 50%\n3|1 end",
     ),
     Topic(

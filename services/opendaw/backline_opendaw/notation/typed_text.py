@@ -9,15 +9,16 @@ from backline_service.errors import LimitExceeded, RackError, quoted
 MAX_CHARACTERS = 5_000_000
 
 _PLAIN = str.maketrans(
-    dict.fromkeys("\ufeff\u200b\ufe0e\ufe0f\"'`‘’“”„", "")
+    dict.fromkeys("\ufeff\u200b\ufe0e\ufe0f‘’“”„", "")
     | dict.fromkeys("‐‑‒–—−", "-")
     | dict.fromkeys("·•", ".")
     | dict.fromkeys("│¦∣", "|")
     | {"♯": "#", "♭": "b", "𝄪": "##", "𝄫": "bb", "♮": "", "⁄": "/", "×": "x", "‖": "||"}
 )
 _MIXED_NUMBER = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
-# Before a digit it is a sharp, as in C7(b9, #11).
-_COMMENT = re.compile(r"(?:^|\s)#(?!\d)")
+_FENCES_AND_QUOTES = re.compile(r"^[ \t]*```\w*(?=\r?$)|[\"'`]", re.MULTILINE)
+# Joined to a word it is a sharp, as in C7(b9, #11).
+_COMMENT = re.compile(r"(?<!\S)#(?!\S)")
 
 
 def plain(text: str) -> str:
@@ -25,8 +26,8 @@ def plain(text: str) -> str:
         raise LimitExceeded(f"The text is over {MAX_CHARACTERS:,} characters. Split it into parts.")
     if not text.isascii():
         # Without the plus, normalising would turn 1½ into 11/2.
-        text = unicodedata.normalize("NFKC", _MIXED_NUMBER.sub("+", text))
-    return text.translate(_PLAIN).strip(" \t")
+        text = unicodedata.normalize("NFKC", _MIXED_NUMBER.sub("+", text)).translate(_PLAIN)
+    return _FENCES_AND_QUOTES.sub("", text)
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
