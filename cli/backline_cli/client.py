@@ -91,9 +91,10 @@ async def call_with_progress(
 
 
 def _unfinished_job(result: CallToolResult) -> str | None:
-    job = (result.structured_content or {}).get("job")
-    unfinished = isinstance(job, dict) and job.get("state") in ("queued", "running")
-    return job["id"] if unfinished and not result.is_error else None
+    match result.structured_content:
+        case {"job": {"id": str(job_id), "state": "queued" | "running"}} if not result.is_error:
+            return job_id
+    return None
 
 
 @asynccontextmanager
@@ -104,7 +105,7 @@ async def _over_http(options: Options, url: str) -> AsyncIterator[Client]:
 
     token = options.token or stored_token(options.open_workspace())
     async with httpx2.AsyncClient(
-        headers={"Authorization": f"Bearer {token}".encode()},
+        headers={b"Authorization": f"Bearer {token}".encode()},
         timeout=httpx2.Timeout(CALL_TIMEOUT_S, connect=5),
         event_hooks={"response": [explain_refusal]},
         trust_env=False,

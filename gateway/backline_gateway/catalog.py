@@ -14,6 +14,7 @@ from backline_service.contract.model import ContractError, ToolSpec, descriptor_
 from backline_service.errors import RackError
 from backline_service.link import Link
 from backline_service.profiles import Profile
+from backline_service.rack_state import noted_outage
 from backline_service.workspace import Workspace, write_atomically
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ class Catalog:
         self.backends = [KnownBackend(link) for link in links]
         self.tools: dict[str, ListedTool] = {}
         self._own = _with_readers(descriptor_set_of(rack_pb2))
+        self._workspace = workspace
         self._cache = workspace.state("tools")
         self._started = time.monotonic()
         for backend in self.backends:
@@ -85,7 +87,9 @@ class Catalog:
 
     async def _await_start(self, backend: KnownBackend, patience_s: float) -> None:
         remaining_s = self._started + patience_s - time.monotonic()
-        if remaining_s > 0 and not backend.answered.is_set():
+        if remaining_s <= 0 or backend.answered.is_set():
+            return
+        if not noted_outage(self._workspace, backend.link.name):
             with suppress(TimeoutError):
                 await asyncio.wait_for(backend.answered.wait(), remaining_s)
 
@@ -95,7 +99,9 @@ class Catalog:
             await backend.link.connected()
             try:
                 self._learn(backend, await backend.link.describe())
-            except RackError:
+            except RackError as error:
+                if error.code == "unauthorized":
+                    backend.answered.set()
                 await asyncio.sleep(RETRY_S)
                 continue
             backend.answered.set()

@@ -77,7 +77,7 @@ class Dispatcher:
         offered = [tool.name for tool in self.catalog.tools.values() if tool.is_in(profile)]
         where = f" in the {profile} profile" if name in self.catalog.tools else ""
         return NotFound(
-            f"There is no tool {quoted(name)}{where}. rack_status shows whether a backend is missing.",
+            f"There is no tool {quoted(name)}{where}. rack_status shows any missing backend.",
             nearest=nearest_names(name, offered, 3),
             outcome=Outcome.NOT_SENT,
         )

@@ -1,7 +1,9 @@
 """The MCP server for one profile."""
 
+import asyncio
 from typing import Any
 
+import anyio.lowlevel
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
@@ -41,7 +43,12 @@ def build_server(dispatcher: Dispatcher, profile: Profile, calls: CallsInFlight)
 
         session = context.request.headers.get(SESSION_HEADER) if context.request else None
         with calls.cancellable(session, context.request_id):
-            return await dispatcher.call(profile, params.name, params.arguments or {}, report)
+            try:
+                return await dispatcher.call(profile, params.name, params.arguments or {}, report)
+            except asyncio.CancelledError:
+                # gRPC swaps anyio's cancellation for one of its own, which no scope would catch.
+                await anyio.lowlevel.checkpoint_if_cancelled()
+                raise
         cancelled = "The call was cancelled. If it was a write, the outcome is unknown."
         return types.CallToolResult(content=[types.TextContent(text=cancelled)], is_error=True)
 

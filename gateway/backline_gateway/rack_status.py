@@ -50,7 +50,7 @@ def _outage(name: str, error: RackError) -> tuple[str, str]:
     if error.code == "unavailable":
         return (
             f"The {name} backend is not running, or does not accept connections.",
-            "Start it, or check its address in BACKLINE_BACKENDS. The gateway reconnects by itself.",
+            "Start it, or check its address in BACKLINE_BACKENDS. The gateway will reconnect.",
         )
     if error.code == "timeout":
         return (

@@ -17,7 +17,7 @@ class GatewaySettings(RackSettings):
     no_auth: bool = False
     profile: Profile = Profile.ALL
     # Names, besides loopback and `host`, that clients may use to reach the gateway.
-    allowed_hosts: Annotated[list[str], NoDecode] = []
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
 
     @field_validator("allowed_hosts", mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Wraps a servicer's methods with what every RPC needs: the token, the request id, worded errors."""
+"""Gives a servicer's methods what every RPC needs: the token, the request id, worded errors."""
 
 import asyncio
 import hmac

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -14,11 +13,11 @@ from backline_service.workspace import Workspace, write_atomically
 EXIT_MISCONFIGURED = 78
 
 
-def try_lock(path: Path) -> BinaryIO | None:
+def try_lock(path: Path, kind: int = fcntl.LOCK_EX) -> BinaryIO | None:
     """The open file that holds the lock, or None if another process has it."""
     holder = path.open("ab")
     try:
-        fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(holder, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         holder.close()
         return None
@@ -32,9 +31,10 @@ def token_path(workspace: Workspace) -> Path:
 def stored_token(workspace: Workspace) -> str:
     """The workspace's bearer token, made on first use."""
     path = token_path(workspace)
-    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="utf-8-sig") as file:
+    path.touch(mode=0o600)
+    path.chmod(0o600)
+    with path.open(encoding="utf-8-sig") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        os.fchmod(file.fileno(), 0o600)
         if token := file.read().strip():
             return token
         token = secrets.token_urlsafe(32)
@@ -47,13 +47,13 @@ def publish_url(workspace: Workspace, url: str) -> BinaryIO:
     path = workspace.state("run") / "url"
     write_atomically(path, url.encode())
     holder = path.open("rb")
-    fcntl.flock(holder, fcntl.LOCK_SH)
+    fcntl.flock(holder, fcntl.LOCK_EX)
     return holder
 
 
 def published_url(workspace: Workspace) -> str | None:
     path = workspace.state("run") / "url"
-    if holder := try_lock(path):
+    if holder := try_lock(path, fcntl.LOCK_SH):
         holder.close()
         return None
     return path.read_text() or None

@@ -32,15 +32,19 @@ class Workspace:
         located = self._confine(path, (self.root, *self.allowed))
         if located.exists():
             return located
-        siblings = [entry for entry in _entries(located.parent) if self.is_visible(entry)]
-        # macOS stores accents decomposed and ignores case, so typed names often differ that way.
-        alike = [entry for entry in siblings if fold_name(entry.name) == fold_name(located.name)]
-        if len(alike) == 1:
-            return alike[0].resolve()
-        raise NotFound(
-            f"There is no file {quoted(path)}. rack_files lists the workspace.",
-            nearest=nearest_names(self.relative(located), map(self.relative, siblings)),
-        )
+        found = next(parent for parent in located.parents if parent.exists())
+        for name in located.relative_to(found).parts:
+            entries = [entry for entry in _entries(found) if self.is_visible(entry)]
+            # macOS stores accents decomposed and ignores case, so typed names often differ so.
+            alike = [entry for entry in entries if fold_name(entry.name) == fold_name(name)]
+            alike = [entry for entry in alike if entry.name == name] or alike
+            if len(alike) != 1 or not alike[0].exists():
+                raise NotFound(
+                    f"There is no file {quoted(path)}. rack_files lists the workspace.",
+                    nearest=nearest_names(self.relative(found / name), map(self.relative, entries)),
+                )
+            found = alike[0]
+        return found.resolve()
 
     def readable(self, path: str) -> Path:
         """The regular file that a caller's path names."""
