@@ -35,6 +35,7 @@ class HeadlessDawBridge:
         self._starting: asyncio.Task[EnginePage] | None = None
         self._browser_lock = asyncio.Lock()
         self._render_slots = asyncio.Semaphore(MAX_RENDERS_AT_ONCE)
+        self._idle_render_pages: list[tuple[EnginePage, PageServer]] = []
 
     @property
     def running(self) -> bool:
@@ -80,14 +81,25 @@ class HeadlessDawBridge:
     async def render_page(self) -> AsyncIterator[tuple[EnginePage, PageServer]]:
         """A page for one render, which can neither hold up editing nor take it down."""
         async with self._render_slots:
-            opening = asyncio.ensure_future(self._open_page("render"))
+            opening = asyncio.ensure_future(self._idle_render_page())
             try:
-                yield await asyncio.shield(opening)
-            finally:
-                # A render cancelled this early must still wait for the page that it has to close.
+                page, server = await asyncio.shield(opening)
+                yield page, server
+            except BaseException:
+                # Even a render that was cancelled before it had its page must close that page.
                 with suppress(RackError):
-                    page, _ = await opening
-                    await page.close()
+                    await (await opening)[0].close()
+                raise
+            page.warnings.clear()
+            self._idle_render_pages.append((page, server))
+
+    async def _idle_render_page(self) -> tuple[EnginePage, PageServer]:
+        while self._idle_render_pages:
+            page, server = self._idle_render_pages.pop()
+            if await page.responds():
+                return page, server
+            await page.close()
+        return await self._open_page("render")
 
     async def _editing_page(self) -> EnginePage:
         if self._page is not None and self._page.alive:
@@ -125,6 +137,7 @@ class HeadlessDawBridge:
     async def _close_browser(self) -> None:
         if self._page is not None:
             await self._page.close()
+        self._idle_render_pages.clear()
         browser, self._browser = self._browser, None
         if browser is not None:
             await browser.close()

@@ -68,6 +68,15 @@ class EnginePage:
             raise RackError(f"The openDAW engine failed: {failure['message'][:300]}")
         return reply["value"]
 
+    async def responds(self) -> bool:
+        if not self.alive:
+            return False
+        try:
+            probe = self._page.evaluate("'backline' in window")
+            return bool(await asyncio.wait_for(probe, CLOSE_DEADLINE_S))
+        except Exception:
+            return False
+
     async def close(self) -> None:
         """Ends the page's process, even one that is stuck in a loop."""
         self._lost.set()
@@ -90,7 +99,8 @@ class EnginePage:
         error = answer.exception() if answer in done else None
         if answer in done and error is None:
             return answer.result()
-        if error is not None and await self._responds():
+        # Playwright raises alike for a script that throws and for a browser that has died.
+        if error is not None and await self.responds():
             thrown = str(error).partition("\n")[0].partition(": ")[2]
             raise RackError(f"The script failed in the openDAW engine: {thrown[:300]}") from error
         await self.close()
@@ -103,13 +113,6 @@ class EnginePage:
             "The openDAW engine stopped during the call. It starts afresh on the next call.",
             outcome=Outcome.UNKNOWN,
         ) from error
-
-    async def _responds(self) -> bool:
-        """Playwright raises alike for a script that throws and for a browser that has died."""
-        with suppress(Exception):
-            probe = self._page.evaluate("'backline' in window")
-            return self.alive and bool(await asyncio.wait_for(probe, CLOSE_DEADLINE_S))
-        return False
 
     def _keep_warning(self, message: "ConsoleMessage") -> None:
         if message.text.startswith(ENGINE_PREFIX) and len(self.warnings) < MAX_WARNINGS:

@@ -1,4 +1,4 @@
-// The render page. It is opened for one render and holds its own copy of the project.
+// The render page. It serves one render at a time, from its own copy of the project.
 import {Option, UUID} from "@opendaw/lib-std"
 import {ApparatDeviceBox, SpielwerkDeviceBox, WerkstattDeviceBox} from "@opendaw/studio-boxes"
 import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
@@ -42,6 +42,7 @@ const scriptLabels = (): Record<string, string> => Object.fromEntries(project.bo
     .map(box => [UUID.toString(box.address.uuid), box.label.getValue()]))
 
 const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
+    project?.terminate()
     project = await load(od)
     const {boxGraph, tempoMap, timelineBox} = project
     boxGraph.beginTransaction()

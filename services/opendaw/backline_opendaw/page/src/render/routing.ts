@@ -1,12 +1,13 @@
-// Tracks are silenced by unplugging them, not by muting: automation can undo a mute, and an
-// unplugged track still feeds the sidechains that listen to it.
+// Tracks are silenced by sending them to a dead end. Automation could undo a mute, a muted track
+// feeds no sidechain, and the engine plays a track that has no output on the master.
 import {PointerField} from "@opendaw/lib-box"
 import {UUID} from "@opendaw/lib-std"
 import {AudioBusBox, AudioUnitBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
+import {AudioUnitType} from "@opendaw/studio-enums"
 import {allAUBoxes, sendBoxes} from "../helpers"
 
-type Cable = {from: AudioUnitBox, to: AudioUnitBox | undefined, unplug(): void}
+type Cable = {from: AudioUnitBox, to: AudioUnitBox | undefined, plug: PointerField}
 
 const unitBehind = (pointer: PointerField): AudioUnitBox | undefined => {
     const bus = pointer.targetVertex.unwrapOrUndefined()?.box
@@ -15,9 +16,28 @@ const unitBehind = (pointer: PointerField): AudioUnitBox | undefined => {
 }
 
 const cables = (project: Project): Array<Cable> => allAUBoxes(project).flatMap(from => [
-    {from, to: unitBehind(from.output), unplug: () => from.output.defer()},
-    ...sendBoxes(from).map(send => ({from, to: unitBehind(send.targetBus), unplug: () => send.delete()}))
+    {from, to: unitBehind(from.output), plug: from.output},
+    ...sendBoxes(from).map(send => ({from, to: unitBehind(send.targetBus), plug: send.targetBus}))
 ]).filter(({to}) => to !== undefined)
+
+const silence = (project: Project, unwanted: Array<Cable>): void => {
+    if (unwanted.length === 0) {return}
+    const {boxGraph, primaryAudioBusBox, rootBox} = project
+    const index = allAUBoxes(project).length
+    const unit = AudioUnitBox.create(boxGraph, UUID.generate(), box => {
+        box.type.setValue(AudioUnitType.Bus)
+        box.index.setValue(index)
+        box.mute.setValue(true)
+        box.collection.refer(rootBox.audioUnits)
+        box.output.refer(primaryAudioBusBox.input)
+    })
+    const deadEnd = AudioBusBox.create(boxGraph, UUID.generate(), box => {
+        box.enabled.setValue(false)
+        box.collection.refer(rootBox.audioBusses)
+        box.output.refer(unit.input)
+    })
+    unwanted.forEach(({plug}) => plug.refer(deadEnd.input))
+}
 
 const unitsById = (project: Project, ids: ReadonlyArray<string>): Array<AudioUnitBox> =>
     allAUBoxes(project).filter(unit => ids.includes(UUID.toString(unit.address.uuid)))
@@ -38,13 +58,12 @@ export const keepOnly = (project: Project, ids: ReadonlyArray<string>): void => 
     const kept = unitsById(project, ids)
     const downstream = reachable(kept, all, "from", "to")
     const upstream = reachable(kept, all, "to", "from")
-    all.filter(({from, to}) => !downstream.has(from) && !upstream.has(to))
-        .forEach(cable => cable.unplug())
+    silence(project, all.filter(({from, to}) => !downstream.has(from) && !upstream.has(to)))
     // A solo elsewhere would silence the very tracks that were asked for.
     allAUBoxes(project).forEach(unit => unit.solo.setValue(false))
 }
 
 export const leaveOut = (project: Project, ids: ReadonlyArray<string>): void => {
     const dropped = unitsById(project, ids)
-    cables(project).filter(({from}) => dropped.includes(from)).forEach(cable => cable.unplug())
+    silence(project, cables(project).filter(({from}) => dropped.includes(from)))
 }
