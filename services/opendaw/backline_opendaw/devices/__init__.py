@@ -1,0 +1,1 @@
+"""The engine's devices and their parameters."""

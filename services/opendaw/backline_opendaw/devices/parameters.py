@@ -1,0 +1,106 @@
+"""A parameter's range, and the passage of its values between callers and the engine."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from backline_service.errors import InvalidArgument, nearest_names, quoted
+
+Value = float | str | bool
+
+SILENCE = "-inf"
+
+# The engine prints fractions as percentages, but stores them, as we take them, from 0 to 1.
+_UNITS = {"db": "dB", "cents": "ct", "%": "", "#": "", "q": ""}
+_SWITCH_WORDS = {"on": True, "true": True, "off": False, "false": False}
+_NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*(\S*)")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    # Where the engine keeps it, within the device.
+    path: str
+    initial: Value
+    unit: str = ""
+    low: float = 0
+    high: float = 1
+    whole: bool = False
+    fraction: bool = False
+    reaches_silence: bool = False
+    # What the engine stores for each label.
+    choices: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def from_engine(cls, described: Mapping[str, Any]) -> "Parameter":
+        steps = described["steps"] or []
+        counts = all(step["label"] == str(step["value"]) for step in steps)
+        has_gaps = 0 < len(steps) <= 16 and described["max"] - described["min"] >= len(steps)
+        is_choice = not isinstance(described["initial"], bool) and (has_gaps or not counts)
+        return cls(
+            # `oscillators.0.tune` is `oscillator1.tune`.
+            name=re.sub(r"s\.(\d+)", lambda found: str(int(found[1]) + 1), described["path"]),
+            path=described["path"],
+            initial=described["initial"],
+            unit=_UNITS.get(described["unit"], described["unit"]),
+            low=described["min"],
+            high=described["max"],
+            whole=bool(steps),
+            fraction=described["unit"] == "%",
+            reaches_silence=described["reachesSilence"],
+            choices={step["label"]: step["value"] for step in steps} if is_choice else {},
+        )
+
+    @property
+    def allowed(self) -> str:
+        if isinstance(self.initial, bool):
+            return "true or false"
+        if self.choices:
+            return f"one of {', '.join(self.choices)} {self.unit}".strip()
+        span = f"{'whole ' * self.whole}{self.low:g} to {self.high:g} {self.unit}".strip()
+        return f"{span}, or {SILENCE}" if self.reaches_silence else span
+
+    def shown(self, stored: Value) -> Value:
+        if isinstance(stored, bool | str):
+            return stored
+        labels = (label for label, value in self.choices.items() if value == stored)
+        return next(labels, tidy(stored))
+
+    def stored(self, given: Value) -> Value:
+        """The value for the engine, which would itself accept anything."""
+        text = (given if isinstance(given, str) else f"{given:g}").strip().casefold()
+        accepted: Value | None
+        if isinstance(self.initial, bool):
+            accepted = given if isinstance(given, bool) else _SWITCH_WORDS.get(text)
+        elif isinstance(given, bool):
+            accepted = None
+        elif self.choices:
+            accepted = {label.casefold(): value for label, value in self.choices.items()}.get(text)
+        elif self.reaches_silence and text == SILENCE:
+            accepted = SILENCE
+        else:
+            accepted = self._in_range(self._number(text) if isinstance(given, str) else given)
+        if accepted is None:
+            raise InvalidArgument(
+                f"{self.name} must be {self.allowed}, not {quoted(str(given))}.",
+                nearest=nearest_names(text, self.choices),
+            )
+        return accepted
+
+    def _number(self, text: str) -> float:
+        found = _NUMBER.fullmatch(text)
+        if found and found[2] in ("", self.unit.casefold()):
+            return float(found[1])
+        return float(found[1]) / 100 if found and found[2] == "%" and self.fraction else math.nan
+
+    def _in_range(self, number: float) -> float | None:
+        fits = self.low <= number <= self.high and (not self.whole or number == int(number))
+        return number if fits else None
+
+
+def tidy(number: float) -> float:
+    """The number without the noise that storing it in 32 bits adds."""
+    rounded = float(f"{number:.6g}")
+    return int(rounded) if rounded.is_integer() else rounded

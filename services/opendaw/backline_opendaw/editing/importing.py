@@ -1,0 +1,105 @@
+"""MIDI and audio files as new tracks."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from backline_opendaw.editing import timeline
+from backline_opendaw.editing.audio import AudioChange, change_audio
+from backline_opendaw.editing.notes import check_note_limit, write_to_track
+from backline_opendaw.editing.parts import padless_warnings
+from backline_opendaw.editing.sounds import choose_sound, set_sound
+from backline_opendaw.editing.tracks import add_track
+from backline_opendaw.midi import MidiPart, MidiSong, read_midi
+from backline_opendaw.notation import MeterMap, Pattern, Span, TempoChange
+from backline_opendaw.project.edit import Edit, set_values
+from backline_opendaw.project.names import Namespace
+from backline_opendaw.project.song import Track
+from backline_service.errors import InvalidArgument, quoted
+
+MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".rmi", ".smf"}
+
+
+@dataclass
+class Imported:
+    tracks: list[Track] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+async def import_files(edit: Edit, files: Sequence[str], at: str, tempo: str) -> Imported:
+    paths = [edit.workspace.readable(file) for file in files]
+    for path in paths:
+        if path.suffix.lower() == ".od":
+            raise InvalidArgument(f"{quoted(path.name)} is a project. Open it with daw_project.")
+    midi_paths = [path for path in paths if path.suffix.lower() in MIDI_SUFFIXES]
+    songs = {path: await asyncio.to_thread(read_midi, path) for path in midi_paths}
+    check_note_limit(sum(len(part.notes) for song in songs.values() for part in song.parts))
+    start = timeline.position(edit, at)
+    adopts = tempo == "adopt" or (not tempo and not edit.song.end)
+    if songs and adopts:
+        await _adopt(edit, songs[midi_paths[0]], start)
+    imported = Imported()
+    for path in paths:
+        if path in songs:
+            await _import_midi(edit, path, songs[path], start, imported)
+        else:
+            change = AudioChange(file=str(path), track=_free_name(edit, path.stem), at=at)
+            imported.tracks.append((await change_audio(edit, change))[0])
+    for path in midi_paths[adopts:]:
+        if not tempo or adopts:
+            imported.warnings.append(
+                f"{quoted(path.name)} plays at the project's tempo and meter, not its own. "
+                "Import it alone with the tempo adopt to take those."
+            )
+    return imported
+
+
+async def _adopt(edit: Edit, midi: MidiSong, start: int) -> None:
+    """The file's timeline replaces the project's from `start` on."""
+    tempo, meter = edit.song.tempo, edit.song.meter
+    bar = meter.bar_at(start)
+    if meter.bar_start(bar) != start:
+        raise InvalidArgument("A file's meter can be adopted only at the start of a bar.")
+    meters = [change for change in meter.changes if change.bar < bar]
+    meters += [replace(change, bar=change.bar + bar - 1) for change in midi.meter.changes]
+    await timeline.set_meter(edit, MeterMap(meters))
+    tempos = [change for change in tempo.changes if change.at < start]
+    if tempos and tempos[-1].ramp_to_next:
+        tempos.append(TempoChange(start, tempo.bpm_at(start)))
+    tempos += [replace(change, at=change.at + start) for change in midi.tempo.changes]
+    await timeline.set_tempo(edit, tempos)
+    markers = [
+        (start + marker.at, Namespace().claim(marker.name, "Marker")) for marker in midi.markers
+    ]
+    await timeline.change_markers(edit, markers, replace=False)
+
+
+async def _import_midi(edit: Edit, path: Path, midi: MidiSong, start: int, into: Imported) -> None:
+    if not midi.parts:
+        raise InvalidArgument(f"{quoted(path.name)} holds no notes.")
+    for part in midi.parts:
+        track = await _import_part(edit, part, start)
+        into.tracks.append(track)
+        into.warnings += padless_warnings(track, part.notes)
+    if midi.not_carried:
+        into.warnings.append(f"Not carried from {quoted(path.name)}: {' '.join(midi.not_carried)}")
+
+
+async def _import_part(edit: Edit, part: MidiPart, start: int) -> Track:
+    track = await add_track(edit, _free_name(edit, part.name))
+    track = await set_sound(edit, track, choose_sound(part.sound, edit.catalog))
+    await edit.change(
+        track, [set_values(track.id, {"volume": part.volume_db, "panning": part.pan})]
+    )
+    notes = Pattern(part.notes, 0, part.notes[-1].start + 1).placed(start).notes
+    meter = edit.song.meter
+    bars = Pattern(
+        notes, meter.floor_to_bar(notes[0].start), meter.ceil_to_bar(notes[-1].start + 1)
+    )
+    await write_to_track(edit, track, bars, Span(0, 0))
+    return edit.song.latest(track)
+
+
+def _free_name(edit: Edit, label: str) -> str:
+    return Namespace(track.name for track in edit.song.tracks).claim(label, "Track")

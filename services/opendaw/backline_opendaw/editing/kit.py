@@ -1,0 +1,93 @@
+"""The pads of a drum kit."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from backline_opendaw.devices.catalog import KIT
+from backline_opendaw.devices.parameters import Value
+from backline_opendaw.editing.sounds import add_pad, named_sound, pad_sample
+from backline_opendaw.editing.tracks import add_track
+from backline_opendaw.engine.samples import Sample
+from backline_opendaw.notation import drum_name, parse_pitch
+from backline_opendaw.project.addresses import find_pad
+from backline_opendaw.project.edit import Edit, set_values, step
+from backline_opendaw.project.names import Namespace, checked_name, find_named
+from backline_opendaw.project.song import INSTRUMENT, Pad, Track
+from backline_opendaw.sounds.kits import KITS, Kit
+from backline_service.errors import Conflict, InvalidArgument, NotFound, quoted
+
+
+@dataclass(frozen=True)
+class PadChange:
+    note: int | None = None
+    name: str = ""
+    file: str = ""
+    sound: str = ""
+    gain_db: float | None = None
+    tune: float | None = None
+    choke: bool | None = None
+
+
+async def change_kit(
+    edit: Edit, name: str, changes: Sequence[PadChange]
+) -> tuple[Track, list[Pad]]:
+    """Gives the pads that were changed or, without changes, all of them."""
+    if changes and not find_named(name, edit.song.tracks):
+        await add_track(edit, name, KIT)
+    track = edit.song.track(name)
+    if not track.is_kit:
+        raise Conflict(
+            f"{quoted(track.name)} is not a kit. daw_tracks can give it the sound drums."
+        )
+    notes = set()
+    for change in changes:
+        note = _note(track, change)
+        track = await _change_pad(edit, track, note, change)
+        notes.add(note)
+    return track, [pad for pad in track.pads if pad.note in notes or not changes]
+
+
+def _note(track: Track, change: PadChange) -> int:
+    if change.note is not None:
+        return change.note
+    if not change.name:
+        raise InvalidArgument("Give each pad a note, or a name such as snare.")
+    pad = find_pad(track, change.name)
+    return pad.note if pad else parse_pitch(change.name)
+
+
+async def _change_pad(edit: Edit, track: Track, note: int, change: PadChange) -> Track:
+    pad = next((pad for pad in track.pads if pad.note == note), None)
+    cents = None if change.tune is None else 100 * change.tune
+    given = {"volume": change.gain_db, "pitch": cents, "exclude": change.choke}
+    values: dict[str, Value] = {path: value for path, value in given.items() if value is not None}
+    sample = await asyncio.to_thread(_sample, edit, note, change)
+    names = Namespace([INSTRUMENT, *(each.name for each in track.members if each is not pad)])
+    if pad is None:
+        if sample is None:
+            raise NotFound(f"There is no pad on note {note}. Give it a file or a sound.")
+        name = names.claim(checked_name(change.name or drum_name(note), "pad"))
+        return await edit.change(track, [add_pad(track, note, name, sample, values)])
+    if change.name and change.note is not None:
+        values["label"] = names.claim(checked_name(change.name, "pad"))
+    steps = [step("setSample", pad=pad.id, sample=asdict(sample))] if sample else []
+    return await edit.change(track, [*steps, set_values(pad.id, values)])
+
+
+def _sample(edit: Edit, note: int, change: PadChange) -> Sample | None:
+    if change.file and change.sound:
+        raise InvalidArgument(f"Give the pad on note {note} a file or a sound, not both.")
+    if change.file:
+        return edit.samples.add_file(edit.workspace.readable(change.file))
+    if not change.sound:
+        return None
+    kit_name, _, drum = change.sound.partition("/")
+    kit = named_sound(kit_name)
+    if isinstance(kit, Kit):
+        named = find_named(drum, kit.pads)
+        wanted = named.note if named else parse_pitch(drum) if drum else note
+        if pad := next((pad for pad in kit.pads if pad.note == wanted), None):
+            return pad_sample(edit.samples, kit, pad)
+    drums = (f"{each.name}/{pad.name}" for each in KITS.values() for pad in each.pads)
+    raise NotFound.among("drum sound", change.sound, drums)

@@ -1,0 +1,118 @@
+import {LoopableRegion} from "@opendaw/lib-dsp"
+import {UUID} from "@opendaw/lib-std"
+import {ColorCodes, TrackType} from "@opendaw/studio-adapters"
+import {NoteEventBox, NoteEventCollectionBox, NoteRegionBox, TrackBox} from "@opendaw/studio-boxes"
+import {Project} from "@opendaw/studio-core"
+import {eventBoxes} from "../helpers"
+import {Refusal} from "../refusal"
+import {boxOf, setValues} from "./boxes"
+
+/** Times are pulses from the start of the song. Velocity runs from 1 to 127. */
+type Note = [start: number, length: number, pitch: number, velocity: number, cents: number, chance: number]
+type Placed = {event: NoteEventBox, start: number}
+
+// Bounds the work that a loop of a few pulses in a very long region could ask for.
+const MAX_UNROLLED = 200_000
+
+const collectionOf = (region: NoteRegionBox): NoteEventCollectionBox =>
+    region.events.targetVertex.unwrap().box.asBox(NoteEventCollectionBox)
+
+/** Each time that the region plays one of its events, as the engine's sequencer finds them. */
+export const unroll = (region: NoteRegionBox): Array<Placed> => {
+    const position = region.position.getValue()
+    const span = {
+        position,
+        complete: position + region.duration.getValue(),
+        loopOffset: region.loopOffset.getValue(),
+        loopDuration: region.loopDuration.getValue()
+    }
+    const events = collectionOf(region).events.pointerHub.incoming().map(({box}) => box as NoteEventBox)
+    const passes = Math.ceil(region.duration.getValue() / span.loopDuration)
+    if (span.loopDuration > 0 && passes * Math.max(events.length, 1) > MAX_UNROLLED) {
+        throw new Refusal("limit_exceeded", `A looped region plays over ${MAX_UNROLLED} notes, which is the limit.`)
+    }
+    return Array.from(LoopableRegion.locateLoops(span, span.position, span.complete)).flatMap(pass =>
+        events.map(event => ({event, start: pass.rawStart + event.position.getValue()}))
+            .filter(({start}) => pass.resultStart <= start && start < pass.resultEnd))
+}
+
+const asNote = ({event, start}: Placed): Note => [
+    start,
+    Math.max(1, event.duration.getValue()),
+    event.pitch.getValue(),
+    Math.min(127, Math.max(1, Math.round(event.velocity.getValue() * 127))),
+    Number(event.cent.getValue().toPrecision(6)),
+    event.chance.getValue()
+]
+
+export const playedNotes = (region: NoteRegionBox): Array<Note> => unroll(region).map(asNote)
+
+const isPlain = (region: NoteRegionBox, played: ReadonlyArray<Placed>): boolean =>
+    region.loopOffset.getValue() === 0
+    && region.loopDuration.getValue() >= region.duration.getValue()
+    && collectionOf(region).owners.pointerHub.size() === 1
+    && collectionOf(region).events.pointerHub.size() === played.length
+
+type NewRegion = {lane: string, region: string, label: string, position: number, duration: number}
+
+/** Notes that start from `clearFrom` up to `clearTo` go, as does any that a new note would double. */
+type NoteChange = {region: string, clearFrom: number, clearTo: number, notes: Array<Note>}
+
+export const noteSteps = {
+    addRegion: (project: Project, {lane, region, label, position, duration}: NewRegion) => {
+        const collection = NoteEventCollectionBox.create(project.boxGraph, UUID.generate())
+        NoteRegionBox.create(project.boxGraph, UUID.parse(region), box => {
+            const hue = ColorCodes.forTrackType(TrackType.Notes)
+            setValues(box, {label, position, duration, loopDuration: duration, hue})
+            box.events.refer(collection.owners)
+            box.regions.refer(boxOf<TrackBox>(project, lane).regions)
+        })
+    },
+
+    /** Gives a looped, trimmed or linked region its own copy of just the notes that it plays. */
+    flatten: (project: Project, {region: id}: {region: string}) => {
+        const region = boxOf<NoteRegionBox>(project, id)
+        const played = unroll(region)
+        if (isPlain(region, played)) {return}
+        const previous = collectionOf(region)
+        const collection = NoteEventCollectionBox.create(project.boxGraph, UUID.generate())
+        for (const {event, start} of played) {
+            NoteEventBox.create(project.boxGraph, UUID.generate(), box => {
+                for (const name of ["duration", "pitch", "velocity", "cent", "chance", "playCount", "playCurve"] as const) {
+                    box[name].setValue(event[name].getValue())
+                }
+                box.position.setValue(start - region.position.getValue())
+                box.events.refer(collection.events)
+            })
+        }
+        region.events.refer(collection.owners)
+        setValues(region, {loopOffset: 0, eventOffset: 0, loopDuration: region.duration.getValue()})
+        if (previous.owners.pointerHub.isEmpty()) {previous.delete()}
+    },
+
+    /** For a flat region. A note that is written again as it was is left alone, with its ratchets. */
+    changeNotes: (project: Project, {region: id, clearFrom, clearTo, notes}: NoteChange) => {
+        const region = boxOf<NoteRegionBox>(project, id)
+        const collection = collectionOf(region)
+        const origin = region.position.getValue()
+        const wanted = new Map(notes.map(note => [note.join(), note]))
+        const onsets = new Set(notes.map(([start, , pitch]) => `${start},${pitch}`))
+        for (const event of eventBoxes(collection)) {
+            const start = origin + event.position.getValue()
+            const note = asNote({event, start})
+            if (wanted.delete(note.join())) {continue}
+            if ((clearFrom <= start && start < clearTo) || onsets.has(`${start},${note[2]}`)) {event.delete()}
+        }
+        for (const [start, length, pitch, velocity, cents, chance] of wanted.values()) {
+            NoteEventBox.create(project.boxGraph, UUID.generate(), box => {
+                box.position.setValue(start - origin)
+                box.duration.setValue(length)
+                box.pitch.setValue(pitch)
+                box.velocity.setValue(velocity / 127)
+                box.cent.setValue(cents)
+                box.chance.setValue(chance)
+                box.events.refer(collection.events)
+            })
+        }
+    }
+}

@@ -1,0 +1,112 @@
+// The projects in memory. Any of them may be dropped: Python then loads it from disk again.
+import {NewUpdate} from "@opendaw/lib-box"
+import {UUID} from "@opendaw/lib-std"
+import {ProjectSkeleton, UnionBoxTypes} from "@opendaw/studio-adapters"
+import {AudioUnitBox, NoteRegionBox} from "@opendaw/studio-boxes"
+import {Project, ProjectMigration} from "@opendaw/studio-core"
+import {env} from "../environment"
+import {setCurrentProject} from "../globals"
+import {Refusal} from "../refusal"
+import {boxOf} from "./boxes"
+import {encodeChange, fromBase64, play, Playback, record, toBase64} from "./changes"
+import {deviceSteps} from "./devices"
+import {noteSteps, playedNotes} from "./notes"
+import {outline} from "./outline"
+import {timelineSteps} from "./timeline"
+import {trackSteps} from "./tracks"
+
+const MAX_IN_MEMORY = 8
+
+const steps = {...deviceSteps, ...noteSteps, ...timelineSteps, ...trackSteps}
+
+type Step = {step: keyof typeof steps}
+type Keyed = {key: string}
+
+/** Least recently used first. */
+const projects = new Map<string, Project>()
+
+const drop = (key: string): void => {
+    const project = projects.get(key)
+    projects.delete(key)
+    project?.terminate()
+}
+
+const keep = (key: string, project: Project): void => {
+    projects.delete(key)
+    projects.set(key, project)
+    setCurrentProject(project)
+    if (projects.size > MAX_IN_MEMORY) {drop(projects.keys().next().value!)}
+}
+
+/** An operation on a project. It answers null when that project is not in memory. */
+const onProject = <A, R>(operation: (project: Project, argument: A) => R) =>
+    (argument: A & Keyed): R | null => {
+        const project = projects.get(argument.key)
+        if (project === undefined) {return null}
+        keep(argument.key, project)
+        return operation(project, argument)
+    }
+
+/** Without the stock four-bar loop and master limiter, so that a render is what was written. */
+export const emptyProject = (): Project => {
+    const skeleton = ProjectSkeleton.empty({createOutputMaximizer: false, createDefaultUser: true})
+    const {loopArea} = skeleton.mandatoryBoxes.timelineBox
+    record(skeleton.boxGraph, () => loopArea.enabled.setValue(false))
+    return Project.fromSkeleton(env, skeleton)
+}
+
+const serializeAndClose = (project: Project): string => {
+    const od = toBase64(project.toArrayBuffer())
+    project.terminate()
+    return od
+}
+
+export const createProject = (): string => serializeAndClose(emptyProject())
+
+/** Brings a file of any age up to date. The engine deletes regions that it finds invalid. */
+export const importProject = async ({od}: {od: string}) => {
+    try {
+        const skeleton = ProjectSkeleton.decode(fromBase64(od))
+        const countRegions = () => skeleton.boxGraph.boxes().filter(UnionBoxTypes.isRegionBox).length
+        const regions = countRegions()
+        await ProjectMigration.migrate(env, skeleton)
+        const project = Project.fromSkeleton(env, skeleton)
+        return {droppedRegions: regions - countRegions(), od: serializeAndClose(project)}
+    } catch (error) {
+        const reason = error instanceof Error ? error.message : String(error)
+        throw new Refusal("invalid_argument", `openDAW cannot open the file: ${reason.slice(0, 200)}`)
+    }
+}
+
+export const loadProject = ({key, od, journal}: Keyed & {od: string, journal: Array<Playback>}) => {
+    drop(key)
+    const skeleton = ProjectSkeleton.decode(fromBase64(od))
+    journal.forEach(playback => play(skeleton.boxGraph, playback))
+    const project = Project.fromSkeleton(env, skeleton)
+    keep(key, project)
+    return outline(project)
+}
+
+export const exportProject = onProject(project => toBase64(project.toArrayBuffer()))
+
+/** Describes again only what is named in `touched`, and any track that the steps made. */
+export const applySteps = onProject((project, argument: {steps: Array<Step>, touched: Array<string>}) => {
+    const changes = argument.steps
+        .map(step => record(project.boxGraph, () => steps[step.step](project, step as never)))
+        .filter(updates => updates.length > 0)
+    const made = changes.flat().flatMap(update =>
+        update instanceof NewUpdate && update.name === AudioUnitBox.ClassName
+            ? [UUID.toString(update.uuid)] : [])
+    return {
+        changes: changes.map(encodeChange),
+        outline: outline(project, new Set([...argument.touched, ...made]))
+    }
+})
+
+export const replay = onProject((project, {journal}: {journal: Array<Playback>}) => {
+    journal.forEach(playback => play(project.boxGraph, playback))
+    return outline(project)
+})
+
+export const readNotes = onProject((project, {regions}: {regions: Array<string>}) =>
+    regions.map(id => playedNotes(boxOf<NoteRegionBox>(project, id))))

@@ -1,0 +1,51 @@
+"""Finds what `Track/Member` names. Either name may itself hold slashes, so every split is tried."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from backline_opendaw.devices.catalog import Catalog
+from backline_opendaw.notation import parse_pitch
+from backline_opendaw.project.names import find_named
+from backline_opendaw.project.song import Device, Pad, Region, Song, Track
+from backline_service.errors import InvalidArgument, NotFound
+
+
+def splits(song: Song, address: str) -> Iterator[tuple[Track, str]]:
+    """Each track that the address could start with and what follows it, longest name first."""
+    for slash in reversed([at for at, character in enumerate(address) if character == "/"]):
+        if track := find_named(address[:slash], song.tracks):
+            yield track, address[slash + 1 :]
+
+
+def unknown(song: Song, address: str, kind: str, known: type[Device | Region] | None) -> NotFound:
+    """Offers members of the track that the address starts with, or else the tracks."""
+    for track, _ in splits(song, address):
+        members = [each for each in track.members if known is None or isinstance(each, known)]
+        return NotFound.among(kind, address, [*map(track.address, members), track.name])
+    return NotFound.among(kind, address, (track.name for track in song.tracks))
+
+
+def find_region(song: Song, address: str) -> tuple[Track, Region] | None:
+    for track, rest in splits(song, address):
+        if region := find_named(rest, track.regions):
+            return track, region
+    return None
+
+
+def find_pad(track: Track, name: str) -> Pad | None:
+    """By its own name, or by any name for its note."""
+    if found := find_named(name, track.pads):
+        return found
+    with suppress(InvalidArgument):
+        note = parse_pitch(name)
+        return next((pad for pad in track.pads if pad.note == note), None)
+    return None
+
+
+def find_device(track: Track, name: str, catalog: Catalog) -> Device | None:
+    """By its name or, where the track has just one of that type, by its type."""
+    if found := find_named(name, track.devices):
+        return found
+    wanted = catalog.find(name)
+    of_type = [device for device in track.devices if wanted and device.type == wanted.name]
+    return of_type[0] if len(of_type) == 1 else None

@@ -1,0 +1,163 @@
+"""A project's durable state: a snapshot, the changes since it, and the steps that can be undone.
+
+An edit costs one small SQLite commit, however large the song is.
+"""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from backline_service.errors import RackError
+
+MAX_UNDO_STEPS = 200
+MAX_UNDO_BYTES = 64 * 2**20
+
+_SCHEMA = """
+CREATE TABLE snapshot (od BLOB NOT NULL);
+CREATE TABLE since_snapshot (
+    id INTEGER PRIMARY KEY,
+    change TEXT NOT NULL,
+    backward INTEGER NOT NULL
+);
+CREATE TABLE steps (
+    id INTEGER PRIMARY KEY,
+    label TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0,
+    bytes INTEGER NOT NULL,
+    changes TEXT NOT NULL
+);
+"""
+
+
+@dataclass(frozen=True)
+class Playback:
+    """One of the engine's transactions, in its own encoding, and the direction to play it in."""
+
+    change: str
+    backward: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one tool call did."""
+
+    id: int
+    label: str
+    changes: Sequence[str]
+
+
+def playbacks(changes: Sequence[str], *, backward: bool) -> list[Playback]:
+    return [Playback(change, backward) for change in (changes[::-1] if backward else changes)]
+
+
+class Journal:
+    """Its methods block on the disk. They may run in any thread."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+        self._lock = threading.RLock()
+
+    def create(self, od: bytes) -> None:
+        self._path.touch()
+        with self._transaction() as db:
+            db.executescript(_SCHEMA)
+            db.execute("INSERT INTO snapshot VALUES (?)", (od,))
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+
+    def read(self) -> tuple[bytes, list[Playback]]:
+        with self._transaction() as db:
+            (od,) = db.execute("SELECT od FROM snapshot").fetchone()
+            rows = db.execute("SELECT change, backward FROM since_snapshot ORDER BY id")
+            return od, [Playback(change, bool(backward)) for change, backward in rows]
+
+    def replace_snapshot(self, od: bytes) -> None:
+        with self._transaction() as db:
+            db.execute("UPDATE snapshot SET od = ?", (od,))
+            db.execute("DELETE FROM since_snapshot")
+
+    def add_step(self, label: str, changes: Sequence[str]) -> None:
+        """Record an edit. What was undone before it can no longer be redone."""
+        encoded = json.dumps(changes)
+        with self._transaction() as db:
+            _append(db, playbacks(changes, backward=False))
+            db.execute("DELETE FROM steps WHERE undone")
+            newest = db.execute(
+                "INSERT INTO steps (label, bytes, changes) VALUES (?, ?, ?)",
+                (label, len(encoded), encoded),
+            ).lastrowid
+            db.execute(
+                """DELETE FROM steps WHERE id < :newest AND id IN (
+                    SELECT id FROM (
+                        SELECT id, count(*) OVER newer AS steps, sum(bytes) OVER newer AS bytes
+                        FROM steps WINDOW newer AS (ORDER BY id DESC))
+                    WHERE steps > :steps OR bytes > :bytes)""",
+                {"newest": newest, "steps": MAX_UNDO_STEPS, "bytes": MAX_UNDO_BYTES},
+            )
+
+    def forget_steps(self) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM steps")
+
+    def next_steps(self, count: int, *, backward: bool) -> list[Step]:
+        """The steps that undoing (`backward`) or redoing would meet, nearest first."""
+        with self._transaction() as db:
+            rows = db.execute(
+                "SELECT id, label, changes FROM steps WHERE undone != :backward "
+                "ORDER BY iif(:backward, -id, id) LIMIT :count",
+                {"backward": backward, "count": count},
+            )
+            return [Step(step, label, json.loads(changes)) for step, label, changes in rows]
+
+    def travel(self, steps: Sequence[Step], *, backward: bool) -> None:
+        with self._transaction() as db:
+            for step in steps:
+                _append(db, playbacks(step.changes, backward=backward))
+                db.execute("UPDATE steps SET undone = ? WHERE id = ?", (backward, step.id))
+
+    def labels(self) -> tuple[list[str], list[str]]:
+        """What can be undone and what can be redone, each nearest first."""
+        with self._transaction() as db:
+            rows = db.execute("SELECT label, undone FROM steps ORDER BY id").fetchall()
+        done = [label for label, undone in reversed(rows) if not undone]
+        return done, [label for label, undone in rows if undone]
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                self._connection = self._connection or _connect(self._path)
+                with self._connection:
+                    yield self._connection
+        except sqlite3.Error as error:
+            self.close()
+            raise RackError(
+                f"The project's {self._path.name} could not be used ({error}). Check free space "
+                "and permissions. If the file is damaged, open the project.od beside it by path.",
+                code="storage",
+            ) from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, check_same_thread=False, timeout=1)
+    # With an exclusive lock the log needs no shared memory, which container volumes may lack.
+    db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA synchronous = FULL")
+    return db
+
+
+def _append(db: sqlite3.Connection, journal: Sequence[Playback]) -> None:
+    db.executemany(
+        "INSERT INTO since_snapshot (change, backward) VALUES (?, ?)",
+        [(playback.change, playback.backward) for playback in journal],
+    )

@@ -1,0 +1,182 @@
+"""The workspace's projects, one folder each, and which of them is the default."""
+
+import asyncio
+import hashlib
+import json
+import re
+import shutil
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from pathlib import Path
+
+from backline_opendaw.project.edit import TIMELINE, Edit, set_values
+from backline_opendaw.project.names import Namespace, checked_name
+from backline_opendaw.project.project import Project
+from backline_opendaw.project.song import Item, TrackKind
+from backline_opendaw.project.studio import Studio
+from backline_service.errors import (
+    Conflict,
+    LimitExceeded,
+    NotFound,
+    RackError,
+    nearest_names,
+    quoted,
+)
+from backline_service.workspace import fold_name, write_atomically
+
+PROJECTS_FOLDER = "projects"
+MANIFEST = "project.json"
+FORMAT_VERSION = 1
+MAX_OD_BYTES = 32 * 2**20
+UNTITLED = "Untitled"
+
+
+def folder_name(name: str) -> str:
+    """The same for every spelling of a name, different for other names, and safe on any disk."""
+    folded = fold_name(name)
+    safe = re.sub(r"[^a-z0-9 _-]+", "_", folded)[:60].strip()
+    return safe if safe == folded else f"{safe}~{hashlib.sha256(folded.encode()).hexdigest()[:10]}"
+
+
+class Library:
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self.root = studio.workspace.root / PROJECTS_FOLDER
+        self._default_file = studio.workspace.state("opendaw") / "default-project.json"
+        self._default = _read_name(self._default_file)
+        self._known: dict[Path, Project] = {}
+        self._creating = asyncio.Lock()
+
+    @property
+    def default_name(self) -> str | None:
+        return self._default if self._default and self.has(self._default) else None
+
+    def names(self) -> list[str]:
+        found = ((_read_name(path), path.parent) for path in self.root.glob(f"*/{MANIFEST}"))
+        names = (name for name, folder in found if name and folder_name(name) == folder.name)
+        return sorted(names, key=fold_name)
+
+    def has(self, name: str) -> bool:
+        return (self.root / folder_name(name) / MANIFEST).is_file()
+
+    def get(self, name: str) -> Project:
+        folder = self.root / folder_name(name)
+        if not self.has(name):
+            raise NotFound.among("project", name, self.names())
+        if folder not in self._known:
+            self._known[folder] = Project(_checked_manifest(folder), folder, self._studio)
+        return self._known[folder]
+
+    async def choose(self, name: str, *, create: bool = False) -> Project:
+        """The project that a tool's `project` argument means."""
+        if name.strip():
+            return self.get(name)
+        async with self._creating:
+            if self.default_name:
+                return self.get(self.default_name)
+            if create and not self.names():
+                return await self._add(UNTITLED, None)
+        raise NotFound(
+            "No project is open. Make or open one with daw_project.",
+            nearest=nearest_names("", self.names()),
+        )
+
+    async def make_default(self, project: Project) -> None:
+        await asyncio.to_thread(_write_name, self._default_file, project.name)
+        self._default = project.name
+
+    async def create(self, name: str, od: bytes | None = None, fallback: str = UNTITLED) -> Project:
+        """Without a name it is called `fallback`, numbered if need be. It becomes the default."""
+        async with self._creating:
+            name = checked_name(
+                name or Namespace(self.names()).claim(fallback, UNTITLED), "project"
+            )
+            if self.has(name):
+                raise Conflict(
+                    f"There is already a project {quoted(name)}. Open it, or choose another name."
+                )
+            return await self._add(name, od)
+
+    async def import_file(self, name: str, path: Path) -> tuple[Project, int]:
+        """A new project from a copy of the file, and how many regions the engine found invalid."""
+        if path.stat().st_size > MAX_OD_BYTES:
+            raise LimitExceeded(f"An .od file may be at most {MAX_OD_BYTES // 2**20} MB.")
+        od = b64encode(await asyncio.to_thread(path.read_bytes)).decode()
+        await self._studio.bridge.start()
+        reply = await self._studio.bridge.call("importProject", {"od": od})
+        return await self.create(name, b64decode(reply["od"]), path.stem), reply["droppedRegions"]
+
+    async def close(self) -> None:
+        for project in list(self._known.values()):
+            await project.close()
+
+    async def _add(self, name: str, od: bytes | None) -> Project:
+        if od is None:
+            await self._studio.bridge.start()
+            od = b64decode(await self._studio.bridge.call("createProject"))
+        folder = self.root / folder_name(name)
+        if gone := self._known.pop(folder, None):
+            gone.abandon()
+        project = Project(name, folder, self._studio)
+        if folder.exists():
+            raise Conflict(
+                f"The folder {quoted(self._studio.workspace.relative(folder))} is in the way, "
+                "and is not a project. Move it, or choose another name."
+            )
+        folder.mkdir(parents=True)
+        try:
+            await asyncio.to_thread(project.journal.create, od)
+            async with project.edit() as edit:
+                await _store_names(edit)
+            await asyncio.to_thread(project.journal.forget_steps)
+            await project.save()
+            # Written last: until it exists, the folder is not a project.
+            await asyncio.to_thread(_write_name, folder / MANIFEST, name)
+        except BaseException:
+            project.abandon()
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        self._known[folder] = project
+        await self.make_default(project)
+        return project
+
+
+async def _store_names(edit: Edit) -> None:
+    """Store the names given to nameless or repeated things, so that deleting one moves no other."""
+    song = edit.song
+    boxes: list[tuple[str, Item]] = [(marker.id, marker) for marker in song.timeline.markers]
+    for track in song.tracks:
+        boxes += [(each.id, each) for each in track.members if each is not track.instrument]
+        if track.input_id and track.kind is not TrackKind.MASTER:
+            boxes.append((track.input_id, track))
+    steps = [
+        set_values(box, {"label": item.name}) for box, item in boxes if item.label != item.name
+    ]
+    await edit.apply(steps, TIMELINE, *song.tracks)
+
+
+def _write_name(path: Path, name: str) -> None:
+    record = {"version": FORMAT_VERSION, "name": name}
+    write_atomically(path, json.dumps(record, ensure_ascii=False).encode())
+
+
+def _read_record(path: Path) -> dict[str, object]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _read_name(path: Path) -> str | None:
+    name = _read_record(path).get("name")
+    return name if isinstance(name, str) else None
+
+
+def _checked_manifest(folder: Path) -> str:
+    record = _read_record(folder / MANIFEST)
+    if record.get("version") != FORMAT_VERSION or "name" not in record:
+        raise RackError(
+            f"{folder.name}/{MANIFEST} is damaged, or is from a newer Backline. Update Backline, "
+            "or open the project.od beside it by path.",
+            code="storage",
+        )
+    return str(record["name"])

@@ -1,0 +1,80 @@
+"""A project's copy in the engine. It can be lost at any moment, and is then rebuilt from disk."""
+
+import asyncio
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from backline_opendaw.engine.bridge import HeadlessDawBridge
+from backline_opendaw.project.journal import Journal, Playback, playbacks
+from backline_opendaw.project.outline import updated
+from backline_opendaw.project.song import Song
+from backline_service.errors import Unavailable
+
+PageStep = Mapping[str, object]
+
+
+class WorkingCopy:
+    """Holds what the journal holds, plus `pending`. Its user allows one call at a time."""
+
+    def __init__(self, key: str, bridge: HeadlessDawBridge, journal: Journal) -> None:
+        self.song = Song()
+        self.pending: list[str] = []
+        # Whether the journal holds changes that its snapshot, and so the .od file, lacks.
+        self.ahead_of_snapshot = False
+        self._key = key
+        self._bridge = bridge
+        self._journal = journal
+        self._trusted = False
+
+    async def ready(self) -> None:
+        await self._bridge.start()
+        if not self._trusted:
+            await self._load()
+
+    def discard(self) -> None:
+        self._trusted = False
+        self.pending = []
+
+    async def apply(self, steps: Sequence[PageStep], touched: Sequence[str]) -> None:
+        reply = await self._call("applySteps", steps=steps, touched=touched)
+        self.pending += reply["changes"]
+        self.song = updated(self.song, reply["outline"])
+
+    async def play(self, journal: Sequence[Playback]) -> None:
+        self.song = updated(Song(), await self._call("replay", journal=list(map(asdict, journal))))
+
+    async def roll_back(self) -> None:
+        try:
+            if self.pending and self._trusted:
+                await self.play(playbacks(self.pending, backward=True))
+        finally:
+            self.pending = []
+
+    async def notes(self, regions: Sequence[str]) -> list[list[list[Any]]]:
+        return list(await self._call("readNotes", regions=regions))
+
+    async def export(self) -> bytes:
+        return b64decode(await self._call("exportProject"))
+
+    async def _call(self, operation: str, **argument: object) -> Any:
+        for _ in range(2):
+            # Until the page answers, there is no telling how far it got.
+            self._trusted = False
+            reply = await self._bridge.call(operation, {"key": self._key, **argument})
+            if reply is not None:
+                self._trusted = True
+                return reply
+            # The page is fresh, or made room for another project. It has done nothing.
+            await self._load()
+        raise Unavailable("The openDAW engine could not keep the project open. Try again.")
+
+    async def _load(self) -> None:
+        od, journal = await asyncio.to_thread(self._journal.read)
+        self.ahead_of_snapshot = bool(journal)
+        journal += playbacks(self.pending, backward=False)
+        stored = {"od": b64encode(od).decode(), "journal": list(map(asdict, journal))}
+        outline = await self._bridge.call("loadProject", {"key": self._key, **stored})
+        self.song = updated(Song(), outline)
+        self._trusted = True

@@ -1,0 +1,1 @@
+"""The gRPC face of the DAW: requests become domain calls, and the song becomes replies."""

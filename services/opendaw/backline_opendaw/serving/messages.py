@@ -1,0 +1,116 @@
+"""Between protobuf messages and the domain's plain values."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from backline.opendaw.v1 import song_pb2 as pb
+from backline_opendaw.devices.parameters import Value, tidy
+from backline_opendaw.editing.timeline import tempo_points
+from backline_opendaw.notation import Span, format_length, format_position, format_range
+from backline_opendaw.project.song import Device, Pad, Region, Song, Track, TrackKind
+
+T = TypeVar("T")
+
+
+def plain(kind: Callable[..., T], message: Message, **converted: object) -> T:
+    """The dataclass with the message's fields. Those left unset take its defaults."""
+    given: dict[str, Any] = {field.name: value for field, value in message.ListFields()}
+    return kind(**(given | converted))
+
+
+def decoded(values: Mapping[str, str]) -> dict[str, Value]:
+    return {name: json.loads(text) for name, text in values.items()}
+
+
+def encoded(values: Mapping[str, Value]) -> dict[str, str]:
+    return {name: scalar(value) for name, value in values.items()}
+
+
+def scalar(value: Value) -> str:
+    return json.dumps(value if isinstance(value, bool | str) else tidy(value))
+
+
+def track_message(song: Song, track: Track) -> pb.Track:
+    spans = [song.span_of(region) for region in track.regions]
+    whole = Span(spans[0].start, max(span.end for span in spans)) if spans else None
+    instrument = track.instrument if track.kind is TrackKind.INSTRUMENT else None
+    return pb.Track(
+        name=track.name,
+        kind=track.kind,
+        sound=instrument.sound if instrument else "",
+        instrument=instrument.type if instrument else "",
+        db=scalar(track.db),
+        pan=tidy(track.pan),
+        mute=track.mute,
+        solo=track.solo,
+        effects=[effect.name for effect in (*track.note_effects, *track.effects)],
+        range=format_range(whole, song.meter) if whole else "",
+        notes=sum(region.notes for region in track.audible_regions),
+        automation_lanes=track.automation_lanes,
+        clips=track.clips,
+    )
+
+
+def region_message(song: Song, track: Track, region: Region) -> pb.Region:
+    span, audio = song.span_of(region), region.audio
+    message = pb.Region(
+        address=track.address(region),
+        range=format_range(span, song.meter),
+        notes=region.notes,
+        mute=region not in track.audible_regions,
+    )
+    in_seconds = audio and not audio.stretched
+    if region.loop > 0:
+        message.loop = f"{tidy(region.loop)}s" if in_seconds else format_length(round(region.loop))
+    if audio:
+        elapsed = song.tempo.seconds_at(span.end) - song.tempo.seconds_at(span.start)
+        message.sample = audio.sample.name
+        message.seconds = tidy(region.duration if in_seconds else elapsed)
+        message.offset = tidy(audio.offset_s)
+        message.gain_db = scalar(audio.gain_db)
+    return message
+
+
+def region_messages(song: Song, ids: Iterable[str]) -> list[pb.Region]:
+    """Those of the regions that still exist, in the song's order."""
+    wanted = set(ids)
+    found = ((track, region) for track in song.tracks for region in track.regions)
+    return [region_message(song, track, region) for track, region in found if region.id in wanted]
+
+
+def device_message(track: Track, device: Device, params: Mapping[str, Value]) -> pb.Device:
+    return pb.Device(
+        address=track.address(device),
+        type=device.type,
+        bypassed=not device.enabled,
+        params=encoded(params),
+    )
+
+
+def pad_message(pad: Pad) -> pb.Pad:
+    return pb.Pad(
+        note=pad.note,
+        name=pad.name,
+        sample=pad.sample.name,
+        gain_db=scalar(pad.values["volume"]),
+        tune=tidy(float(pad.values["pitch"]) / 100),
+        choke=bool(pad.values["exclude"]),
+    )
+
+
+def timeline_fields(song: Song) -> dict[str, Any]:
+    meter = song.meter
+    return {
+        "tempo": [
+            pb.Tempo(at=format_position(point.at, meter), bpm=tidy(point.bpm), ramp=point.ramp)
+            for point in tempo_points(song.tempo)
+        ],
+        "meter": [pb.Meter(at=f"{each.bar}|1", sig=str(each.signature)) for each in meter.changes],
+        "markers": [
+            pb.Marker(at=format_position(marker.at, meter), name=marker.name)
+            for marker in song.timeline.markers
+        ],
+    }

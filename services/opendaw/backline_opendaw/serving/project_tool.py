@@ -1,0 +1,88 @@
+"""daw_project: making, opening, saving, listing and checking projects."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+
+from backline.opendaw.v1.project_pb2 import DawProjectRequest, DawProjectResponse
+from backline_opendaw.editing import checking
+from backline_opendaw.project.library import Library
+from backline_opendaw.project.project import Project
+from backline_service.errors import InvalidArgument, quoted
+from backline_service.workspace import Workspace, fold_name, write_atomically
+
+
+class ProjectActions:
+    def __init__(self, library: Library, workspace: Workspace) -> None:
+        self._library = library
+        self._workspace = workspace
+
+    async def run(self, request: DawProjectRequest) -> DawProjectResponse:
+        library, name = self._library, request.name or request.project
+        if request.path and request.action not in ("open", "save"):
+            raise InvalidArgument("Only the actions open and save take a path.")
+        match request.action:
+            case "list":
+                return DawProjectResponse(
+                    project=library.default_name or "", projects=library.names()
+                )
+            case "new":
+                return await self._describe(await library.create(name))
+            case "open":
+                return await self._open(name, request.path)
+            case "save":
+                return await self._save(request)
+            case _:
+                return await self._validate(await library.choose(name))
+
+    async def _open(self, name: str, path: str) -> DawProjectResponse:
+        if path:
+            project, dropped = await self._library.import_file(name, self._workspace.readable(path))
+            lost = f"openDAW dropped {dropped} regions that overlap or are damaged."
+            return await self._describe(project, [lost] if dropped else [])
+        if not name:
+            raise InvalidArgument("Give the name of a project, or the path of an .od file.")
+        project = self._library.get(name)
+        await project.save()
+        await self._library.make_default(project)
+        return await self._describe(project)
+
+    async def _save(self, request: DawProjectRequest) -> DawProjectResponse:
+        library, name = self._library, request.name
+        copy = self._copy_path(request.path) if request.path else None
+        project = await library.choose(request.project or (name if library.has(name) else ""))
+        od = await project.save()
+        if name and fold_name(name) != fold_name(project.name):
+            project = await library.create(name, od)
+        response = await self._describe(project)
+        if copy:
+            await asyncio.to_thread(write_atomically, copy, od)
+            response.path = self._workspace.relative(copy)
+        return response
+
+    def _copy_path(self, path: str) -> Path:
+        located = self._workspace.writable(path if path.lower().endswith(".od") else f"{path}.od")
+        if located.parent.parent == self._library.root:
+            raise InvalidArgument(
+                f"{quoted(path)} is in a project's own folder. Save it elsewhere."
+            )
+        return located
+
+    async def _validate(self, project: Project) -> DawProjectResponse:
+        async with project.edit() as edit:
+            faults = await checking.faults(edit)
+        response = await self._describe(project, faults)
+        response.ClearField("path")
+        response.ok = not response.warnings
+        return response
+
+    async def _describe(self, project: Project, warnings: Iterable[str] = ()) -> DawProjectResponse:
+        async with project.edit() as edit:
+            missing = checking.missing_samples(edit)
+            return DawProjectResponse(
+                project=project.name,
+                path=self._workspace.relative(project.od_path),
+                tracks=[track.name for track in edit.song.tracks],
+                missing_samples=missing,
+                warnings=[*checking.silences(edit, missing), *warnings],
+            )
