@@ -9,7 +9,7 @@ import sys
 import psutil
 import pytest
 
-from backline_opendaw.engine.programs import is_root
+from backline_opendaw.engine.programs import find_chromiums, is_root
 from backline_opendaw.engine.settings import EngineSettings
 from backline_service.errors import InvalidArgument, NotFound, RackError, Timeout, Unavailable
 from tests.opendaw.engine_studio import open_studio
@@ -205,15 +205,13 @@ async def test_a_hung_call_times_out_and_the_next_has_a_fresh_page(studio):
     assert bridge.generation != generation
 
 
-@pytest.mark.parametrize("victim", ["chromium", "driver"])
-async def test_a_killed_browser_fails_its_call_once_and_starts_afresh(studio, victim):
-    bridge = studio.bridge
+async def survive_a_kill(bridge, victim_of):
     await bridge.start()
     generation, chromium = bridge.generation, chromium_of(bridge)
     waiting = asyncio.create_task(bridge.evaluate("new Promise(() => {})"))
     await bridge.call("ping")
 
-    (chromium if victim == "chromium" else chromium.parent()).kill()
+    victim_of(chromium).kill()
 
     with pytest.raises(Unavailable, match="stopped during the call") as failure:
         await waiting
@@ -221,6 +219,19 @@ async def test_a_killed_browser_fails_its_call_once_and_starts_afresh(studio, vi
     assert await asyncio.gather(bridge.evaluate("1"), bridge.evaluate("2")) == [1, 2]
     assert bridge.generation != generation
     assert still_running([chromium]) == []
+
+
+async def test_a_killed_browser_fails_its_call_once_and_starts_afresh(studio):
+    await survive_a_kill(studio.bridge, lambda chromium: chromium)
+
+
+async def test_so_does_a_killed_playwright_driver(tmp_path):
+    async def scenario():
+        async with open_studio(tmp_path) as studio:
+            await survive_a_kill(studio.bridge, psutil.Process.parent)
+
+    # On a loop of its own: Playwright leaves an unread error behind, to be logged at any time.
+    await asyncio.to_thread(asyncio.run, scenario())
 
 
 async def test_stop_leaves_nothing_running(studio):
@@ -248,6 +259,23 @@ async def test_a_failed_start_says_so_and_the_next_call_tries_again(tmp_path):
 
         assert failure.value.outcome == "not_sent"
         assert still_running(list(set(psutil.Process().children()) - before)) == []
+
+
+async def test_the_sandbox_is_given_up_only_where_it_cannot_run(tmp_path, monkeypatch):
+    program, attempts = tmp_path / "chromium", tmp_path / "attempts"
+    program.write_text(f"""#!/bin/sh
+        case "$*" in *--no-sandbox*) exec "{find_chromiums(EngineSettings())[0]}" "$@";; esac
+        echo sandboxed >> "{attempts}"
+        echo "No usable sandbox!" >&2
+        exit 1""")
+    program.chmod(0o755)
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+
+    async with open_studio(tmp_path, EngineSettings(chromium=str(program))) as studio:
+        await studio.bridge.start()
+
+        assert attempts.read_text() == "sandboxed\n"
+        assert studio.bridge.sandboxed is False
 
 
 def test_killing_python_takes_a_busy_browser_with_it(tmp_path):

@@ -37,6 +37,11 @@ GATHER = """const gather = urls => new Promise(done => {
     peer.createDataChannel("")
     peer.setLocalDescription()
 })"""
+POLICY_VIOLATION = """at => new Promise(done => {
+    onsecuritypolicyviolation = ({blockedURI, effectiveDirective}) =>
+        blockedURI.endsWith("/policy") && done(effectiveDirective)
+    fetch(`http://${at}/policy`).catch(() => {})
+})"""
 NAVIGATION = "location = `http://${at}/`; await new Promise(() => {})"
 
 
@@ -97,6 +102,7 @@ async def test_the_engines_page_reaches_no_other_port(tmp_path):
         for name, attempt in ATTEMPTS.items():
             await studio.bridge.evaluate(as_script(attempt), at, deadline_s=20)
             assert not reached.is_set(), name
+        assert await studio.bridge.evaluate(POLICY_VIOLATION, at, deadline_s=20) == "connect-src"
         with pytest.raises(Unavailable):
             await studio.bridge.evaluate(f"async at => {{{NAVIGATION}}}", at)
         assert not studio.bridge.running

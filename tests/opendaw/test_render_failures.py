@@ -2,7 +2,9 @@
 
 import asyncio
 import math
+from dataclasses import asdict
 
+import numpy as np
 import pytest
 
 from backline_opendaw.render import Pulses, Seconds
@@ -79,6 +81,16 @@ async def test_audio_that_is_not_a_number_is_refused(studio, earlier):
         await studio.render(od, earlier)
 
     assert pitches(audio(alone, 0.2, 1.8)) == [440]
+
+
+async def test_a_stored_sample_that_cannot_be_read_fails_the_render(studio, earlier):
+    sample = studio.samples.add_audio("Take", np.full(4800, 0.1, np.float32), 48_000)
+    od, _ = await studio.build("tape(argument)", asdict(sample))
+    (stored,) = studio.workspace.root.rglob(f"{sample.id}.wav")
+    stored.write_bytes(stored.read_bytes()[:1000])
+
+    with pytest.raises(RackError, match="cut short"):
+        await studio.render(od, earlier)
 
 
 async def test_a_script_that_never_ends_meets_the_stall_deadline(studio, earlier):

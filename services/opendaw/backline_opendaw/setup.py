@@ -25,7 +25,7 @@ PLAYWRIGHT_INSTALL = [sys.executable, "-m", "playwright", "install", "--only-she
 INSTALL_ENVIRONMENT = {
     "DEBIAN_FRONTEND": "noninteractive",
     # Playwright tries five times, so a network that drops packets would hold it up for minutes.
-    "PLAYWRIGHT_DOWNLOAD_CONNECTION_TIMEOUT": "8000",
+    "PLAYWRIGHT_DOWNLOAD_CONNECTION_TIMEOUT": "5000",
 }
 
 

@@ -16,6 +16,7 @@ from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs
 
 from backline_opendaw.engine.samples import SampleStore
+from backline_service.errors import RackError
 
 logger = logging.getLogger(__name__)
 
@@ -91,12 +92,10 @@ class _Handler(BaseHTTPRequestHandler):
         elif samples is None or not samples.has(sample_id):
             self._refuse()
         elif self.command == "HEAD":
-            self._reply(b"", {"Cache-Control": "no-store"})
+            self._reply(b"", {})
         else:
             rates = parse_qs(query).get("rate")
-            frames, rate = samples.read(sample_id, int(rates[0]) if rates else None)
-            shape = {"X-Rate": str(rate), "X-Channels": str(frames.shape[1])}
-            self._reply(frames.tobytes(order="F"), shape | {"Cache-Control": "no-store"})
+            self._send_sample(samples, sample_id, int(rates[0]) if rates else None)
 
     do_HEAD = do_GET
 
@@ -118,6 +117,16 @@ class _Handler(BaseHTTPRequestHandler):
         secret, _, name = self.path.removeprefix("/").partition("/")
         return name if secrets.compare_digest(secret.encode(), self.server.secret.encode()) else ""
 
+    def _send_sample(self, samples: SampleStore, sample_id: str, wanted_rate: int | None) -> None:
+        """As planar float32, which is how the engine holds it."""
+        try:
+            frames, rate = samples.read(sample_id, wanted_rate)
+        except RackError as error:
+            self._reply(error.message.encode(), {}, HTTPStatus.UNPROCESSABLE_ENTITY)
+            return
+        shape = {"X-Rate": str(rate), "X-Channels": str(frames.shape[1])}
+        self._reply(frames.tobytes(order="F"), shape)
+
     def _refuse(self) -> None:
         self._reply(b"", {"Connection": "close"}, HTTPStatus.NOT_FOUND)
 
@@ -125,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
         self, body: bytes, headers: Mapping[str, str], status: HTTPStatus = HTTPStatus.OK
     ) -> None:
         self.send_response(status)
-        for name, value in {**ISOLATION_HEADERS, **headers}.items():
+        for name, value in {**ISOLATION_HEADERS, "Cache-Control": "no-store", **headers}.items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -21,6 +21,9 @@ from backline_service.errors import Outcome, RackError, Timeout, Unavailable, qu
 STEP_FRAMES = 128 * 1024
 LOAD_DEADLINE_S = 180.0
 STALL_DEADLINE_S = 45.0
+DEVICE_MESSAGE = "device("
+# The page's reason for a file that `Findings` already names as missing.
+ABSENT_FILE = "the file is not in the workspace"
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Capture:
     ) -> None:
         """Writes each cut to its file, and tells `advanced` the frames done in each step."""
         await self._call("begin", asdict(source), LOAD_DEADLINE_S)
+        self._check_loading()
         end = max(cut.end for cut in files)
         with ExitStack() as stack:
             writers = {
@@ -74,11 +78,17 @@ class Capture:
         await self._call("finish", None, self._stall_s)
 
     def engine_messages(self) -> list[str]:
-        """The engine's own complaints, but for those about files already named as missing."""
-        messages = [text for text in self._page.warnings if "is not in the workspace" not in text]
+        """The engine's complaints, with script devices called by their names."""
+        messages = [text for text in self._page.warnings if ABSENT_FILE not in text]
         for device, label in self._script_labels.items():
             messages = [text.replace(f"device({device})", quoted(label)) for text in messages]
         return messages
+
+    def _check_loading(self) -> None:
+        """The engine would play on without a sample that is there but failed to load."""
+        for text in self._page.warnings:
+            if not text.startswith(DEVICE_MESSAGE) and ABSENT_FILE not in text:
+                raise RackError(f"Nothing was written, because the engine reported: {text}")
 
     async def _step(self, frames: int) -> Samples:
         with self._server.inbox() as (address, posted):

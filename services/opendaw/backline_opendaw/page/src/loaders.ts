@@ -37,7 +37,7 @@ export const sampleUrl = (uuid: UUID.Bytes): string => `samples/${UUID.toString(
 
 const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<AudioData> => {
     const response = await fetch(sampleUrl(uuid) + (rate === undefined ? "" : `?rate=${rate}`))
-    if (!response.ok) {throw new Error(ABSENT)}
+    if (!response.ok) {throw new Error(response.status === 404 ? ABSENT : await response.text())}
     const numberOfChannels = Number(response.headers.get("X-Channels"))
     const planar = new Float32Array(await response.arrayBuffer())
     const length = planar.length / numberOfChannels
