@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PAGE := services/opendaw/backline_opendaw/page
+NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+
+.PHONY: run setup runtime test check generate bench
+
+run: runtime
+	$(BIN)/backline up --simulate
+
+setup: runtime $(PAGE)/node_modules/.package-lock.json tests/conformance/node_modules/.package-lock.json
+	@sh scripts/install_test_programs.sh
+
+runtime: .venv/installed
+	$(BIN)/backline setup
+
+test: setup
+	$(BIN)/pytest
+
+check: .venv/installed $(PAGE)/node_modules/.package-lock.json
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	npm --prefix $(PAGE) run --silent check
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/buf lint
+	$(BIN)/python scripts/generate_stubs.py --check
+	$(BIN)/python scripts/generate_reference.py --check
+
+generate: .venv/installed
+	$(BIN)/python scripts/generate_stubs.py
+	$(BIN)/python scripts/generate_reference.py
+
+bench: setup
+	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Backline needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12"; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[all,dev]"
+	touch $@
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && $(NPM_CI)

@@ -1,0 +1,1 @@
+"""Benchmarks. Each module here that has a `run` function is one."""

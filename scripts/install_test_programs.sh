@@ -1,0 +1,17 @@
+#!/bin/sh
+# The programs that only the tests use, as PROGRAM:DEBIAN_PACKAGE. A test skips without its program.
+set -eu
+
+missing=""
+for pair in ffmpeg:ffmpeg; do
+    command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+else
+    echo "Some tests will skip. To run them too, install these (Debian's names):$missing"
+fi
