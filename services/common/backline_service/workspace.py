@@ -56,10 +56,12 @@ class Workspace:
     def writable(self, path: str) -> Path:
         """Where a caller's path may be written, with `atomic_write`."""
         located = self._confine(path, (self.root,))
-        if located.is_dir():
+        if located.is_dir() or path.endswith("/"):
             raise InvalidArgument(f"{quoted(path)} is a folder. Give a file name.")
-        if any(parent.is_file() for parent in located.parents):
-            raise InvalidArgument(f"Part of {quoted(path)} is a file, not a folder.")
+        if any(part.startswith(".") for part in located.relative_to(self.root).parts):
+            raise InvalidArgument(f"{quoted(path)} would be hidden. Give a name with no dot first.")
+        if any(os.path.lexists(parent) and not parent.is_dir() for parent in located.parents):
+            raise InvalidArgument(f"Part of {quoted(path)} is not a folder.")
         return located
 
     def relative(self, path: Path) -> str:

@@ -1,0 +1,49 @@
+"""Where tools may write, and that a file appears whole or not at all."""
+
+import pytest
+
+from backline_service.errors import InvalidArgument
+from backline_service.workspace import Workspace, atomic_write, write_atomically
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    root, allowed = tmp_path / "workspace", tmp_path / "allowed"
+    (root / "folder").mkdir(parents=True)
+    allowed.mkdir()
+    (root / "file").touch()
+    (root / "loop").symlink_to("loop")
+    (root / "out").symlink_to(allowed)
+    return Workspace(root, [allowed])
+
+
+def test_a_new_file_in_a_new_folder_is_writable(workspace):
+    assert workspace.writable("new/é x.wav") == workspace.root / "new/é x.wav"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../x",
+        "../allowed/x",
+        "out/x",
+        "loop/x",
+        "file/x",
+        "folder",
+        "new/",
+        "a/.wav",
+        ".backline/x",
+    ],
+)
+def test_a_path_that_would_not_give_a_visible_file_inside_is_refused(workspace, path):
+    with pytest.raises(InvalidArgument):
+        workspace.writable(path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
+    path = tmp_path / "song.wav"
+    write_atomically(path, b"old")
+    with pytest.raises(RuntimeError), atomic_write(path) as scratch:
+        scratch.write_bytes(b"half")
+        raise RuntimeError
+    assert [(each, each.read_bytes()) for each in tmp_path.iterdir()] == [(path, b"old")]
