@@ -1,6 +1,3 @@
-import os
-import re
-import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -14,10 +11,7 @@ from hypothesis import strategies as st
 from backline_opendaw.mastering import Meter, deliver, measure
 from backline_service.audio import Encoding, read_audio, write_audio
 from backline_service.errors import InvalidArgument
-
-needs_ffmpeg = pytest.mark.skipif(
-    not (shutil.which("ffmpeg") or os.environ.get("CI")), reason="needs the ffmpeg program"
-)
+from tests.support.ffmpeg import ebur128, needs_ffmpeg
 
 RATE = 48_000
 
@@ -47,15 +41,6 @@ def metered(*blocks):
     for block in blocks:
         meter.add(block)
     return meter.finish()
-
-
-def ebur128(path):
-    """Loudness and true peak by the ffmpeg program, whose summary would round them to 0.1."""
-    filters = "ebur128=peak=true:metadata=1,ametadata=print:file=-"
-    command = ["ffmpeg", "-v", "error", "-i", path, "-af", filters, "-f", "null", "-"]
-    log = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    peak = max(map(float, re.findall(r"true_peaks_ch\d+=(\S+)", log)))
-    return float(re.findall(r"r128\.I=(\S+)", log)[-1]), 20 * np.log10(peak)
 
 
 def test_the_standards_reference_tone_and_gates():

@@ -10,15 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ffmpeg import ebur128
 from tests.support.rack import REPOSITORY, clean_environment
-
-
-def ebur128(path):
-    """Integrated loudness and true peak, by ffmpeg's meter."""
-    command = ["ffmpeg", "-nostats", "-i", path, "-af", "ebur128=peak=true", "-f", "null", "-"]
-    words = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    words = words.rpartition("Summary:")[2].split()
-    return float(words[words.index("I:") + 1]), float(words[words.index("Peak:") + 1])
 
 
 @pytest.fixture(scope="module")

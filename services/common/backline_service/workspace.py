@@ -1,6 +1,8 @@
 """The one folder that tools may write, and the folders that they may also read."""
 
+import hashlib
 import os
+import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -13,6 +15,7 @@ DEFAULT_WORKSPACE = Path("~/Backline")
 STATE_FOLDER = ".backline"
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1000
+MAX_STEM_CHARACTERS = 50
 
 
 class Workspace:
@@ -96,6 +99,12 @@ class Workspace:
 def fold_name(name: str) -> str:
     """A key under which names that people would call the same compare equal."""
     return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
+def file_stem(name: str) -> str:
+    """A file name, less its ending, that any disk takes and that no other name is given."""
+    safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", name)[:MAX_STEM_CHARACTERS]
+    return safe if safe == name else f"{safe}~{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 @contextmanager

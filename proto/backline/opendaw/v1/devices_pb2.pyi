@@ -269,7 +269,7 @@ class PadItem(_message.Message):
     CHOKE_FIELD_NUMBER: _builtins.int
     note: _builtins.int
     name: _builtins.str
-    """Without note: the pad or drum meant, such as snare. With it: a name for the pad."""
+    """Instead of note: a drum such as snare."""
     file: _builtins.str
     """An audio file."""
     sound: _builtins.str

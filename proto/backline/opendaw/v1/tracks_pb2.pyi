@@ -27,9 +27,10 @@ class DawTimelineRequest(_message.Message):
     METER_FIELD_NUMBER: _builtins.int
     MARKERS_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
+    CLEAR_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     mode: _builtins.str
-    """replace first clears each list that is given."""
+    """replace first clears each list that has entries."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -38,6 +39,10 @@ class DawTimelineRequest(_message.Message):
     def meter(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Meter]: ...
     @_builtins.property
     def markers(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Marker]: ...
+    @_builtins.property
+    def clear(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Lists to empty first. The opening tempo and meter stay."""
+
     def __init__(
         self,
         *,
@@ -45,11 +50,12 @@ class DawTimelineRequest(_message.Message):
         meter: _abc.Iterable[_song_pb2.Meter] | None = ...,
         markers: _abc.Iterable[_song_pb2.Marker] | None = ...,
         mode: _builtins.str = ...,
+        clear: _abc.Iterable[_builtins.str] | None = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["markers", b"markers", "meter", b"meter", "mode", b"mode", "project", b"project", "tempo", b"tempo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clear", b"clear", "markers", b"markers", "meter", b"meter", "mode", b"mode", "project", b"project", "tempo", b"tempo"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -106,7 +106,8 @@ def _scalar(field: FieldSpec, value: Any) -> Any:
 
 
 def _explain(error: ValidationError) -> str:
-    name, value = _named(error.absolute_path), error.instance
+    name = _named(error.absolute_path)
+    value: Any = error.instance
     rule: Any = error.validator_value
     match error.validator:
         case "required":

@@ -70,7 +70,14 @@ class DeviceType:
     def stored(self, given: Mapping[str, Value]) -> dict[str, Value]:
         """A caller's values, checked, under the engine's paths."""
         pairs = ((self.parameter(name), value) for name, value in given.items())
-        return {parameter.path: parameter.stored(value) for parameter, value in pairs}
+        stored = {parameter.path: parameter.stored(value) for parameter, value in pairs}
+        return {switch.path: True for switch in self.switches(given)} | stored
+
+    def switches(self, names: Iterable[str]) -> list[Parameter]:
+        """The switches of the EQ bands named. A band starts off, where no setting is heard."""
+        bands = {self.parameter(name).path.partition(".")[0] for name in names}
+        wanted = {f"{band}.enabled" for band in bands}
+        return [parameter for parameter in self.parameters if parameter.path in wanted]
 
     def shown(self, stored: Mapping[str, Value]) -> dict[str, Value]:
         return {each.name: each.shown(stored[each.path]) for each in self.parameters}

@@ -14,6 +14,7 @@ SILENCE = "-inf"
 
 # The engine prints fractions as percentages, but stores them, as we take them, from 0 to 1.
 _UNITS = {"db": "dB", "cents": "ct", "%": "", "#": "", "q": ""}
+_CONVERSIONS = {("khz", "hz"): 1000, ("k", "hz"): 1000, ("ms", "s"): 0.001, ("s", "ms"): 1000}
 _SWITCH_WORDS = {"on": True, "true": True, "off": False, "false": False}
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*(\S*)")
 
@@ -91,13 +92,23 @@ class Parameter:
 
     def _number(self, text: str) -> float:
         found = _NUMBER.fullmatch(text)
-        if found and found[2] in ("", self.unit.casefold()):
-            return float(found[1])
-        return float(found[1]) / 100 if found and found[2] == "%" and self.fraction else math.nan
+        if not found:
+            return math.nan
+        number, given, own = float(found[1]), found[2], self.unit.casefold()
+        if given in ("", own):
+            return number
+        if given == "%" and self.fraction:
+            return number / 100
+        if (given, own) in _CONVERSIONS:
+            return tidy(number * _CONVERSIONS[given, own])
+        raise InvalidArgument(
+            f"{self.name} is not measured in {quoted(given)}. It must be {self.allowed}."
+        )
 
     def _in_range(self, number: float) -> float | None:
         fits = self.low <= number <= self.high and (not self.whole or number == int(number))
-        return number if fits else None
+        # One of the engine's defaults lies just outside its own range.
+        return number if fits or number == self.shown(self.initial) else None
 
 
 def tidy(number: float) -> float:

@@ -37,9 +37,10 @@ async def import_files(edit: Edit, files: Sequence[str], at: str, tempo: str) ->
     check_note_limit(sum(len(part.notes) for song in songs.values() for part in song.parts))
     start = timeline.position(edit, at)
     adopts = tempo == "adopt" or (not tempo and not edit.song.end)
+    imported = Imported()
     if songs and adopts:
         await _adopt(edit, songs[midi_paths[0]], start)
-    imported = Imported()
+        imported.warnings += await _adopt_markers(edit, songs[midi_paths[0]], start)
     for path in paths:
         if path in songs:
             await _import_midi(edit, path, songs[path], start, imported)
@@ -69,10 +70,22 @@ async def _adopt(edit: Edit, midi: MidiSong, start: int) -> None:
         tempos.append(TempoChange(start, tempo.bpm_at(start)))
     tempos += [replace(change, at=change.at + start) for change in midi.tempo.changes]
     await timeline.set_tempo(edit, tempos)
-    markers = [
-        (start + marker.at, Namespace().claim(marker.name, "Marker")) for marker in midi.markers
-    ]
-    await timeline.change_markers(edit, markers, replace=False)
+
+
+async def _adopt_markers(edit: Edit, midi: MidiSong, start: int) -> list[str]:
+    """A position holds one marker, and the one that is there stays. Gives a warning if any lose."""
+    taken = {marker.at for marker in edit.song.timeline.markers}
+    adopted, left_out = [], []
+    for marker in midi.markers:
+        at, name = start + marker.at, Namespace().claim(marker.name, "Marker")
+        if at in taken:
+            left_out.append(name)
+        else:
+            taken.add(at)
+            adopted.append((at, name))
+    await timeline.change_markers(edit, adopted, replace=False)
+    listed = ", ".join(map(quoted, left_out[:10]))
+    return [f"Markers left out, since their position has one: {listed}."] if left_out else []
 
 
 async def _import_midi(edit: Edit, path: Path, midi: MidiSong, start: int, into: Imported) -> None:

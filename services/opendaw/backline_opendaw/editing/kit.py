@@ -9,11 +9,11 @@ from backline_opendaw.devices.parameters import Value
 from backline_opendaw.editing.sounds import add_pad, named_sound, pad_sample
 from backline_opendaw.editing.tracks import add_track
 from backline_opendaw.engine.samples import Sample
-from backline_opendaw.notation import drum_name, parse_pitch
+from backline_opendaw.notation import parse_pitch
 from backline_opendaw.project.addresses import find_pad
 from backline_opendaw.project.edit import Edit, set_values, step
-from backline_opendaw.project.names import Namespace, checked_name, find_named
-from backline_opendaw.project.song import INSTRUMENT, Pad, Track
+from backline_opendaw.project.names import find_named
+from backline_opendaw.project.song import Pad, Track
 from backline_opendaw.sounds.kits import KITS, Kit
 from backline_service.errors import Conflict, InvalidArgument, NotFound, quoted
 
@@ -49,10 +49,10 @@ async def change_kit(
 
 
 def _note(track: Track, change: PadChange) -> int:
+    if (change.note is None) == (not change.name):
+        raise InvalidArgument("Give each pad either a note, or a name such as snare.")
     if change.note is not None:
         return change.note
-    if not change.name:
-        raise InvalidArgument("Give each pad a note, or a name such as snare.")
     pad = find_pad(track, change.name)
     return pad.note if pad else parse_pitch(change.name)
 
@@ -63,14 +63,10 @@ async def _change_pad(edit: Edit, track: Track, note: int, change: PadChange) ->
     given = {"volume": change.gain_db, "pitch": cents, "exclude": change.choke}
     values: dict[str, Value] = {path: value for path, value in given.items() if value is not None}
     sample = await asyncio.to_thread(_sample, edit, note, change)
-    names = Namespace([INSTRUMENT, *(each.name for each in track.members if each is not pad)])
     if pad is None:
         if sample is None:
             raise NotFound(f"There is no pad on note {note}. Give it a file or a sound.")
-        name = names.claim(checked_name(change.name or drum_name(note), "pad"))
-        return await edit.change(track, [add_pad(track, note, name, sample, values)])
-    if change.name and change.note is not None:
-        values["label"] = names.claim(checked_name(change.name, "pad"))
+        return await edit.change(track, [add_pad(track, note, sample, values)])
     steps = [step("setSample", pad=pad.id, sample=asdict(sample))] if sample else []
     return await edit.change(track, [*steps, set_values(pad.id, values)])
 

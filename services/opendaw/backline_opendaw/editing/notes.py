@@ -65,7 +65,7 @@ async def write_new_region(edit: Edit, track: Track, name: str, pattern: Pattern
     span = Span(pattern.start, pattern.end)
     lane, steps = _free_lane(edit.song, track, span)
     for other in edit.song.overlapping(lane.regions, span):
-        # A region may reach into this one only because its last notes ring on.
+        # An earlier region gives way if no note of its own starts here.
         if other.start >= span.start or any(
             note.start >= span.start for note in await edit.notes([other])
         ):

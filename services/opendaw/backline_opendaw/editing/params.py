@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from backline_opendaw.devices.parameters import Parameter, Value
 from backline_opendaw.project.addresses import find_device, find_pad, splits
@@ -31,7 +31,9 @@ class Control:
         return self.parameter.shown(self.device.values[self.parameter.path])
 
 
-async def set_params(edit: Edit, wanted: Mapping[str, Value]) -> None:
+async def set_params(edit: Edit, wanted: Mapping[str, Value]) -> list[str]:
+    """Gives the addresses that were set, which can be more than were asked for."""
+    switches: list[Control] = []
     by_device: dict[str, dict[str, Value]] = {}
     tracks = set()
     for address, value in wanted.items():
@@ -45,7 +47,12 @@ async def set_params(edit: Edit, wanted: Mapping[str, Value]) -> None:
             where = quoted(control.track.address(control.device))
             raise InvalidArgument(f"On {where}, {error.message}", nearest=error.nearest) from None
         tracks.add(control.track.id)
+        implied = edit.catalog.of(control.device.type).switches([control.parameter.name])
+        switches += [replace(control, parameter=switch) for switch in implied]
+    for switch in switches:
+        by_device[switch.device.id].setdefault(switch.parameter.path, True)
     await edit.apply([set_values(device, values) for device, values in by_device.items()], *tracks)
+    return [*wanted, *(switch.address for switch in switches)]
 
 
 def get_params(edit: Edit, addresses: Sequence[str]) -> dict[str, Value]:

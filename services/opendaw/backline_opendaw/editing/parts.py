@@ -56,7 +56,7 @@ class Reading:
 async def write_part(edit: Edit, part: Part) -> Written:
     track, region, new_name = _target(edit, part.target, may_be_new=True)
     try:
-        pattern = await asyncio.to_thread(_pattern, edit, part, region)
+        pattern = await asyncio.to_thread(_pattern, edit, part, track, region)
     except RackError as error:
         message = f"In the part for {quoted(part.target)}: {error.message}"
         raise type(error)(message, nearest=error.nearest) from None
@@ -79,7 +79,7 @@ async def read_part(edit: Edit, target: str, span_text: str, pitch_names: Sequen
     sources = [region] if region else track.audible_regions
     left_out = [] if region else [each for each in track.regions if each not in sources]
     span = parse_range(span_text, song.meter, song.tempo) if span_text else None
-    pitches = set(map(parse_pitch, pitch_names))
+    pitches = {parse_pitch(name, _pads(track)) for name in pitch_names}
     notes = in_time_order(
         note
         for note in await edit.notes(song.overlapping(sources, span) if span else sources)
@@ -113,25 +113,31 @@ def _target(edit: Edit, target: str, *, may_be_new: bool) -> tuple[Track, Region
     return track, region, new_name
 
 
-def _pattern(edit: Edit, part: Part, region: Region | None) -> Pattern:
+def _pattern(edit: Edit, part: Part, track: Track, region: Region | None) -> Pattern:
     meter = edit.song.meter
     at = position(edit, part.at)
-    pattern = _parsed(part, meter.seen_from(at))
+    pattern = _parsed(part, track, meter.seen_from(at))
     # Text that was read from a region has the song's positions. Text from 1|1 starts with it.
     if region and not part.at and pattern.start == 0 and meter.floor_to_bar(region.start):
         at = meter.floor_to_bar(region.start)
-        pattern = _parsed(part, meter.seen_from(at))
+        pattern = _parsed(part, track, meter.seen_from(at))
     if not pattern.length and not part.range:
         raise InvalidArgument("There are no notes. To clear bars, give their `range`.")
     return pattern.placed(at, part.repeat)
 
 
-def _parsed(part: Part, meter: MeterMap) -> Pattern:
-    texts = ((part.notes, parse_notes), (part.grid, parse_grid), (part.chords, parse_chords))
-    given = [(text, parse) for text, parse in texts if text]
-    if len(given) > 1:
+def _parsed(part: Part, track: Track, meter: MeterMap) -> Pattern:
+    if sum(map(bool, (part.notes, part.grid, part.chords))) > 1:
         raise InvalidArgument("Give one of notes, grid and chords. Use a part for each.")
-    return given[0][1](given[0][0], meter) if given else Pattern((), 0, 0)
+    if part.notes:
+        return parse_notes(part.notes, meter, _pads(track))
+    if part.grid:
+        return parse_grid(part.grid, meter, _pads(track))
+    return parse_chords(part.chords, meter) if part.chords else Pattern((), 0, 0)
+
+
+def _pads(track: Track) -> dict[str, int]:
+    return {pad.sample.name: pad.note for pad in track.pads}
 
 
 def _cleared(edit: Edit, part: Part, pattern: Pattern, region: Region | None) -> Span:

@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 
 from backline_opendaw.notation import Span, parse_range
 from backline_opendaw.project.edit import Edit
-from backline_opendaw.project.library import folder_name
 from backline_opendaw.project.song import Song, TrackKind
 from backline_opendaw.render import Output, Pulses
 from backline_service.audio.encode import BITS_BY_FORMAT
 from backline_service.errors import InvalidArgument, quoted
+from backline_service.workspace import file_stem
 
 RENDERS_FOLDER = "renders"
+UNWRITTEN_FORMATS = {"aac", "aif", "aiff", "alac", "caf", "m4a", "mp4", "oga", "ogg", "opus", "wma"}
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,12 @@ class OutputRequest:
 
 def resolve_output(edit: Edit, request: OutputRequest) -> Output:
     song = edit.song
-    name = request.name.strip() or folder_name(edit.project)
+    name = request.name.strip() or f"{file_stem(edit.project)}.{request.format or 'wav'}"
     ending = PurePosixPath(name).suffix.lower().removeprefix(".")
+    if ending in UNWRITTEN_FORMATS:
+        raise InvalidArgument(
+            f"{quoted(name)} cannot be written. The formats are {', '.join(BITS_BY_FORMAT)}."
+        )
     if ending not in BITS_BY_FORMAT:
         ending = request.format or "wav"
         name = f"{name}.{ending}"

@@ -62,7 +62,7 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
         )
         track = await edit.change(track, [*steps, set_instrument(track, KIT, {}, sound.name)])
         pads = [
-            add_pad(track, pad.note, names.claim(pad.name), sample, {"exclude": pad.choke})
+            add_pad(track, pad.note, sample, {"exclude": pad.choke})
             for pad, sample in zip(sound.pads, samples, strict=True)
         ]
         return await edit.change(track, pads)
@@ -100,9 +100,5 @@ def add_effect(
     )
 
 
-def add_pad(
-    track: Track, note: int, name: str, sample: Sample, values: dict[str, Value]
-) -> PageStep:
-    return step(
-        "addPad", kit=track.input_id, note=note, name=name, sample=asdict(sample), values=values
-    )
+def add_pad(track: Track, note: int, sample: Sample, values: dict[str, Value]) -> PageStep:
+    return step("addPad", kit=track.input_id, note=note, sample=asdict(sample), values=values)

@@ -13,6 +13,7 @@ from backline_opendaw.notation import (
     parse_position,
     parse_signature,
 )
+from backline_opendaw.notation.timeline import TEMPO_CELL
 from backline_opendaw.project.edit import TIMELINE, Edit, step
 from backline_opendaw.project.names import Namespace, checked_name
 from backline_service.errors import InvalidArgument, quoted
@@ -40,7 +41,9 @@ def position(edit: Edit, text: str) -> int:
 
 
 async def change_tempo(edit: Edit, given: Sequence[TempoPoint], *, replace: bool) -> None:
-    by_position = {point.at: point for point in given}
+    # Between two cells, the engine would play a change sooner than its own clock counts it.
+    cells = ((round(point.at / TEMPO_CELL) * TEMPO_CELL, point) for point in given)
+    by_position = {at: TempoPoint(at, point.bpm, point.ramp) for at, point in cells}
     present = tempo_points(edit.song.tempo)
     kept = present[:1] if replace else present
     points = [*(point for point in kept if point.at not in by_position), *by_position.values()]

@@ -14,7 +14,7 @@ from .notes import (
     checked_velocity,
     in_time_order,
 )
-from .pitch import find_drum, parse_pitch
+from .pitch import NO_PADS, Pads, find_drum, parse_pitch
 from .positions import format_length, format_position, parse_length, parse_position
 from .timeline import COMMON_TIME, WHOLE, MeterMap, check_extent
 from .typed_text import located, numbered_lines
@@ -31,9 +31,9 @@ _CELL = re.compile(r"(?:\* ?|(?<=[\s|)])x)(?P<times>\d{1,9})|(?P<rests>[.-]+)|\S
 _LONGEST_NAME = 4
 
 
-def parse_grid(text: str, meter: MeterMap = COMMON_TIME) -> Pattern:
+def parse_grid(text: str, meter: MeterMap = COMMON_TIME, pads: Pads = NO_PADS) -> Pattern:
     """The pattern spans exactly its steps. Lines that begin with a position are notes text."""
-    grid = _Grid(meter)
+    grid = _Grid(meter, pads)
     note_lines = []
     for number, line in numbered_lines(text):
         try:
@@ -45,7 +45,7 @@ def parse_grid(text: str, meter: MeterMap = COMMON_TIME) -> Pattern:
                 grid.add_row(line)
         except RackError as error:
             raise located(error, number, line) from None
-    loose = read_note_lines(note_lines, meter)
+    loose = read_note_lines(note_lines, meter, pads)
     if not grid.length:
         return loose
     notes = in_time_order([*grid.notes, *loose.notes])
@@ -88,7 +88,8 @@ class _Row:
 
 
 class _Grid:
-    def __init__(self, meter: MeterMap) -> None:
+    def __init__(self, meter: MeterMap, pads: Pads) -> None:
+        self._pads = pads
         self.notes: list[Note] = []
         self.start = 0
         self.length = 0
@@ -114,7 +115,7 @@ class _Grid:
 
     def add_row(self, line: str) -> None:
         name, cells = _split_row(line)
-        pitch = parse_pitch(name)
+        pitch = parse_pitch(name, self._pads)
         row = self._read_cells(cells)
         check_extent(self.start + row.steps * self._step)
         self._check_bar_lines(row)

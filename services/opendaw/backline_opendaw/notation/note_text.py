@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 
 from backline_service.errors import InvalidArgument, RackError
 
@@ -16,7 +16,7 @@ from .notes import (
     checked_velocity,
     in_time_order,
 )
-from .pitch import drum_name, find_drum, parse_pitch, pitch_name
+from .pitch import NO_PADS, Pads, drum_name, find_drum, parse_pitch, pitch_name
 from .positions import format_length, format_position, parse_length, parse_position
 from .timeline import COMMON_TIME, QUARTER, MeterMap, check_extent
 from .typed_text import located, numbered_lines
@@ -39,13 +39,13 @@ _KIND = re.compile(
 )
 
 
-def parse_notes(text: str, meter: MeterMap = COMMON_TIME) -> Pattern:
+def parse_notes(text: str, meter: MeterMap = COMMON_TIME, pads: Pads = NO_PADS) -> Pattern:
     """The pattern spans the whole bars that the text writes in."""
-    return read_note_lines(numbered_lines(text), meter)
+    return read_note_lines(numbered_lines(text), meter, pads)
 
 
-def read_note_lines(lines: Iterable[tuple[int, str]], meter: MeterMap) -> Pattern:
-    reader = _Reader(meter)
+def read_note_lines(lines: Iterable[tuple[int, str]], meter: MeterMap, pads: Pads) -> Pattern:
+    reader = _Reader(meter, pads)
     for number, line in lines:
         token = line
         try:
@@ -104,10 +104,10 @@ def _kind_of(token: str) -> str:
     return (match and match.lastgroup) or "pitches"
 
 
-def _pitches(token: str) -> tuple[int, ...]:
+def _pitches(token: str, pads: Pads) -> tuple[int, ...]:
     names = re.findall(r"[^\s,+]+", token[1:-1]) if token[0] + token[-1] == "[]" else None
     check_note_count(len(names or ()) + token.count("+"))
-    return tuple(map(parse_pitch, names or token.split("+")))
+    return tuple(parse_pitch(name, pads) for name in names or token.split("+"))
 
 
 @dataclass(slots=True)
@@ -124,7 +124,7 @@ class _Event:
 
 
 class _Reader:
-    def __init__(self, meter: MeterMap) -> None:
+    def __init__(self, meter: MeterMap, pads: Pads) -> None:
         self._meter = meter
         self._notes: list[Note] = []
         self._event = _Event()
@@ -136,7 +136,7 @@ class _Reader:
         self._stated_end: int | None = None
         # Music repeats its few tokens thousands of times.
         self._kind_of = cache(_kind_of)
-        self._pitches = cache(_pitches)
+        self._pitches = cache(partial(_pitches, pads=pads))
         self._note_value = cache(parse_length)
 
     def read(self, token: str) -> None:

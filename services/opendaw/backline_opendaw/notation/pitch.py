@@ -1,10 +1,15 @@
 """Pitch names (C4 is 60) and General MIDI drum names."""
 
 import re
+from collections.abc import Mapping
 
 from backline_service.errors import InvalidArgument, nearest_names, quoted
 
 from .typed_text import plain
+
+# A kit's notes, by the names of their samples.
+Pads = Mapping[str, int]
+NO_PADS: Pads = {}
 
 _LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
 _SPELLINGS = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
@@ -80,8 +85,8 @@ def semitones_above_c(name: str) -> int:
     return _LETTERS[name[0].lower()] + accidentals.count("#") - accidentals.count("b")
 
 
-def parse_pitch(text: str) -> int:
-    """A name with its octave (`F#3`), a MIDI number or a drum (`open hat`)."""
+def parse_pitch(text: str, pads: Pads = NO_PADS) -> int:
+    """A name with its octave (`F#3`), a MIDI number, a drum (`open hat`) or one of the pads."""
     word = plain(text).strip().lower()
     if _NUMBER.fullmatch(word):
         pitch = int(word)
@@ -94,11 +99,13 @@ def parse_pitch(text: str) -> int:
         pitch = 12 * (int(name[2]) + 1) + semitones_above_c(name[1])
     elif drum := find_drum(word):
         pitch = drum
+    elif named := [note for pad, note in pads.items() if _drum_key(plain(pad)) == _drum_key(word)]:
+        pitch = named[0]
     else:
         raise InvalidArgument(
             f"{quoted(text)} is not a pitch. Write a name and octave (C4, F#3, Bb2), "
             "a MIDI number or a drum.",
-            nearest=nearest_names(word, (names[0] for names in DRUMS.values())),
+            nearest=nearest_names(word, [*pads, *(names[0] for names in DRUMS.values())]),
         )
     if not 0 <= pitch <= 127:
         raise InvalidArgument(

@@ -8,6 +8,7 @@ from backline_opendaw.notation import parse_pitch
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Device, Pad, Region, Song, Track
 from backline_service.errors import InvalidArgument, NotFound
+from backline_service.workspace import fold_name
 
 
 def splits(song: Song, address: str) -> Iterator[tuple[Track, str]]:
@@ -21,7 +22,7 @@ def unknown(song: Song, address: str, kind: str, known: type[Device | Region] | 
     """Offers members of the track that the address starts with, or else the tracks."""
     for track, _ in splits(song, address):
         members = [each for each in track.members if known is None or isinstance(each, known)]
-        return NotFound.among(kind, address, [*map(track.address, members), track.name])
+        return NotFound.among(kind, address, list(map(track.address, members)) or [track.name])
     return NotFound.among(kind, address, (track.name for track in song.tracks))
 
 
@@ -33,13 +34,13 @@ def find_region(song: Song, address: str) -> tuple[Track, Region] | None:
 
 
 def find_pad(track: Track, name: str) -> Pad | None:
-    """By its own name, or by any name for its note."""
-    if found := find_named(name, track.pads):
-        return found
+    """By any name for its note, or by the name of its sample."""
     with suppress(InvalidArgument):
         note = parse_pitch(name)
-        return next((pad for pad in track.pads if pad.note == note), None)
-    return None
+        if found := next((pad for pad in track.pads if pad.note == note), None):
+            return found
+    wanted = fold_name(name)
+    return next((pad for pad in track.pads if fold_name(pad.sample.name) == wanted), None)
 
 
 def find_device(track: Track, name: str, catalog: Catalog) -> Device | None:

@@ -7,9 +7,10 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from backline_service.errors import RackError
 
@@ -54,6 +55,18 @@ def playbacks(changes: Sequence[str], *, backward: bool) -> list[Playback]:
     return [Playback(change, backward) for change in (changes[::-1] if backward else changes)]
 
 
+class _Fingerprint(NamedTuple):
+    inode: int = 0
+    modified_ns: int = 0
+
+    @classmethod
+    def of(cls, path: Path) -> "_Fingerprint":
+        with suppress(OSError):
+            facts = path.stat()
+            return cls(facts.st_ino, facts.st_mtime_ns)
+        return cls()
+
+
 class Journal:
     """Its methods block on the disk. They may run in any thread."""
 
@@ -61,6 +74,7 @@ class Journal:
         self._path = path
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.RLock()
+        self._seen = _Fingerprint.of(path)
 
     def create(self, od: bytes) -> None:
         self._path.touch()
@@ -73,12 +87,22 @@ class Journal:
             if self._connection is not None:
                 self._connection.close()
                 self._connection = None
+                self._seen = _Fingerprint.of(self._path)
+
+    def was_swapped(self) -> bool:
+        """Whether someone moved, deleted or restored the file since we last used it."""
+        now = _Fingerprint.of(self._path)
+        return now != self._seen if self._connection is None else now.inode != self._seen.inode
+
+    def snapshot(self) -> bytes:
+        with self._transaction() as db:
+            return bytes(db.execute("SELECT od FROM snapshot").fetchone()[0])
 
     def read(self) -> tuple[bytes, list[Playback]]:
         with self._transaction() as db:
-            (od,) = db.execute("SELECT od FROM snapshot").fetchone()
             rows = db.execute("SELECT change, backward FROM since_snapshot ORDER BY id")
-            return od, [Playback(change, bool(backward)) for change, backward in rows]
+            journal = [Playback(change, bool(backward)) for change, backward in rows]
+            return self.snapshot(), journal
 
     def replace_snapshot(self, od: bytes) -> None:
         with self._transaction() as db:
@@ -135,7 +159,9 @@ class Journal:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._lock:
-                self._connection = self._connection or _connect(self._path)
+                if self._connection is None:
+                    self._connection = _connect(self._path)
+                    self._seen = _Fingerprint.of(self._path)
                 with self._connection:
                     yield self._connection
         except sqlite3.Error as error:

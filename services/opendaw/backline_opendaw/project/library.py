@@ -52,19 +52,18 @@ class Library:
         return self._default if self._default and self.has(self._default) else None
 
     def names(self) -> list[str]:
-        found = ((_read_name(path), path.parent) for path in self.root.glob(f"*/{MANIFEST}"))
-        names = (name for name, folder in found if name and folder_name(name) == folder.name)
-        return sorted(names, key=fold_name)
+        return sorted(map(_name_in, self._folders()), key=fold_name)
 
     def has(self, name: str) -> bool:
-        return (self.root / folder_name(name) / MANIFEST).is_file()
+        return self._folder_of(name) is not None
 
     def get(self, name: str) -> Project:
-        folder = self.root / folder_name(name)
-        if not self.has(name):
+        folder = self._folder_of(name)
+        if folder is None:
             raise NotFound.among("project", name, self.names())
         if folder not in self._known:
-            self._known[folder] = Project(_checked_manifest(folder), folder, self._studio)
+            _check_manifest(folder)
+            self._known[folder] = Project(_name_in(folder), folder, self._studio)
         return self._known[folder]
 
     async def choose(self, name: str, *, create: bool = False) -> Project:
@@ -75,7 +74,9 @@ class Library:
             if self.default_name:
                 return self.get(self.default_name)
             if create and not self.names():
-                return await self._add(UNTITLED, None)
+                project = await self._add(UNTITLED, None)
+                await self.make_default(project)
+                return project
         raise NotFound(
             "No project is open. Make or open one with daw_project.",
             nearest=nearest_names("", self.names()),
@@ -86,7 +87,7 @@ class Library:
         self._default = project.name
 
     async def create(self, name: str, od: bytes | None = None, fallback: str = UNTITLED) -> Project:
-        """Without a name it is called `fallback`, numbered if need be. It becomes the default."""
+        """Without a name it is called `fallback`, numbered if need be."""
         async with self._creating:
             name = checked_name(
                 name or Namespace(self.names()).claim(fallback, UNTITLED), "project"
@@ -109,6 +110,15 @@ class Library:
     async def close(self) -> None:
         for project in list(self._known.values()):
             await project.close()
+
+    def _folders(self) -> list[Path]:
+        return sorted(path.parent for path in self.root.glob(f"*/{MANIFEST}"))
+
+    def _folder_of(self, name: str) -> Path | None:
+        usual, wanted = self.root / folder_name(name), fold_name(name)
+        if (usual / MANIFEST).is_file() and fold_name(_name_in(usual)) == wanted:
+            return usual
+        return next((each for each in self._folders() if fold_name(_name_in(each)) == wanted), None)
 
     async def _add(self, name: str, od: bytes | None) -> Project:
         if od is None:
@@ -137,7 +147,6 @@ class Library:
             shutil.rmtree(folder, ignore_errors=True)
             raise
         self._known[folder] = project
-        await self.make_default(project)
         return project
 
 
@@ -171,7 +180,13 @@ def _read_name(path: Path) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def _checked_manifest(folder: Path) -> str:
+def _name_in(folder: Path) -> str:
+    """A folder that someone copied or renamed is a project of its own, named as they named it."""
+    name = _read_name(folder / MANIFEST)
+    return name if name and folder_name(name) == folder.name else folder.name
+
+
+def _check_manifest(folder: Path) -> None:
     record = _read_record(folder / MANIFEST)
     if record.get("version") != FORMAT_VERSION or "name" not in record:
         raise RackError(
@@ -179,4 +194,3 @@ def _checked_manifest(folder: Path) -> str:
             "or open the project.od beside it by path.",
             code="storage",
         )
-    return str(record["name"])

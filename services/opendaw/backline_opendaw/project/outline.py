@@ -14,6 +14,7 @@ from backline_opendaw.notation import (
     Signature,
     TempoChange,
     TempoMap,
+    drum_name,
 )
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import (
@@ -87,9 +88,9 @@ def _kind(unit: Described) -> TrackKind:
 
 
 def _pad(pad: Described, names: Namespace) -> Pad:
-    sample = Sample(**pad["sample"])
-    name = names.claim(pad["label"] or sample.name, "Pad")
-    return Pad(name=name, **{**pad, "sample": sample})
+    # The engine stores no label for a pad, so it has the name that grids give its note.
+    name = names.claim(drum_name(pad["note"]))
+    return Pad(**{**pad, "name": name, "label": name, "sample": Sample(**pad["sample"])})
 
 
 def _lane(lane: Described, names: Namespace) -> Lane:

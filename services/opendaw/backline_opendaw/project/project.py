@@ -1,7 +1,9 @@
 """One project: edits that are on disk before they are acknowledged, and their undoing."""
 
 import asyncio
+import hashlib
 import logging
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -17,9 +19,12 @@ from backline_service.workspace import write_atomically
 log = logging.getLogger(__name__)
 
 OD_FILE = "project.od"
+OUTSIDE_VERSION = "changed outside {}.od"
 JOURNAL_FILE = "journal.sqlite"
 # The .od file is rewritten after a pause in editing, or after this many edits without one.
 PAUSE_S = 2.0
+# An edit that comes during a save waits for it, so a large song is saved after a longer pause.
+PAUSE_PER_SAVE_TIME = 50
 MAX_EDITS_BETWEEN_SAVES = 500
 
 
@@ -33,6 +38,7 @@ class Project:
         self._copy = WorkingCopy(folder.name, studio.bridge, self.journal)
         self._lock = asyncio.Lock()
         self._unsaved_edits = 0
+        self._pause_s = PAUSE_S
         self._timer: asyncio.TimerHandle | None = None
         self._saving: asyncio.Task[None] | None = None
 
@@ -70,11 +76,16 @@ class Project:
     async def save(self) -> bytes:
         """Bring the .od file up to date, and give its content."""
         async with self._in_use():
+            started = time.monotonic()
             od = await self._copy.export()
-            await asyncio.to_thread(write_atomically, self.od_path, od)
-            await asyncio.to_thread(self.journal.replace_snapshot, od)
+            self._pause_s = max(PAUSE_S, PAUSE_PER_SAVE_TIME * (time.monotonic() - started))
+            await asyncio.to_thread(self._write, od)
             self._copy.ahead_of_snapshot, self._unsaved_edits = False, 0
             return od
+
+    def outside_versions(self) -> list[Path]:
+        """The .od files that another program had put where ours goes."""
+        return sorted(self.folder.glob(OUTSIDE_VERSION.format("*")))
 
     async def close(self) -> None:
         if self._copy.ahead_of_snapshot and self._studio.bridge.running:
@@ -87,10 +98,21 @@ class Project:
                 waiting.cancel()
         self.journal.close()
 
+    def _write(self, od: bytes) -> None:
+        found = self.od_path.read_bytes() if self.od_path.is_file() else od
+        if found not in (od, self.journal.snapshot()):
+            digest = hashlib.sha256(found).hexdigest()[:8]
+            self.od_path.replace(self.folder / OUTSIDE_VERSION.format(digest))
+        write_atomically(self.od_path, od)
+        self.journal.replace_snapshot(od)
+
     @asynccontextmanager
     async def _in_use(self) -> AsyncIterator[None]:
         async with self._lock:
             try:
+                if self.journal.was_swapped():
+                    self.journal.close()
+                    self._copy.discard()
                 await self._copy.ready()
                 yield
             except RackError as error:
@@ -117,7 +139,7 @@ class Project:
         if not self._copy.ahead_of_snapshot:
             self.journal.close()
         elif self._saving is not asyncio.current_task():
-            pause = PAUSE_S if self._unsaved_edits < MAX_EDITS_BETWEEN_SAVES else 0
+            pause = self._pause_s if self._unsaved_edits < MAX_EDITS_BETWEEN_SAVES else 0
             self._timer = asyncio.get_running_loop().call_later(pause, self._start_saving)
 
     def _start_saving(self) -> None:

@@ -27,7 +27,9 @@ class ProjectActions:
                     project=library.default_name or "", projects=library.names()
                 )
             case "new":
-                return await self._describe(await library.create(name))
+                project = await library.create(name)
+                await library.make_default(project)
+                return await self._describe(project)
             case "open":
                 return await self._open(name, request.path)
             case "save":
@@ -38,6 +40,7 @@ class ProjectActions:
     async def _open(self, name: str, path: str) -> DawProjectResponse:
         if path:
             project, dropped = await self._library.import_file(name, self._workspace.readable(path))
+            await self._library.make_default(project)
             lost = f"openDAW dropped {dropped} regions that overlap or are damaged."
             return await self._describe(project, [lost] if dropped else [])
         if not name:
@@ -50,7 +53,7 @@ class ProjectActions:
     async def _save(self, request: DawProjectRequest) -> DawProjectResponse:
         library, name = self._library, request.name
         copy = self._copy_path(request.path) if request.path else None
-        project = await library.choose(request.project or (name if library.has(name) else ""))
+        project = await library.choose(request.project)
         od = await project.save()
         if name and fold_name(name) != fold_name(project.name):
             project = await library.create(name, od)
@@ -79,10 +82,15 @@ class ProjectActions:
     async def _describe(self, project: Project, warnings: Iterable[str] = ()) -> DawProjectResponse:
         async with project.edit() as edit:
             missing = checking.missing_samples(edit)
+            set_aside = [
+                f"Another program replaced {project.od_path.name}. Its version is not in this "
+                f"project: open {self._workspace.relative(path)} by path, or delete it."
+                for path in project.outside_versions()
+            ]
             return DawProjectResponse(
                 project=project.name,
                 path=self._workspace.relative(project.od_path),
                 tracks=[track.name for track in edit.song.tracks],
                 missing_samples=missing,
-                warnings=[*checking.silences(edit, missing), *warnings],
+                warnings=[*checking.silences(edit, missing), *set_aside, *warnings],
             )

@@ -53,20 +53,24 @@ async def daw_read(edit: Edit, request: project_pb2.DawReadRequest) -> project_p
 async def daw_timeline(
     edit: Edit, request: tracks_pb2.DawTimelineRequest
 ) -> tracks_pb2.DawTimelineResponse:
-    replace = request.mode == "replace"
+    given = {name for name in ("meter", "tempo", "markers") if getattr(request, name)}
+    if request.mode == "replace" and not given:
+        raise InvalidArgument("There is nothing to replace with. To empty a list, use `clear`.")
+    cleared = set(request.clear) | (given if request.mode == "replace" else set())
+    changed = given | cleared
     # In this order, because positions are counted in the new bars and seconds.
-    if request.meter:
+    if "meter" in changed:
         meters = [(each.at, each.sig) for each in request.meter]
-        await timeline.change_meter(edit, meters, replace=replace)
-    if request.tempo:
+        await timeline.change_meter(edit, meters, replace="meter" in cleared)
+    if "tempo" in changed:
         points = [
             timeline.TempoPoint(timeline.position(edit, each.at), each.bpm, each.ramp)
             for each in request.tempo
         ]
-        await timeline.change_tempo(edit, points, replace=replace)
-    if request.markers:
+        await timeline.change_tempo(edit, points, replace="tempo" in cleared)
+    if "markers" in changed:
         markers = [(timeline.position(edit, each.at), each.name) for each in request.markers]
-        await timeline.change_markers(edit, markers, replace=replace)
+        await timeline.change_markers(edit, markers, replace="markers" in cleared)
     fields = messages.timeline_fields(edit.song)
     return tracks_pb2.DawTimelineResponse(project=edit.project, **fields)
 
@@ -161,7 +165,8 @@ async def daw_devices(
     response = devices_pb2.DawDevicesResponse(project=edit.project)
     for track in tracks.values():
         for device in track.devices:
-            parameters = map(edit.catalog.of(device.type).parameter, given.get(device.id, ()))
+            kind, names = edit.catalog.of(device.type), given.get(device.id, [])
+            parameters = [*map(kind.parameter, names), *kind.switches(names)]
             params = {each.name: each.shown(device.values[each.path]) for each in parameters}
             response.devices.append(messages.device_message(track, device, params))
     return response
@@ -172,8 +177,8 @@ async def daw_params(
 ) -> devices_pb2.DawParamsResponse:
     if not request.get and not request.set:
         raise InvalidArgument("Give `get`, `set` or both.")
-    await set_params(edit, decoded(request.set))
-    values = get_params(edit, [*request.set, *request.get])
+    changed = await set_params(edit, decoded(request.set))
+    values = get_params(edit, [*changed, *request.get])
     return devices_pb2.DawParamsResponse(project=edit.project, values=encoded(values))
 
 

@@ -31,7 +31,7 @@ export const describeDevices = () => {
         }
         const kit = idOf(made.find(({box}) => typeOf(box) === "Playfield")!.box)
         const sample = {id: UUID.toString(UUID.generate()), name: "", seconds: 1}
-        const box = createPad(project, {kit, note: 0, name: "", sample, values: {}})
+        const box = createPad(project, {kit, note: 0, sample, values: {}})
         made.push({box, kind: "pad", description: "One pad of a kit"})
     })
     const devices = made.map(({box, kind, description}) =>

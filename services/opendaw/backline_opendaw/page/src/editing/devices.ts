@@ -9,7 +9,7 @@ import {inputBoxes} from "../helpers"
 import {boxOf, renumber, setValues, tagSound, Values} from "./boxes"
 
 type NewDevice = {unit: string, type: string, name: string, values: Values, sound: string}
-type NewPad = {kit: string, note: number, name: string, sample: Sample, values: Values}
+type NewPad = {kit: string, note: number, sample: Sample, values: Values}
 
 export const instrumentFactories: Record<string, InstrumentFactory> = InstrumentFactories.Named
 
@@ -21,12 +21,12 @@ const setUp = (device: Box, {name, values, sound}: NewDevice): void => {
     tagSound(device, sound)
 }
 
-export const createPad = (project: Project, {kit, note, name, sample, values}: NewPad): Box => {
+export const createPad = (project: Project, {kit, note, sample, values}: NewPad): Box => {
     const file = audioFileBox(project, sample)
     return PlayfieldSampleBox.create(project.boxGraph, UUID.generate(), box => {
         box.device.refer(boxOf<PlayfieldDeviceBox>(project, kit).samples)
         box.file.refer(file)
-        setValues(box, {index: note, label: name, ...values})
+        setValues(box, {index: note, ...values})
     })
 }
 

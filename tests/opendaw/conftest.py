@@ -1,0 +1,18 @@
+import pytest
+
+from tests.opendaw.daw_client import OD_FILES, Song
+from tests.support.rack import running_rack
+
+
+@pytest.fixture(scope="session")
+def daw_rack(tmp_path_factory):
+    allowed = ("--allow", OD_FILES) if OD_FILES.is_dir() else ()
+    workspace = tmp_path_factory.mktemp("daw") / "workspace"
+    with running_rack(workspace, *allowed, services="opendaw") as rack:
+        yield rack
+
+
+@pytest.fixture
+def song(daw_rack):
+    """A new, empty project."""
+    return Song(daw_rack)
