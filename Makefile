@@ -15,7 +15,7 @@ runtime: .venv/installed
 	$(BIN)/backline setup
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/installed $(PAGE)/node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -3,7 +3,7 @@
 set -eu
 
 missing=""
-for pair in ffmpeg:ffmpeg; do
+for pair in ffmpeg:ffmpeg jackd:jackd2 ip:iproute2; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -n "$missing" ] || exit 0

@@ -31,7 +31,13 @@ class LocalService:
         )
 
 
-SERVICES = (LocalService("opendaw", ("playwright", "av", "mido", "scipy"), has_setup=True),)
+SERVICES = (
+    LocalService("console", ("pythonosc",)),
+    LocalService("mainstage", ("lupa", "mido", "rtmidi")),
+    LocalService("opendaw", ("playwright", "av", "librosa", "mido", "music21"), has_setup=True),
+    LocalService("stems", ("av", "demucs", "pymss_core", "torch")),
+    LocalService("corpus", ("markdown_it", "onnxruntime", "tokenizers", "yaml")),
+)
 
 
 def chosen_services(names: str | None) -> list[LocalService]:

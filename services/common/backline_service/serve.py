@@ -6,6 +6,8 @@ import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 import grpc
@@ -59,7 +61,7 @@ Build = Callable[[Host], AbstractAsyncContextManager[Backend]]
 
 
 def serve(name: str, contract: ModuleType, build: Build, *, job_slots: int = 1) -> None:
-    """Serve until SIGTERM or SIGINT. `contract` is the `_pb2` module that defines the service."""
+    """Serve until SIGTERM or SIGINT. `contract` is any `_pb2` module of the backend's package."""
     configure_logging(name)
     settings = RackSettings()
     if not settings.listen:
@@ -89,10 +91,11 @@ async def _run(
     async with build(Host(settings, workspace, jobs)) as backend:
         handlers = Handlers(settings.service_token)
         common = _BackendServicer(descriptor_set_of(contract), backend, jobs)
+        served = [(pb, common), *((each, backend.servicer) for each in _modules_beside(contract))]
         server.add_generic_rpc_handlers(
             [
                 handlers.for_service(service, servicer)
-                for module, servicer in ((pb, common), (contract, backend.servicer))
+                for module, servicer in served
                 for service in module.DESCRIPTOR.services_by_name.values()
             ]
         )
@@ -107,6 +110,12 @@ async def _run(
         await asyncio.gather(
             server.stop(STOP_GRACE_S), jobs.close(), handlers.finish_writes(STOP_GRACE_S)
         )
+
+
+def _modules_beside(contract: ModuleType) -> list[ModuleType]:
+    """A contract may be split into several files and services. One servicer answers them all."""
+    paths = sorted(Path(str(contract.__file__)).parent.glob("*_pb2.py"))
+    return [import_module(f"{contract.__package__}.{path.stem}") for path in paths]
 
 
 class _BackendServicer:

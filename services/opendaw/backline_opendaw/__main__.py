@@ -9,11 +9,18 @@ from backline_opendaw.engine.bridge import MAX_RENDERS_AT_ONCE
 from backline_opendaw.engine.readiness import problems
 from backline_opendaw.project.library import Library
 from backline_opendaw.project.studio import Studio
-from backline_opendaw.serving.servicer import DawServicer
+from backline_opendaw.serving.audio_service import AudioService
+from backline_opendaw.serving.daw_service import DawService
+from backline_opendaw.serving.file_service import FileService
+from backline_opendaw.serving.music_service import MusicService
 from backline_service.serve import Backend, Host, Status, serve
 
 # Only the .od copies are at stake: every edit is already in its project's journal.
 LAST_SAVE_S = 3
+
+
+class DawServicer(DawService, FileService, MusicService, AudioService):
+    """Answers every service of the contract."""
 
 
 @asynccontextmanager

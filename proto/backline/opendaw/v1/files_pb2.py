@@ -27,31 +27,33 @@ from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options
 from backline.rack.v1 import results_pb2 as backline_dot_rack_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61\x63kline/opendaw/v1/files.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"d\n\x0f\x44\x61wAudioRequest\x12\x38\n\x05items\x18\x01 \x03(\x0b\x32\x1e.backline.opendaw.v1.AudioItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xfa\x01\n\tAudioItem\x12\x15\n\x04\x66ile\x18\x01 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x17\n\x06region\x18\x02 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x16\n\x05track\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x13\n\x02\x61t\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12.\n\x06offset\x18\x05 \x01(\x01\x42\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x18\xf5@\"\x01sH\x00\x88\x01\x01\x12\x17\n\x06length\x18\x06 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x30\n\x07gain_db\x18\x07 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x00X\xc0\x19\x00\x00\x00\x00\x00\x00\x38@\"\x02\x64\x42H\x01\x88\x01\x01\x42\t\n\x07_offsetB\n\n\x08_gain_db\"Q\n\x10\x44\x61wAudioResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12,\n\x07regions\x18\x02 \x03(\x0b\x32\x1b.backline.opendaw.v1.Region\"~\n\x10\x44\x61wImportRequest\x12\x1a\n\x05\x66iles\x18\x01 \x03(\tB\x0b\xf2\xd7\x1c\x07\x08\x01\x30\x80\x08\x38@\x12\x13\n\x02\x61t\x18\x02 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12 \n\x05tempo\x18\x03 \x01(\tB\x11\xf2\xd7\x1c\r*\x04keep*\x05\x61\x64opt\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x84\x01\n\x11\x44\x61wImportResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06tracks\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x0b\n\x03\x62pm\x18\x03 \x01(\x01\x12\x0b\n\x03sig\x18\x04 \x01(\t\x12\x18\n\x08warnings\x18\x05 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\xa2\x01\n\x10\x44\x61wRenderRequest\x12:\n\x07outputs\x18\x01 \x03(\x0b\x32!.backline.opendaw.v1.RenderOutputB\x06\xf2\xd7\x1c\x02\x38@\x12.\n\x06tail_s\x18\x02 \x01(\x01\x42\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x00^@\"\x01sH\x00\x88\x01\x01\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\t\n\x07_tail_s\"\x87\x03\n\x0cRenderOutput\x12\x15\n\x04name\x18\x01 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x1a\n\x06tracks\x18\x02 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x1b\n\x07\x65xclude\x18\x03 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x16\n\x05range\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12$\n\x06\x66ormat\x18\x05 \x01(\tB\x14\xf2\xd7\x1c\x10*\x03wav*\x04\x66lac*\x03mp3\x12\x34\n\x04rate\x18\x06 \x01(\rB!\xf2\xd7\x1c\x1d\x11\x00\x00\x00\x00\x00@\xbf@\x19\x00\x00\x00\x00\x00p\x07\x41\"\x02HzB\x05\x34\x38\x30\x30\x30H\x00\x88\x01\x01\x12)\n\x04\x62its\x18\x07 \x01(\rB\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\x30@\x19\x00\x00\x00\x00\x00\x00@@H\x01\x88\x01\x01\x12)\n\x04lufs\x18\x08 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00N\xc0\x19\x00\x00\x00\x00\x00\x00\x00\x00H\x02\x88\x01\x01\x12\x31\n\x0c\x63\x65iling_dbtp\x18\t \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\x44\xc0\x19\x00\x00\x00\x00\x00\x00\x00\x00H\x03\x88\x01\x01\x42\x07\n\x05_rateB\x07\n\x05_bitsB\x07\n\x05_lufsB\x0f\n\r_ceiling_dbtp\"\x8c\x01\n\x11\x44\x61wRenderResponse\x12\"\n\x03job\x18\x01 \x01(\x0b\x32\x15.backline.rack.v1.Job\x12\x17\n\x07project\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12:\n\x07outputs\x18\x03 \x03(\x0b\x32!.backline.opendaw.v1.RenderedFileB\x06\xf2\xd7\x1c\x02`\x01\"\xb2\x03\n\x0cRenderedFile\x12\x14\n\x04path\x18\x01 \x01(\tB\x06\xf2\xd7\x1c\x02h\x01\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x0c\n\x04rate\x18\x03 \x01(\r\x12\x11\n\x04\x62its\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07seconds\x18\x05 \x01(\x01\x12\x19\n\x04lufs\x18\x06 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x01\x88\x01\x01\x12#\n\x0etrue_peak_dbtp\x18\x07 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x02\x88\x01\x01\x12\x10\n\x08\x63lipping\x18\x08 \x01(\x08\x12\x0e\n\x06silent\x18\t \x01(\x08\x12\x17\n\x07gain_db\x18\n \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x1b\n\x0blimiting_db\x18\x0b \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x1b\n\x0etarget_reached\x18\x0c \x01(\x08H\x03\x88\x01\x01\x12\x1f\n\x0fmissing_samples\x18\r \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\"\n\x12missing_soundfonts\x18\x0e \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08warnings\x18\x0f \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x07\n\x05_bitsB\x07\n\x05_lufsB\x11\n\x0f_true_peak_dbtpB\x11\n\x0f_target_reachedb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61\x63kline/opendaw/v1/files.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\x92\x01\n\x11\x44\x61wProjectRequest\x12\x37\n\x06\x61\x63tion\x18\x01 \x01(\tB\'\xf2\xd7\x1c#\x08\x01*\x03new*\x04open*\x04save*\x04list*\x08validate\x12\x14\n\x04name\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x15\n\x04path\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xca\x01\n\x12\x44\x61wProjectResponse\x12\x17\n\x07project\x18\x01 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x16\n\x04path\x18\x02 \x01(\tB\x08\xf2\xd7\x1c\x04`\x01h\x01\x12\x16\n\x06tracks\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08projects\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x0f\n\x02ok\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x0fmissing_samples\x18\x06 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08warnings\x18\x07 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x05\n\x03_ok\"~\n\x10\x44\x61wImportRequest\x12\x1a\n\x05\x66iles\x18\x01 \x03(\tB\x0b\xf2\xd7\x1c\x07\x08\x01\x30\x80\x08\x38@\x12\x13\n\x02\x61t\x18\x02 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12 \n\x05tempo\x18\x03 \x01(\tB\x11\xf2\xd7\x1c\r*\x04keep*\x05\x61\x64opt\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x84\x01\n\x11\x44\x61wImportResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06tracks\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x0b\n\x03\x62pm\x18\x03 \x01(\x01\x12\x0b\n\x03sig\x18\x04 \x01(\t\x12\x18\n\x08warnings\x18\x05 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\xa2\x01\n\x10\x44\x61wRenderRequest\x12:\n\x07outputs\x18\x01 \x03(\x0b\x32!.backline.opendaw.v1.RenderOutputB\x06\xf2\xd7\x1c\x02\x38@\x12.\n\x06tail_s\x18\x02 \x01(\x01\x42\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x00^@\"\x01sH\x00\x88\x01\x01\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\t\n\x07_tail_s\"\x87\x03\n\x0cRenderOutput\x12\x15\n\x04name\x18\x01 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x1a\n\x06tracks\x18\x02 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x1b\n\x07\x65xclude\x18\x03 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x16\n\x05range\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12$\n\x06\x66ormat\x18\x05 \x01(\tB\x14\xf2\xd7\x1c\x10*\x03wav*\x04\x66lac*\x03mp3\x12\x34\n\x04rate\x18\x06 \x01(\rB!\xf2\xd7\x1c\x1d\x11\x00\x00\x00\x00\x00@\xbf@\x19\x00\x00\x00\x00\x00p\x07\x41\"\x02HzB\x05\x34\x38\x30\x30\x30H\x00\x88\x01\x01\x12)\n\x04\x62its\x18\x07 \x01(\rB\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\x30@\x19\x00\x00\x00\x00\x00\x00@@H\x01\x88\x01\x01\x12)\n\x04lufs\x18\x08 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00N\xc0\x19\x00\x00\x00\x00\x00\x00\x00\x00H\x02\x88\x01\x01\x12\x31\n\x0c\x63\x65iling_dbtp\x18\t \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\x44\xc0\x19\x00\x00\x00\x00\x00\x00\x00\x00H\x03\x88\x01\x01\x42\x07\n\x05_rateB\x07\n\x05_bitsB\x07\n\x05_lufsB\x0f\n\r_ceiling_dbtp\"\x8c\x01\n\x11\x44\x61wRenderResponse\x12\"\n\x03job\x18\x01 \x01(\x0b\x32\x15.backline.rack.v1.Job\x12\x17\n\x07project\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12:\n\x07outputs\x18\x03 \x03(\x0b\x32!.backline.opendaw.v1.RenderedFileB\x06\xf2\xd7\x1c\x02`\x01\"\xb2\x03\n\x0cRenderedFile\x12\x14\n\x04path\x18\x01 \x01(\tB\x06\xf2\xd7\x1c\x02h\x01\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x0c\n\x04rate\x18\x03 \x01(\r\x12\x11\n\x04\x62its\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07seconds\x18\x05 \x01(\x01\x12\x19\n\x04lufs\x18\x06 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x01\x88\x01\x01\x12#\n\x0etrue_peak_dbtp\x18\x07 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x02\x88\x01\x01\x12\x10\n\x08\x63lipping\x18\x08 \x01(\x08\x12\x0e\n\x06silent\x18\t \x01(\x08\x12\x17\n\x07gain_db\x18\n \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x1b\n\x0blimiting_db\x18\x0b \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x1b\n\x0etarget_reached\x18\x0c \x01(\x08H\x03\x88\x01\x01\x12\x1f\n\x0fmissing_samples\x18\r \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\"\n\x12missing_soundfonts\x18\x0e \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08warnings\x18\x0f \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x07\n\x05_bitsB\x07\n\x05_lufsB\x11\n\x0f_true_peak_dbtpB\x11\n\x0f_target_reached2\x93\x03\n\x0b\x46ileService\x12\x80\x01\n\nDawProject\x12&.backline.opendaw.v1.DawProjectRequest\x1a\'.backline.opendaw.v1.DawProjectResponse\"!\xf2\xd7\x1c\x1d\n\x08Projects\x10\x03\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio\x12\x81\x01\n\tDawImport\x12%.backline.opendaw.v1.DawImportRequest\x1a&.backline.opendaw.v1.DawImportResponse\"%\xf2\xd7\x1c!\n\x0cImport files\x10\x02\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio\x12}\n\tDawRender\x12%.backline.opendaw.v1.DawRenderRequest\x1a&.backline.opendaw.v1.DawRenderResponse\"!\xf2\xd7\x1c\x1d\n\x06Render\x10\x03\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backline.opendaw.v1.files_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DAWAUDIOREQUEST'].fields_by_name['items']._loaded_options = None
-  _globals['_DAWAUDIOREQUEST'].fields_by_name['items']._serialized_options = b'\362\327\034\005\010\0018\200\002'
-  _globals['_DAWAUDIOREQUEST'].fields_by_name['project']._loaded_options = None
-  _globals['_DAWAUDIOREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
-  _globals['_AUDIOITEM'].fields_by_name['file']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['file']._serialized_options = b'\362\327\034\0030\200\010'
-  _globals['_AUDIOITEM'].fields_by_name['region']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['region']._serialized_options = b'\362\327\034\0030\220\003'
-  _globals['_AUDIOITEM'].fields_by_name['track']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['track']._serialized_options = b'\362\327\034\0030\220\003'
-  _globals['_AUDIOITEM'].fields_by_name['at']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['at']._serialized_options = b'\362\327\034\0030\220\003'
-  _globals['_AUDIOITEM'].fields_by_name['offset']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['offset']._serialized_options = b'\362\327\034\025\021\000\000\000\000\000\000\000\000\031\000\000\000\000\000\030\365@\"\001s'
-  _globals['_AUDIOITEM'].fields_by_name['length']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['length']._serialized_options = b'\362\327\034\0030\220\003'
-  _globals['_AUDIOITEM'].fields_by_name['gain_db']._loaded_options = None
-  _globals['_AUDIOITEM'].fields_by_name['gain_db']._serialized_options = b'\362\327\034\026\021\000\000\000\000\000\000X\300\031\000\000\000\000\000\0008@\"\002dB'
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['action']._loaded_options = None
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['action']._serialized_options = b'\362\327\034#\010\001*\003new*\004open*\004save*\004list*\010validate'
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['name']._loaded_options = None
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['name']._serialized_options = b'\362\327\034\0020d'
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['path']._loaded_options = None
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['path']._serialized_options = b'\362\327\034\0030\200\010'
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['project']._loaded_options = None
+  _globals['_DAWPROJECTREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['project']._loaded_options = None
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['project']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['path']._loaded_options = None
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['path']._serialized_options = b'\362\327\034\004`\001h\001'
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['tracks']._loaded_options = None
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['tracks']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['projects']._loaded_options = None
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['projects']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['missing_samples']._loaded_options = None
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['missing_samples']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['warnings']._loaded_options = None
+  _globals['_DAWPROJECTRESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWIMPORTREQUEST'].fields_by_name['files']._loaded_options = None
   _globals['_DAWIMPORTREQUEST'].fields_by_name['files']._serialized_options = b'\362\327\034\007\010\0010\200\0108@'
   _globals['_DAWIMPORTREQUEST'].fields_by_name['at']._loaded_options = None
@@ -106,22 +108,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RENDEREDFILE'].fields_by_name['missing_soundfonts']._serialized_options = b'\362\327\034\002`\001'
   _globals['_RENDEREDFILE'].fields_by_name['warnings']._loaded_options = None
   _globals['_RENDEREDFILE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWAUDIOREQUEST']._serialized_start=152
-  _globals['_DAWAUDIOREQUEST']._serialized_end=252
-  _globals['_AUDIOITEM']._serialized_start=255
-  _globals['_AUDIOITEM']._serialized_end=505
-  _globals['_DAWAUDIORESPONSE']._serialized_start=507
-  _globals['_DAWAUDIORESPONSE']._serialized_end=588
-  _globals['_DAWIMPORTREQUEST']._serialized_start=590
-  _globals['_DAWIMPORTREQUEST']._serialized_end=716
-  _globals['_DAWIMPORTRESPONSE']._serialized_start=719
-  _globals['_DAWIMPORTRESPONSE']._serialized_end=851
-  _globals['_DAWRENDERREQUEST']._serialized_start=854
-  _globals['_DAWRENDERREQUEST']._serialized_end=1016
-  _globals['_RENDEROUTPUT']._serialized_start=1019
-  _globals['_RENDEROUTPUT']._serialized_end=1410
-  _globals['_DAWRENDERRESPONSE']._serialized_start=1413
-  _globals['_DAWRENDERRESPONSE']._serialized_end=1553
-  _globals['_RENDEREDFILE']._serialized_start=1556
-  _globals['_RENDEREDFILE']._serialized_end=1990
+  _globals['_FILESERVICE'].methods_by_name['DawProject']._loaded_options = None
+  _globals['_FILESERVICE'].methods_by_name['DawProject']._serialized_options = b'\362\327\034\035\n\010Projects\020\003\031\000\000\000\000\000\200K@\"\006studio'
+  _globals['_FILESERVICE'].methods_by_name['DawImport']._loaded_options = None
+  _globals['_FILESERVICE'].methods_by_name['DawImport']._serialized_options = b'\362\327\034!\n\014Import files\020\002\031\000\000\000\000\000\200K@\"\006studio'
+  _globals['_FILESERVICE'].methods_by_name['DawRender']._loaded_options = None
+  _globals['_FILESERVICE'].methods_by_name['DawRender']._serialized_options = b'\362\327\034\035\n\006Render\020\003\031\000\000\000\000\000\200K@\"\006studio(\001'
+  _globals['_DAWPROJECTREQUEST']._serialized_start=153
+  _globals['_DAWPROJECTREQUEST']._serialized_end=299
+  _globals['_DAWPROJECTRESPONSE']._serialized_start=302
+  _globals['_DAWPROJECTRESPONSE']._serialized_end=504
+  _globals['_DAWIMPORTREQUEST']._serialized_start=506
+  _globals['_DAWIMPORTREQUEST']._serialized_end=632
+  _globals['_DAWIMPORTRESPONSE']._serialized_start=635
+  _globals['_DAWIMPORTRESPONSE']._serialized_end=767
+  _globals['_DAWRENDERREQUEST']._serialized_start=770
+  _globals['_DAWRENDERREQUEST']._serialized_end=932
+  _globals['_RENDEROUTPUT']._serialized_start=935
+  _globals['_RENDEROUTPUT']._serialized_end=1326
+  _globals['_DAWRENDERRESPONSE']._serialized_start=1329
+  _globals['_DAWRENDERRESPONSE']._serialized_end=1469
+  _globals['_RENDEREDFILE']._serialized_start=1472
+  _globals['_RENDEREDFILE']._serialized_end=1906
+  _globals['_FILESERVICE']._serialized_start=1909
+  _globals['_FILESERVICE']._serialized_end=2312
 # @@protoc_insertion_point(module_scope)

@@ -4,9 +4,9 @@ import grpc
 import warnings
 
 from backline.opendaw.v1 import devices_pb2 as backline_dot_opendaw_dot_v1_dot_devices__pb2
-from backline.opendaw.v1 import files_pb2 as backline_dot_opendaw_dot_v1_dot_files__pb2
 from backline.opendaw.v1 import notes_pb2 as backline_dot_opendaw_dot_v1_dot_notes__pb2
 from backline.opendaw.v1 import project_pb2 as backline_dot_opendaw_dot_v1_dot_project__pb2
+from backline.opendaw.v1 import regions_pb2 as backline_dot_opendaw_dot_v1_dot_regions__pb2
 from backline.opendaw.v1 import tracks_pb2 as backline_dot_opendaw_dot_v1_dot_tracks__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -38,11 +38,6 @@ class DawServiceStub:
         Args:
             channel: A grpc.Channel.
         """
-        self.DawProject = channel.unary_unary(
-                '/backline.opendaw.v1.DawService/DawProject',
-                request_serializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawProjectRequest.SerializeToString,
-                response_deserializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawProjectResponse.FromString,
-                _registered_method=True)
         self.DawRead = channel.unary_unary(
                 '/backline.opendaw.v1.DawService/DawRead',
                 request_serializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawReadRequest.SerializeToString,
@@ -95,18 +90,8 @@ class DawServiceStub:
                 _registered_method=True)
         self.DawAudio = channel.unary_unary(
                 '/backline.opendaw.v1.DawService/DawAudio',
-                request_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawAudioRequest.SerializeToString,
-                response_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawAudioResponse.FromString,
-                _registered_method=True)
-        self.DawImport = channel.unary_unary(
-                '/backline.opendaw.v1.DawService/DawImport',
-                request_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportRequest.SerializeToString,
-                response_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportResponse.FromString,
-                _registered_method=True)
-        self.DawRender = channel.unary_unary(
-                '/backline.opendaw.v1.DawService/DawRender',
-                request_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderRequest.SerializeToString,
-                response_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderResponse.FromString,
+                request_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawAudioRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawAudioResponse.FromString,
                 _registered_method=True)
         self.DawHistory = channel.unary_unary(
                 '/backline.opendaw.v1.DawService/DawHistory',
@@ -122,15 +107,6 @@ class DawServiceStub:
 
 class DawServiceServicer:
     """Missing associated documentation comment in .proto file."""
-
-    def DawProject(self, request, context):
-        """Make, open, list or check projects. Every edit is saved at once; save only refreshes or copies
-        the .od file. Other daw tools use the project last made or opened by any client, so pass
-        `project` when the rack is shared.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
 
     def DawRead(self, request, context):
         """The song on one screen: tempo, meter, markers and tracks. `include` adds detail.
@@ -213,21 +189,6 @@ class DawServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def DawImport(self, request, context):
-        """Import MIDI and audio files as new tracks. MIDI parts get fitting sounds, and channel 10 a kit.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def DawRender(self, request, context):
-        """Render to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
-        true peak, and flags clipping, silence and missing samples.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
     def DawHistory(self, request, context):
         """Undo, redo or list edits. Each call that changed the song is one step.
         """
@@ -245,11 +206,6 @@ class DawServiceServicer:
 
 def add_DawServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
-            'DawProject': grpc.unary_unary_rpc_method_handler(
-                    servicer.DawProject,
-                    request_deserializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawProjectRequest.FromString,
-                    response_serializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawProjectResponse.SerializeToString,
-            ),
             'DawRead': grpc.unary_unary_rpc_method_handler(
                     servicer.DawRead,
                     request_deserializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawReadRequest.FromString,
@@ -302,18 +258,8 @@ def add_DawServiceServicer_to_server(servicer, server):
             ),
             'DawAudio': grpc.unary_unary_rpc_method_handler(
                     servicer.DawAudio,
-                    request_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawAudioRequest.FromString,
-                    response_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawAudioResponse.SerializeToString,
-            ),
-            'DawImport': grpc.unary_unary_rpc_method_handler(
-                    servicer.DawImport,
-                    request_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportRequest.FromString,
-                    response_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportResponse.SerializeToString,
-            ),
-            'DawRender': grpc.unary_unary_rpc_method_handler(
-                    servicer.DawRender,
-                    request_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderRequest.FromString,
-                    response_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderResponse.SerializeToString,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawAudioRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawAudioResponse.SerializeToString,
             ),
             'DawHistory': grpc.unary_unary_rpc_method_handler(
                     servicer.DawHistory,
@@ -335,33 +281,6 @@ def add_DawServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class DawService:
     """Missing associated documentation comment in .proto file."""
-
-    @staticmethod
-    def DawProject(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/backline.opendaw.v1.DawService/DawProject',
-            backline_dot_opendaw_dot_v1_dot_project__pb2.DawProjectRequest.SerializeToString,
-            backline_dot_opendaw_dot_v1_dot_project__pb2.DawProjectResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
 
     @staticmethod
     def DawRead(request,
@@ -648,62 +567,8 @@ class DawService:
             request,
             target,
             '/backline.opendaw.v1.DawService/DawAudio',
-            backline_dot_opendaw_dot_v1_dot_files__pb2.DawAudioRequest.SerializeToString,
-            backline_dot_opendaw_dot_v1_dot_files__pb2.DawAudioResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def DawImport(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/backline.opendaw.v1.DawService/DawImport',
-            backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportRequest.SerializeToString,
-            backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def DawRender(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/backline.opendaw.v1.DawService/DawRender',
-            backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderRequest.SerializeToString,
-            backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderResponse.FromString,
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawAudioRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawAudioResponse.FromString,
             options,
             channel_credentials,
             insecure,

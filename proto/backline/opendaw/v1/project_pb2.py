@@ -26,33 +26,13 @@ from backline.opendaw.v1 import song_pb2 as backline_dot_opendaw_dot_v1_dot_song
 from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!backline/opendaw/v1/project.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"\x92\x01\n\x11\x44\x61wProjectRequest\x12\x37\n\x06\x61\x63tion\x18\x01 \x01(\tB\'\xf2\xd7\x1c#\x08\x01*\x03new*\x04open*\x04save*\x04list*\x08validate\x12\x14\n\x04name\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x15\n\x04path\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xca\x01\n\x12\x44\x61wProjectResponse\x12\x17\n\x07project\x18\x01 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x16\n\x04path\x18\x02 \x01(\tB\x08\xf2\xd7\x1c\x04`\x01h\x01\x12\x16\n\x06tracks\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08projects\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x0f\n\x02ok\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x0fmissing_samples\x18\x06 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08warnings\x18\x07 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x05\n\x03_ok\"~\n\x0e\x44\x61wReadRequest\x12\x1a\n\x06select\x18\x01 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x37\n\x07include\x18\x02 \x03(\tB&\xf2\xd7\x1c\"*\x07regions*\x07\x64\x65vices*\x06params*\x04pads8\x04\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x93\x02\n\x0f\x44\x61wReadResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04\x62\x61rs\x18\x02 \x01(\r\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12)\n\x05tempo\x18\x04 \x03(\x0b\x32\x1a.backline.opendaw.v1.Tempo\x12)\n\x05meter\x18\x05 \x03(\x0b\x32\x1a.backline.opendaw.v1.Meter\x12\x34\n\x07markers\x18\x06 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x06\xf2\xd7\x1c\x02`\x01\x12*\n\x06tracks\x18\x07 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x18\n\x08warnings\x18\x08 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\x8f\x01\n\x11\x44\x61wHistoryRequest\x12(\n\x06\x61\x63tion\x18\x01 \x01(\tB\x18\xf2\xd7\x1c\x14\x08\x01*\x04undo*\x04redo*\x04list\x12-\n\x05steps\x18\x02 \x01(\rB\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00i@B\x01\x31H\x00\x88\x01\x01\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\x08\n\x06_steps\"X\n\x12\x44\x61wHistoryResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\r\n\x05steps\x18\x02 \x03(\t\x12\x10\n\x08\x63\x61n_undo\x18\x03 \x01(\r\x12\x10\n\x08\x63\x61n_redo\x18\x04 \x01(\r\"Y\n\x11\x44\x61wCatalogRequest\x12-\n\x04kind\x18\x01 \x01(\tB\x1f\xf2\xd7\x1c\x1b\x08\x01*\x05sound*\x06\x64\x65vice*\x08notation\x12\x15\n\x05query\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"H\n\x12\x44\x61wCatalogResponse\x12\x32\n\x07\x65ntries\x18\x01 \x03(\x0b\x32!.backline.opendaw.v1.CatalogEntry\"\xcf\x01\n\x0c\x43\x61talogEntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x04kind\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x17\n\x07\x61liases\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x65xample\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x15\n\x05needs\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12=\n\x06params\x18\x07 \x03(\x0b\x32%.backline.opendaw.v1.CatalogParameterB\x06\xf2\xd7\x1c\x02`\x01\"\xb5\x01\n\x10\x43\x61talogParameter\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02H\x02\x12\x10\n\x03min\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x04unit\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07integer\x18\x06 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x63hoices\x18\x07 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x06\n\x04_minB\x06\n\x04_maxb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!backline/opendaw/v1/project.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"~\n\x0e\x44\x61wReadRequest\x12\x1a\n\x06select\x18\x01 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x37\n\x07include\x18\x02 \x03(\tB&\xf2\xd7\x1c\"*\x07regions*\x07\x64\x65vices*\x06params*\x04pads8\x04\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x93\x02\n\x0f\x44\x61wReadResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04\x62\x61rs\x18\x02 \x01(\r\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12)\n\x05tempo\x18\x04 \x03(\x0b\x32\x1a.backline.opendaw.v1.Tempo\x12)\n\x05meter\x18\x05 \x03(\x0b\x32\x1a.backline.opendaw.v1.Meter\x12\x34\n\x07markers\x18\x06 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x06\xf2\xd7\x1c\x02`\x01\x12*\n\x06tracks\x18\x07 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x18\n\x08warnings\x18\x08 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\x8f\x01\n\x11\x44\x61wHistoryRequest\x12(\n\x06\x61\x63tion\x18\x01 \x01(\tB\x18\xf2\xd7\x1c\x14\x08\x01*\x04undo*\x04redo*\x04list\x12-\n\x05steps\x18\x02 \x01(\rB\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00i@B\x01\x31H\x00\x88\x01\x01\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\x08\n\x06_steps\"X\n\x12\x44\x61wHistoryResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\r\n\x05steps\x18\x02 \x03(\t\x12\x10\n\x08\x63\x61n_undo\x18\x03 \x01(\r\x12\x10\n\x08\x63\x61n_redo\x18\x04 \x01(\r\"Y\n\x11\x44\x61wCatalogRequest\x12-\n\x04kind\x18\x01 \x01(\tB\x1f\xf2\xd7\x1c\x1b\x08\x01*\x05sound*\x06\x64\x65vice*\x08notation\x12\x15\n\x05query\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"H\n\x12\x44\x61wCatalogResponse\x12\x32\n\x07\x65ntries\x18\x01 \x03(\x0b\x32!.backline.opendaw.v1.CatalogEntry\"\xcf\x01\n\x0c\x43\x61talogEntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x04kind\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x17\n\x07\x61liases\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x65xample\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x15\n\x05needs\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12=\n\x06params\x18\x07 \x03(\x0b\x32%.backline.opendaw.v1.CatalogParameterB\x06\xf2\xd7\x1c\x02`\x01\"\xb5\x01\n\x10\x43\x61talogParameter\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02H\x02\x12\x10\n\x03min\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x04unit\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07integer\x18\x06 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x63hoices\x18\x07 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x06\n\x04_minB\x06\n\x04_maxb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backline.opendaw.v1.project_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['action']._loaded_options = None
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['action']._serialized_options = b'\362\327\034#\010\001*\003new*\004open*\004save*\004list*\010validate'
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['name']._loaded_options = None
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['name']._serialized_options = b'\362\327\034\0020d'
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['path']._loaded_options = None
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['path']._serialized_options = b'\362\327\034\0030\200\010'
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['project']._loaded_options = None
-  _globals['_DAWPROJECTREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['project']._loaded_options = None
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['project']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['path']._loaded_options = None
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['path']._serialized_options = b'\362\327\034\004`\001h\001'
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['tracks']._loaded_options = None
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['tracks']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['projects']._loaded_options = None
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['projects']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['missing_samples']._loaded_options = None
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['missing_samples']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['warnings']._loaded_options = None
-  _globals['_DAWPROJECTRESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWREADREQUEST'].fields_by_name['select']._loaded_options = None
   _globals['_DAWREADREQUEST'].fields_by_name['select']._serialized_options = b'\362\327\034\0060\220\0038\200\002'
   _globals['_DAWREADREQUEST'].fields_by_name['include']._loaded_options = None
@@ -91,24 +71,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CATALOGPARAMETER'].fields_by_name['integer']._serialized_options = b'\362\327\034\002`\001'
   _globals['_CATALOGPARAMETER'].fields_by_name['choices']._loaded_options = None
   _globals['_CATALOGPARAMETER'].fields_by_name['choices']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWPROJECTREQUEST']._serialized_start=123
-  _globals['_DAWPROJECTREQUEST']._serialized_end=269
-  _globals['_DAWPROJECTRESPONSE']._serialized_start=272
-  _globals['_DAWPROJECTRESPONSE']._serialized_end=474
-  _globals['_DAWREADREQUEST']._serialized_start=476
-  _globals['_DAWREADREQUEST']._serialized_end=602
-  _globals['_DAWREADRESPONSE']._serialized_start=605
-  _globals['_DAWREADRESPONSE']._serialized_end=880
-  _globals['_DAWHISTORYREQUEST']._serialized_start=883
-  _globals['_DAWHISTORYREQUEST']._serialized_end=1026
-  _globals['_DAWHISTORYRESPONSE']._serialized_start=1028
-  _globals['_DAWHISTORYRESPONSE']._serialized_end=1116
-  _globals['_DAWCATALOGREQUEST']._serialized_start=1118
-  _globals['_DAWCATALOGREQUEST']._serialized_end=1207
-  _globals['_DAWCATALOGRESPONSE']._serialized_start=1209
-  _globals['_DAWCATALOGRESPONSE']._serialized_end=1281
-  _globals['_CATALOGENTRY']._serialized_start=1284
-  _globals['_CATALOGENTRY']._serialized_end=1491
-  _globals['_CATALOGPARAMETER']._serialized_start=1494
-  _globals['_CATALOGPARAMETER']._serialized_end=1675
+  _globals['_DAWREADREQUEST']._serialized_start=122
+  _globals['_DAWREADREQUEST']._serialized_end=248
+  _globals['_DAWREADRESPONSE']._serialized_start=251
+  _globals['_DAWREADRESPONSE']._serialized_end=526
+  _globals['_DAWHISTORYREQUEST']._serialized_start=529
+  _globals['_DAWHISTORYREQUEST']._serialized_end=672
+  _globals['_DAWHISTORYRESPONSE']._serialized_start=674
+  _globals['_DAWHISTORYRESPONSE']._serialized_end=762
+  _globals['_DAWCATALOGREQUEST']._serialized_start=764
+  _globals['_DAWCATALOGREQUEST']._serialized_end=853
+  _globals['_DAWCATALOGRESPONSE']._serialized_start=855
+  _globals['_DAWCATALOGRESPONSE']._serialized_end=927
+  _globals['_CATALOGENTRY']._serialized_start=930
+  _globals['_CATALOGENTRY']._serialized_end=1137
+  _globals['_CATALOGPARAMETER']._serialized_start=1140
+  _globals['_CATALOGPARAMETER']._serialized_end=1321
 # @@protoc_insertion_point(module_scope)

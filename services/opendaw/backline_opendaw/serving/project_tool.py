@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
-from backline.opendaw.v1.project_pb2 import DawProjectRequest, DawProjectResponse
+from backline.opendaw.v1.files_pb2 import DawProjectRequest, DawProjectResponse
 from backline_opendaw.editing import checking
 from backline_opendaw.project.library import Library
 from backline_opendaw.project.project import Project

@@ -1,12 +1,18 @@
 """The tools that work on one song. Each runs inside an `Edit` that it neither opens nor ends."""
 
-from backline.opendaw.v1 import devices_pb2, files_pb2, notes_pb2, project_pb2, song_pb2, tracks_pb2
+from backline.opendaw.v1 import (
+    devices_pb2,
+    notes_pb2,
+    project_pb2,
+    regions_pb2,
+    song_pb2,
+    tracks_pb2,
+)
 from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing import checking, timeline
 from backline_opendaw.editing.audio import AudioChange, change_audio
 from backline_opendaw.editing.deleting import delete
 from backline_opendaw.editing.devices import DeviceChange, change_device
-from backline_opendaw.editing.importing import import_files
 from backline_opendaw.editing.kit import PadChange, change_kit
 from backline_opendaw.editing.params import get_params, set_params
 from backline_opendaw.editing.parts import Part, Reading, read_part, write_part
@@ -190,22 +196,9 @@ async def daw_kit(edit: Edit, request: devices_pb2.DawKitRequest) -> devices_pb2
     )
 
 
-async def daw_audio(edit: Edit, request: files_pb2.DawAudioRequest) -> files_pb2.DawAudioResponse:
+async def daw_audio(
+    edit: Edit, request: regions_pb2.DawAudioRequest
+) -> regions_pb2.DawAudioResponse:
     placed = [await change_audio(edit, plain(AudioChange, item)) for item in request.items]
     regions = messages.region_messages(edit.song, (region for _, region in placed))
-    return files_pb2.DawAudioResponse(project=edit.project, regions=regions)
-
-
-async def daw_import(
-    edit: Edit, request: files_pb2.DawImportRequest
-) -> files_pb2.DawImportResponse:
-    start = timeline.position(edit, request.at)
-    imported = await import_files(edit, request.files, request.at, request.tempo)
-    song = edit.song
-    return files_pb2.DawImportResponse(
-        project=edit.project,
-        tracks=[track_message(song, track) for track in imported.tracks],
-        bpm=tidy(song.tempo.bpm_at(start)),
-        sig=str(song.meter.signature_of(song.meter.bar_at(start))),
-        warnings=imported.warnings,
-    )
+    return regions_pb2.DawAudioResponse(project=edit.project, regions=regions)

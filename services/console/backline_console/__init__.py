@@ -1,0 +1,1 @@
+"""The mixing console service."""

@@ -1,0 +1,70 @@
+"""The RPCs for projects, and for files going in and out of them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from backline.opendaw.v1 import files_pb2
+from backline_opendaw.devices.parameters import tidy
+from backline_opendaw.editing import timeline
+from backline_opendaw.editing.importing import import_files
+from backline_opendaw.editing.render_requests import OutputRequest, resolve_output
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.render import Rendered, plan, render
+from backline_opendaw.serving.messages import plain, track_message
+from backline_opendaw.serving.project_tool import ProjectActions
+from backline_opendaw.serving.tool_set import ToolSet, in_an_edit
+from backline_service.handlers import Context
+from backline_service.jobs import Progress
+
+
+async def daw_import(
+    edit: Edit, request: files_pb2.DawImportRequest
+) -> files_pb2.DawImportResponse:
+    start = timeline.position(edit, request.at)
+    imported = await import_files(edit, request.files, request.at, request.tempo)
+    song = edit.song
+    return files_pb2.DawImportResponse(
+        project=edit.project,
+        tracks=[track_message(song, track) for track in imported.tracks],
+        bpm=tidy(song.tempo.bpm_at(start)),
+        sig=str(song.meter.signature_of(song.meter.bar_at(start))),
+        warnings=imported.warnings,
+    )
+
+
+class FileService(ToolSet):
+    DawImport = in_an_edit(daw_import, creates_project=True)
+
+    async def DawProject(
+        self, request: files_pb2.DawProjectRequest, context: Context
+    ) -> files_pb2.DawProjectResponse:
+        return await ProjectActions(self.library, self.studio.workspace).run(request)
+
+    async def DawRender(
+        self, request: files_pb2.DawRenderRequest, context: Context
+    ) -> files_pb2.DawRenderResponse:
+        studio = self.studio
+        project = await self.library.choose(request.project)
+        wanted = [plain(OutputRequest, output) for output in request.outputs] or [OutputRequest()]
+        tail_s = request.tail_s if request.HasField("tail_s") else None
+        # The song is taken now, so edits made while the job waits are not in the render.
+        async with project.edit() as edit:
+            outputs = [resolve_output(edit, output) for output in wanted]
+            plan.check(outputs, tail_s)
+            od = await edit.export()
+
+        async def work(progress: Progress) -> files_pb2.DawRenderResponse:
+            files = await render(
+                studio.bridge, studio.workspace, od, outputs, tail_s=tail_s, progress=progress
+            )
+            return files_pb2.DawRenderResponse(project=project.name, outputs=map(self._file, files))
+
+        return files_pb2.DawRenderResponse(job=self.jobs.start(work))
+
+    def _file(self, rendered: Rendered) -> files_pb2.RenderedFile:
+        facts: dict[str, Any] = {
+            name: round(value, 3 if name == "seconds" else 2) if isinstance(value, float) else value
+            for name, value in asdict(rendered).items()
+        }
+        facts["path"] = self.studio.workspace.relative(rendered.path)
+        return files_pb2.RenderedFile(**facts)

@@ -1,0 +1,1 @@
+"""The show service: jobs that cross the other backends."""
