@@ -1,6 +1,7 @@
 """The commands. Those that act as clients import the MCP SDK late, so that `up` starts quickly."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -13,7 +14,9 @@ from backline_cli.doctor import checklist
 from backline_cli.local_rack import PYTHON, LocalRack
 from backline_cli.options import Options, with_options
 from backline_cli.services import chosen_services
-from backline_service.errors import InvalidArgument
+from backline_service.errors import InvalidArgument, Unavailable
+
+PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -134,6 +137,28 @@ def setup(options: Options) -> None:
         if service.has_setup and not service.missing_extra()
     ]
     raise typer.Exit(int(any(statuses)))
+
+
+@app.command(context_settings=PASS_ON, add_help_option=False)
+@with_options
+def mainstage(options: Options, context: typer.Context) -> None:
+    """Install, uninstall or check MainStage's device profile."""
+    _hand_over("mainstage", *context.args)
+
+
+@app.command(context_settings=PASS_ON, add_help_option=False)
+@with_options
+def inspect_concert(options: Options, context: typer.Context) -> None:
+    """Show what a MainStage concert holds."""
+    _hand_over("mainstage", "inspect-concert", *context.args)
+
+
+def _hand_over(name: str, *arguments: str) -> None:
+    """Become a service's own command, since this package imports no service."""
+    (service,) = chosen_services(name)
+    if missing := service.missing_extra():
+        raise Unavailable(" ".join(missing))
+    os.execv(sys.executable, [*PYTHON, f"{service.package}.commands", *arguments])
 
 
 def _parse_arguments(text: str | bytes) -> dict[str, Any]:
