@@ -28,7 +28,7 @@ class SampleStore:
     """Adding and reading block, so call them in a thread."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
 
     def add_file(self, path: Path) -> Sample:
         audio = read_audio(path)
@@ -47,16 +47,16 @@ class SampleStore:
         # The engine accepts only ids that are marked as version 4.
         sample_id = str(uuid.UUID(bytes=digest.digest()[:16], version=4))
         if not self.has(sample_id):
-            write_audio(self._path(sample_id), frames, rate, Encoding("wav", 32))
+            write_audio(self.path(sample_id), frames, rate, Encoding("wav", 32))
         return Sample(sample_id, name, len(frames) / rate)
 
     def has(self, sample_id: str) -> bool:
-        return bool(SAMPLE_ID.fullmatch(sample_id)) and self._path(sample_id).is_file()
+        return bool(SAMPLE_ID.fullmatch(sample_id)) and self.path(sample_id).is_file()
 
     def read(self, sample_id: str, rate: int | None = None) -> tuple[Samples, int]:
         """The frames and their rate, which is `rate` when one is given."""
-        audio = read_audio(self._path(sample_id), rate=rate)
+        audio = read_audio(self.path(sample_id), rate=rate)
         return audio.samples, audio.rate
 
-    def _path(self, sample_id: str) -> Path:
-        return self._workspace.state("samples", FORMAT_FOLDER) / f"{sample_id}.wav"
+    def path(self, sample_id: str) -> Path:
+        return self.workspace.state("samples", FORMAT_FOLDER) / f"{sample_id}.wav"

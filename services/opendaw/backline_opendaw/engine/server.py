@@ -16,6 +16,7 @@ from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs
 
 from backline_opendaw.engine.samples import SampleStore
+from backline_opendaw.engine.soundfonts import SoundfontStore
 from backline_service.errors import RackError
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,7 @@ class PageServer(ThreadingTCPServer):
             if file.is_file()
         } | {f"{page}.html": PAGE_HTML.format(page).encode() for page in PAGES}
         self.samples = samples
+        self.soundfonts = SoundfontStore(samples.workspace) if samples else None
         self.secret = secrets.token_urlsafe(24)
         self.inboxes: dict[str, list[bytes]] = {}
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -86,9 +88,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         name, _, query = self._resource().partition("?")
         sample_id, samples = name.removeprefix("samples/"), self.server.samples
+        font_id, fonts = name.removeprefix("soundfonts/"), self.server.soundfonts
         if name in self.server.files:
             kind = {"Content-Type": CONTENT_TYPES.get(Path(name).suffix, "text/plain")}
             self._reply(self.server.files[name], kind | {"Cache-Control": "max-age=86400"})
+        elif fonts is not None and fonts.has(font_id):
+            self._reply(b"" if self.command == "HEAD" else fonts.path(font_id).read_bytes(), {})
         elif samples is None or not samples.has(sample_id):
             self._refuse()
         elif self.command == "HEAD":

@@ -1,7 +1,7 @@
 import {UUID} from "@opendaw/lib-std"
 import {AudioFileBox, SoundfontFileBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
-import {sampleUrl} from "./loaders"
+import {sampleUrl, soundfontUrl} from "./loaders"
 
 /** A sample in the workspace's store, as Python's `Sample` describes it. */
 export type Sample = {id: string, name: string, seconds: number}
@@ -18,19 +18,26 @@ export const audioFileBox = ({boxGraph}: Project, {id, name, seconds}: Sample): 
         }))
 }
 
-const names = (boxes: ReadonlyArray<AudioFileBox | SoundfontFileBox>): Array<string> =>
-    boxes.map(box => box.fileName.getValue() || UUID.toString(box.address.uuid)).sort()
+/** The same for a soundfont in the workspace's store. */
+export const soundfontFileBox = ({boxGraph}: Project, {id, name}: {id: string, name: string}): SoundfontFileBox => {
+    const uuid = UUID.parse(id)
+    return boxGraph.findBox<SoundfontFileBox>(uuid).unwrapOrElse(() =>
+        SoundfontFileBox.create(boxGraph, uuid, box => box.fileName.setValue(name)))
+}
+
+const absent = async (
+    boxes: ReadonlyArray<AudioFileBox | SoundfontFileBox>, url: (uuid: UUID.Bytes) => string
+): Promise<Array<string>> => {
+    const names: Array<string> = []
+    for (const {address: {uuid}, fileName} of boxes) {
+        const {ok} = await fetch(url(uuid), {method: "HEAD"})
+        if (!ok) {names.push(fileName.getValue() || UUID.toString(uuid))}
+    }
+    return names.sort()
+}
 
 /** The names of the files that the project refers to and the workspace does not hold. */
-export const missingAssets = async ({boxGraph}: Project): Promise<MissingAssets> => {
-    const boxes = boxGraph.boxes()
-    const absent: Array<AudioFileBox> = []
-    for (const box of boxes.filter(box => box instanceof AudioFileBox)) {
-        const {ok} = await fetch(sampleUrl(box.address.uuid), {method: "HEAD"})
-        if (!ok) {absent.push(box)}
-    }
-    return {
-        samples: names(absent),
-        soundfonts: names(boxes.filter(box => box instanceof SoundfontFileBox))
-    }
-}
+export const missingAssets = async ({boxGraph}: Project): Promise<MissingAssets> => ({
+    samples: await absent(boxGraph.boxes().filter(box => box instanceof AudioFileBox), sampleUrl),
+    soundfonts: await absent(boxGraph.boxes().filter(box => box instanceof SoundfontFileBox), soundfontUrl)
+})

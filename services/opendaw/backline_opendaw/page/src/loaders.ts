@@ -10,7 +10,7 @@ const ABSENT = "the file is not in the workspace"
 
 type State = {type: "idle"} | {type: "loaded"} | {type: "error", reason: string}
 
-class OnDemandLoader<T> {
+export class OnDemandLoader<T> {
     readonly peaks = Option.None
     readonly meta = Option.None
     data: Option<T> = Option.None
@@ -35,9 +35,16 @@ class OnDemandLoader<T> {
 
 export const sampleUrl = (uuid: UUID.Bytes): string => `samples/${UUID.toString(uuid)}`
 
-const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<AudioData> => {
-    const response = await fetch(sampleUrl(uuid) + (rate === undefined ? "" : `?rate=${rate}`))
+export const soundfontUrl = (uuid: UUID.Bytes): string => `soundfonts/${UUID.toString(uuid)}`
+
+export const fetchAsset = async (url: string): Promise<Response> => {
+    const response = await fetch(url)
     if (!response.ok) {throw new Error(response.status === 404 ? ABSENT : await response.text())}
+    return response
+}
+
+const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<AudioData> => {
+    const response = await fetchAsset(sampleUrl(uuid) + (rate === undefined ? "" : `?rate=${rate}`))
     const numberOfChannels = Number(response.headers.get("X-Channels"))
     const planar = new Float32Array(await response.arrayBuffer())
     const length = planar.length / numberOfChannels
@@ -55,7 +62,7 @@ export const createSampleManager = (rate?: () => number | undefined): SampleLoad
     remove: () => {}
 })
 
-/** The workspace stores no soundfonts, so each one is reported absent. */
+/** Editing needs no soundfont, so only the render page loads them. */
 export const soundfontManager: SoundfontLoaderManager = {
     getOrCreate: uuid => new OnDemandLoader<never>(uuid, () => Promise.reject(ABSENT)),
     invalidate: () => {},

@@ -9,6 +9,7 @@ import {allAUBoxes} from "../helpers"
 import {createSampleManager} from "../loaders"
 import {Refusal} from "../refusal"
 import {keepOnly, leaveOut} from "./routing"
+import {createSoundfontManager} from "./soundfonts"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
 type Pass = {
@@ -28,7 +29,8 @@ const load = async (base64: string): Promise<Project> => {
     try {
         // The engine would convert a sample's rate by linear interpolation, which is heard.
         const sampleManager = createSampleManager(() => rate)
-        return await Project.loadAnyVersion({...env, sampleManager}, buffer)
+        const soundfontManager = createSoundfontManager(() => project)
+        return await Project.loadAnyVersion({...env, sampleManager, soundfontManager}, buffer)
     } catch (error) {
         const cause = error instanceof Error ? error.message : String(error)
         throw new Refusal("invalid_argument",
