@@ -3,9 +3,10 @@
 import asyncio
 import os
 import socket
+import ssl
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,14 +14,15 @@ import httpx2
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import CallToolResult
+from mcp.types import INVALID_PARAMS, CallToolResult
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from backline_cli.options import Options
+from backline_cli.transfer import Transfers
 from backline_service.addresses import DEFAULT_HOST, mcp_url
-from backline_service.errors import RackError, Unavailable
-from backline_service.rack_state import published_url, stored_token
+from backline_service.errors import InvalidArgument, RackError, Unavailable
+from backline_service.rack_state import published_url
 
 Answer = TypeVar("Answer")
 
@@ -36,20 +38,42 @@ _REFUSALS = {
 
 
 def with_client(options: Options, use: Callable[[Client], Awaitable[Answer]]) -> Answer:
-    url = running_rack_url(options)
+    return asyncio.run(use_rack(options, use))
 
-    async def run() -> Answer:
+
+async def use_rack(options: Options, use: Callable[[Client], Awaitable[Answer]]) -> Answer:
+    url = running_rack_url(options)
+    with _failures_explained(options, url):
         async with _over_http(options, url) if url else _over_stdio(options) as client:
             return await use(client)
 
+
+@asynccontextmanager
+async def open_transfers(options: Options) -> AsyncIterator[Transfers]:
+    url = running_rack_url(options)
+    if url is None:
+        raise Unavailable("No rack is running. Start one with `backline up`, or give --url.")
+    with _failures_explained(options, url):
+        async with _http_client(options, url, (401, 421)) as http:
+            yield Transfers(http, url)
+
+
+@contextmanager
+def _failures_explained(options: Options, url: str | None) -> Iterator[None]:
     try:
-        return asyncio.run(run())
+        yield
     except Exception as error:
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
+        if isinstance(cause, httpx2.ConnectError) and "CERTIFICATE_VERIFY_FAILED" in str(cause):
+            raise Unavailable(
+                f"The certificate at {url} is not trusted ({cause}). Give its CA with --ca-file."
+            ) from None
         if isinstance(cause, httpx2.ConnectError | httpx2.UnsupportedProtocol | httpx2.InvalidURL):
             raise Unavailable(f"No rack answers at {url}. Start one with `backline up`.") from None
+        if isinstance(cause, MCPError) and cause.code == INVALID_PARAMS:
+            raise InvalidArgument(cause.message) from None
         if isinstance(cause, MCPError | httpx2.HTTPError):
             where = f"at {url}" if url else f"(its log is {_log_path(options)})"
             raise RackError(
@@ -97,19 +121,23 @@ def _unfinished_job(result: CallToolResult) -> str | None:
     return None
 
 
-@asynccontextmanager
-async def _over_http(options: Options, url: str) -> AsyncIterator[Client]:
+def _http_client(options: Options, url: str, explained: Container[int]) -> httpx2.AsyncClient:
     async def explain_refusal(response: httpx2.Response) -> None:
-        if response.status_code in _REFUSALS:
+        if response.status_code in explained:
             raise Unavailable(f"The rack at {url} {_REFUSALS[response.status_code]}.")
 
-    token = options.token or stored_token(options.open_workspace())
-    async with httpx2.AsyncClient(
-        headers={b"Authorization": f"Bearer {token}".encode()},
+    return httpx2.AsyncClient(
+        headers={b"Authorization": f"Bearer {options.bearer_token()}".encode()},
         timeout=httpx2.Timeout(CALL_TIMEOUT_S, connect=5),
         event_hooks={"response": [explain_refusal]},
+        verify=ssl.create_default_context(cafile=options.ca_file) if options.ca_file else True,
         trust_env=False,
-    ) as http:
+    )
+
+
+@asynccontextmanager
+async def _over_http(options: Options, url: str) -> AsyncIterator[Client]:
+    async with _http_client(options, url, _REFUSALS) as http:
         transport = streamable_http_client(url, http_client=http, max_sse_event_size=None)
         async with _client(transport) as client:
             yield client

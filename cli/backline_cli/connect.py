@@ -9,7 +9,6 @@ import os
 import shlex
 import shutil
 import sys
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -17,11 +16,12 @@ from typing import Any
 from backline_cli.options import Options
 from backline_service.addresses import DEFAULT_HOST, DEFAULT_PORT, mcp_url
 from backline_service.errors import InvalidArgument
-from backline_service.rack_state import published_url, stored_token
+from backline_service.rack_state import published_url
 
 SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
 # Programs that services look for on PATH.
 PROGRAMS = ("node", "npm", "chromium")
+_ONLY_FOR_HTTP = {f"BACKLINE_{name}" for name in ("HOST", "PORT", "TOKEN", "READ_TOKEN", "NO_AUTH")}
 
 
 class McpClient(StrEnum):
@@ -41,10 +41,22 @@ WHERE_IT_GOES = {
 }
 
 
-def configuration(client: McpClient, options: Options, *, http: bool) -> str:
-    if http and client is McpClient.CLAUDE_DESKTOP:
-        raise InvalidArgument("Claude Desktop starts local servers over stdio. Leave out --http.")
-    server = _http_server(options) if http else _stdio_server(options)
+def configuration(client: McpClient, options: Options, *, http: bool, read_only: bool) -> str:
+    if read_only and options.url and not os.environ.get("BACKLINE_READ_TOKEN"):
+        raise InvalidArgument(
+            "For a remote rack, give its read-only token as --token. "
+            "`backline token --read-only` prints it there."
+        )
+    token = None if options.no_auth or not http else options.bearer_token(read_only=read_only)
+    if not http:
+        server = _stdio_server(_local_rack_variables(options))
+    elif client is McpClient.CLAUDE_DESKTOP:
+        # It can only start a program, so it gets one that relays.
+        relay = Options(url=_url(options), token=token, ca_file=options.ca_file)
+        server, http = _stdio_server(relay.variables()), False
+    else:
+        headers = {"headers": {"Authorization": f"Bearer {token}"}} if token else {}
+        server = {"url": _url(options), **headers}
     typed = {"type": "http" if http else "stdio", **server}
     match client:
         case McpClient.CLAUDE_CODE:
@@ -60,27 +72,35 @@ def configuration(client: McpClient, options: Options, *, http: bool) -> str:
             return json.dumps({"mcpServers": {"backline": server}}, indent=2, ensure_ascii=False)
 
 
-def _stdio_server(options: Options) -> dict[str, Any]:
-    root = options.open_workspace().root
-    rack = replace(options, workspace=root, host=None, port=None, token=None, no_auth=False)
-    found = [str(Path(path).parent) for program in PROGRAMS if (path := shutil.which(program))]
-    search_path = os.pathsep.join(dict.fromkeys([*found, *SYSTEM_FOLDERS]))
+def _stdio_server(variables: dict[str, str]) -> dict[str, Any]:
     return {
         "command": sys.executable,
         "args": ["-P", "-m", "backline_cli", "stdio"],
-        "env": {**rack.variables(), "PATH": search_path},
+        "env": variables,
     }
 
 
-def _http_server(options: Options) -> dict[str, Any]:
-    workspace = options.open_workspace()
-    local = mcp_url(options.host or DEFAULT_HOST, options.port or DEFAULT_PORT)
-    base = local if options.host or options.port else published_url(workspace) or local
-    url = options.url or (f"{base}/{options.profile}" if options.profile else base)
-    if options.no_auth:
-        return {"url": url}
-    token = options.token or stored_token(workspace)
-    return {"url": url, "headers": {"Authorization": f"Bearer {token}"}}
+def _local_rack_variables(options: Options) -> dict[str, str]:
+    """The options, and the services' own settings from this shell."""
+    ours = {
+        name: value
+        for name, value in sorted(os.environ.items())
+        if name.startswith(("BACKLINE_", "OPENMIXER_")) and name not in _ONLY_FOR_HTTP
+    }
+    found = [str(Path(path).parent) for program in PROGRAMS if (path := shutil.which(program))]
+    search_path = os.pathsep.join(dict.fromkeys([*found, *SYSTEM_FOLDERS]))
+    return {**ours, "BACKLINE_WORKSPACE": str(options.open_workspace().root), "PATH": search_path}
+
+
+def _url(options: Options) -> str:
+    if options.url:
+        return options.url
+    base = mcp_url(options.host or DEFAULT_HOST, options.port or DEFAULT_PORT)
+    if public := os.environ.get("BACKLINE_PUBLIC_URL"):
+        base = f"{public.rstrip('/').removesuffix('/mcp')}/mcp"
+    elif not options.host and not options.port:
+        base = published_url(options.open_workspace()) or base
+    return f"{base}/{options.profile}" if options.profile else base
 
 
 def _toml(value: object) -> str:

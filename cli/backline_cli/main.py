@@ -1,14 +1,17 @@
 """The commands. Those that act as clients import the MCP SDK late, so that `up` starts quickly."""
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 import typer
 
+from backline_cli import containers
 from backline_cli.connect import WHERE_IT_GOES, McpClient, configuration
 from backline_cli.doctor import checklist
 from backline_cli.local_rack import PYTHON, LocalRack
@@ -19,6 +22,10 @@ from backline_service.errors import InvalidArgument, Unavailable
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(containers.app, name="rack")
+
+ReadOnly = Annotated[bool, typer.Option("--read-only", help="Use the read-only token.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -48,8 +55,12 @@ def up(options: Options) -> None:
 @app.command()
 @with_options
 def stdio(options: Options) -> None:
-    """Serve MCP over stdio, sharing the services of any rack that runs on this workspace."""
-    raise typer.Exit(LocalRack(options).serve_stdio())
+    """Serve MCP over stdio: this workspace's rack, or with --url one that runs elsewhere."""
+    if not options.url:
+        raise typer.Exit(LocalRack(options).serve_stdio())
+    from backline_cli.relay import relay
+
+    asyncio.run(relay(options))
 
 
 @app.command()
@@ -120,11 +131,61 @@ def connect(
     http: Annotated[
         bool, typer.Option("--http", help="Connect to `backline up`, instead of starting a rack.")
     ] = False,
+    read_only: ReadOnly = False,
 ) -> None:
     """Print a client's configuration."""
-    text = configuration(client, options, http=http or options.url is not None)
+    http = http or read_only or options.url is not None
+    text = configuration(client, options, http=http, read_only=read_only)
     typer.echo(WHERE_IT_GOES[client], err=True)
     typer.echo(text)
+
+
+@app.command()
+@with_options
+def token(options: Options, read_only: ReadOnly = False) -> None:
+    """Print the token for HTTP and the status page."""
+    typer.echo(options.bearer_token(read_only=read_only))
+
+
+@app.command()
+@with_options
+def push(
+    options: Options,
+    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
+    to: Annotated[str, typer.Option(help="A folder in the workspace.")] = "uploads",
+    overwrite: Overwrite = False,
+) -> None:
+    """Upload files to a running rack, and print the paths that tools take."""
+    from backline_cli.client import open_transfers
+
+    async def upload() -> None:
+        async with open_transfers(options) as transfers:
+            for file in files:
+                path = PurePosixPath(to, file.name).as_posix()
+                typer.echo(await transfers.push(file, path, overwrite=overwrite))
+
+    asyncio.run(upload())
+
+
+@app.command()
+@with_options
+def pull(
+    options: Options,
+    paths: Annotated[list[str], typer.Argument(help="Files in the workspace.")],
+    to: Annotated[Path, typer.Option(file_okay=False, help="A folder here.")] = Path(),
+    overwrite: Overwrite = False,
+) -> None:
+    """Download files from a running rack."""
+    from backline_cli.client import open_transfers
+
+    async def download() -> None:
+        async with open_transfers(options) as transfers:
+            for path in paths:
+                file = to / PurePosixPath(path).name
+                await transfers.pull(path, file, overwrite=overwrite)
+                typer.echo(file)
+
+    asyncio.run(download())
 
 
 @app.command()

@@ -16,6 +16,7 @@ import typer
 from backline_service.addresses import DEFAULT_HOST, DEFAULT_PORT
 from backline_service.errors import RackError
 from backline_service.profiles import Profile
+from backline_service.rack_state import stored_token
 from backline_service.workspace import DEFAULT_WORKSPACE, Workspace
 
 
@@ -62,6 +63,14 @@ class Options:
         str | None, _option("backends", "Backends that run elsewhere: NAME=HOST:PORT,…")
     ] = None
     url: Annotated[str | None, _option("url", "A running rack's MCP URL, for a client.")] = None
+    ca_file: Annotated[
+        Path | None,
+        _option("ca-file", "The CA that signed a remote rack's certificate.", exists=True),
+    ] = None
+
+    def bearer_token(self, *, read_only: bool = False) -> str:
+        given = os.environ.get("BACKLINE_READ_TOKEN") if read_only else self.token
+        return given or stored_token(self.open_workspace(), read_only=read_only)
 
     def open_workspace(self) -> Workspace:
         return Workspace(self.workspace or DEFAULT_WORKSPACE)

@@ -9,6 +9,7 @@ from typing import NoReturn
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
+from backline_gateway.caller import Caller
 from backline_gateway.dispatch import open_dispatcher
 from backline_gateway.legacy_cancel import CallsInFlight
 from backline_gateway.mcp_server import build_server
@@ -16,12 +17,14 @@ from backline_gateway.settings import GatewaySettings
 from backline_service.lifeline import hold_lifeline
 from backline_service.logs import configure_logging
 from backline_service.rack_state import EXIT_MISCONFIGURED
+from backline_service.settings import explain
 
 
 async def run_stdio(settings: GatewaySettings) -> None:
     hold_lifeline()
     async with open_dispatcher(settings) as dispatcher, stdio_server() as (reader, writer):
-        server = build_server(dispatcher, settings.profile, CallsInFlight())
+        caller = Caller(settings.profile, lambda path: (dispatcher.workspace.root / path).as_uri())
+        server = build_server(dispatcher, settings.profile, CallsInFlight(), lambda *_: caller)
         await server.run(reader, writer, server.create_initialization_options())
 
 
@@ -52,10 +55,7 @@ def main() -> None:
     try:
         settings = GatewaySettings()
     except ValidationError as error:
-        faults = [
-            f"BACKLINE_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()
-        ]
-        refuse("\n".join(faults))
+        refuse(explain(error))
     asyncio.run(run_stdio(settings) if options.stdio else run_http(settings))
 
 

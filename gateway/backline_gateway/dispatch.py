@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,8 +9,11 @@ from typing import Any
 
 from mcp.types import CallToolResult
 
+from backline_gateway.activity import Activity
+from backline_gateway.caller import Caller
 from backline_gateway.catalog import Catalog, ListedTool
 from backline_gateway.job_calls import JobCalls, ReportProgress
+from backline_gateway.journal import Journal
 from backline_gateway.rack_files import rack_files
 from backline_gateway.rack_status import rack_status
 from backline_gateway.replies import reply
@@ -21,73 +23,104 @@ from backline_service.contract.results import Result, read_result
 from backline_service.contract.schema import DEFAULT_WAIT_S, WAIT_ARGUMENT
 from backline_service.errors import NotFound, Outcome, Timeout, nearest_names, quoted
 from backline_service.link import Link
-from backline_service.profiles import Profile
 from backline_service.settings import RackSettings
 from backline_service.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
+async def _no_report(fraction: float, message: str) -> None:
+    pass
+
+
 class Dispatcher:
     def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
         self.catalog = catalog
-        self._workspace = workspace
+        self.workspace = workspace
+        self.journal = Journal(workspace.state("journal"))
+        self.activity = Activity(catalog)
         self._jobs = JobCalls(catalog)
 
     async def call(
-        self, profile: Profile, name: str, arguments: JsonObject, report: ReportProgress
+        self, caller: Caller, name: str, arguments: JsonObject, report: ReportProgress = _no_report
     ) -> CallToolResult:
-        logs.request_id.set(secrets.token_hex(4))
-        started = time.perf_counter()
+        logs.begin_request()
+        started, journalled = time.perf_counter(), False
         tool = await self.catalog.find(name)
         try:
-            if tool is None or not tool.is_in(profile):
-                raise self._no_such_tool(profile, name)
-            result = await self._run(tool, arguments, report)
+            if tool is None or not caller.may_use(tool):
+                raise self._no_such_tool(caller, name)
+            request = tool.arguments.read(arguments)
+            if journalled := _is_write(tool, arguments):
+                self.journal.begin(tool.name, arguments)
+            if tool.backend is None:
+                result = await self._run_own(caller, tool.spec, request, report)
+            elif tool.spec.options.job:
+                link, wait_s = tool.backend.link, arguments.get(WAIT_ARGUMENT, DEFAULT_WAIT_S)
+                result = await self._jobs.start(link, tool.spec, request, wait_s, report)
+            else:
+                response = await tool.backend.link.call_tool(tool.spec, request)
+                result = read_result(tool.spec.response, response)
         except Exception as error:
             result = Result(failure=wire.failure_of(error))
+        if journalled:
+            self.journal.end(result)
         ending = result.failure.code if result.failure else "ok"
-        elapsed_ms = (time.perf_counter() - started) * 1000
-        log.info("%s %s in %.1f ms", tool.name if tool else quoted(name), ending, elapsed_ms)
-        return reply(tool, result, self._workspace)
+        seconds = time.perf_counter() - started
+        log.info("%s %s in %.1f ms", tool.name if tool else quoted(name), ending, seconds * 1000)
+        self.activity.record(tool.name if tool else "unknown tool", ending, seconds)
+        return reply(tool, result, caller)
 
-    async def _run(self, tool: ListedTool, arguments: JsonObject, report: ReportProgress) -> Result:
-        spec, request = tool.spec, tool.arguments.read(arguments)
-        if tool.backend is None:
-            return await self._run_own(spec, request, report)
-        link = tool.backend.link
-        if spec.options.job:
-            wait_s = arguments.get(WAIT_ARGUMENT, DEFAULT_WAIT_S)
-            return await self._jobs.start(link, spec, request, wait_s, report)
-        return read_result(spec.response, await link.call_tool(spec, request))
+    async def overview(self) -> tuple[JsonObject, JsonObject]:
+        """What rack_status and rack_job's list would give, without counting as calls."""
+        status, jobs = await asyncio.gather(
+            rack_status(self.catalog, self.workspace), self._jobs.list_jobs()
+        )
+        tools = self.catalog.tools
+        return (
+            read_result(tools["rack_status"].spec.response, status).content,
+            read_result(tools["rack_job"].spec.response, jobs).content,
+        )
 
-    async def _run_own(self, spec: ToolSpec, request: Any, report: ReportProgress) -> Result:
+    async def _run_own(
+        self, caller: Caller, spec: ToolSpec, request: Any, report: ReportProgress
+    ) -> Result:
         try:
             async with asyncio.timeout(spec.options.deadline_s):
                 if spec.name == "rack_job":
                     return await self._jobs.rack_job(spec, request, report)
                 if spec.name == "rack_files":
-                    listing = await asyncio.to_thread(rack_files, self._workspace, request)
+                    listing = await asyncio.to_thread(rack_files, self.workspace, request)
+                    for file in listing.files if request.links else ():
+                        file.url = caller.link_to(file.path) or ""
                     return read_result(spec.response, listing)
-                return read_result(spec.response, await rack_status(self.catalog, self._workspace))
+                status = await rack_status(self.catalog, self.workspace)
+                if request.writes:
+                    status.writes.extend(
+                        await asyncio.to_thread(self.journal.newest, request.writes)
+                    )
+                return read_result(spec.response, status)
         except TimeoutError:
             raise Timeout(f"{spec.name} took longer than {spec.options.deadline_s:g} s.") from None
 
-    def _no_such_tool(self, profile: Profile, name: str) -> NotFound:
-        offered = [tool.name for tool in self.catalog.tools.values() if tool.is_in(profile)]
-        where = f" in the {profile} profile" if name in self.catalog.tools else ""
-        return NotFound(
-            f"There is no tool {quoted(name)}{where}. rack_status shows any missing backend.",
-            nearest=nearest_names(name, offered, 3),
-            outcome=Outcome.NOT_SENT,
-        )
+    def _no_such_tool(self, caller: Caller, name: str) -> NotFound:
+        offered = [tool.name for tool in self.catalog.tools.values() if caller.may_use(tool)]
+        message = f"There is no tool {quoted(name)}. rack_status shows any missing backend."
+        if tool := self.catalog.tools.get(name):
+            in_profile = tool.is_in(caller.profile)
+            where = "for the read-only token" if in_profile else f"in the {caller.profile} profile"
+            message = f"There is no tool {quoted(name)} {where}."
+        return NotFound(message, nearest=nearest_names(name, offered, 3), outcome=Outcome.NOT_SENT)
+
+
+def _is_write(tool: ListedTool, arguments: JsonObject) -> bool:
+    return arguments["action"] == "cancel" if tool.name == "rack_job" else not tool.spec.read_only
 
 
 @asynccontextmanager
 async def open_dispatcher(settings: RackSettings) -> AsyncIterator[Dispatcher]:
     workspace = settings.open_workspace()
-    token = settings.service_token
-    links = [Link(name, address, token) for name, address in settings.backends.items()]
+    links = [Link.to(name, settings) for name in settings.backends]
     catalog = Catalog(links, workspace)
     try:
         async with catalog.discovering():

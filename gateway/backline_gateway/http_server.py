@@ -1,21 +1,28 @@
 """MCP over Streamable HTTP, with one endpoint for each profile."""
 
 import socket
-import sys
+import ssl
 from contextlib import AsyncExitStack
+from urllib.parse import urlsplit
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from prometheus_client import CONTENT_TYPE_LATEST
 
-from backline_gateway.access import HEALTH_PATH, AccessGuard
+from backline_gateway.access import HEALTH_PATH, Access, AccessGuard
 from backline_gateway.dispatch import Dispatcher
+from backline_gateway.file_links import FileLinks
+from backline_gateway.file_routes import error_response, file_routes
 from backline_gateway.legacy_cancel import CallsInFlight, LegacyCancel
 from backline_gateway.mcp_server import build_server
 from backline_gateway.settings import GatewaySettings
+from backline_gateway.status_page import status_routes
 from backline_service.addresses import is_loopback, mcp_url
+from backline_service.errors import RackError
 from backline_service.profiles import Profile
-from backline_service.rack_state import publish_url, stored_token, token_path
+from backline_service.rack_state import publish_url, stored_token
+from backline_service.workspace import Workspace
 
 STOP_GRACE_S = 3
 # Longer than clients keep an idle connection, so that none sends a write into one we are closing.
@@ -29,6 +36,9 @@ class Misconfigured(Exception):
 def listen(settings: GatewaySettings) -> socket.socket:
     if settings.no_auth and not is_loopback(settings.host):
         raise Misconfigured(f"--no-auth works only on loopback, and {settings.host} is not.")
+    if settings.read_token and settings.read_token == settings.token:
+        raise Misconfigured("BACKLINE_READ_TOKEN must differ from BACKLINE_TOKEN.")
+    _check_certificate(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         listener = socket.create_server((settings.host, settings.port), family=family)
@@ -45,14 +55,13 @@ def listen(settings: GatewaySettings) -> socket.socket:
 async def serve_http(
     dispatcher: Dispatcher, settings: GatewaySettings, listener: socket.socket
 ) -> None:
-    workspace = settings.open_workspace()
-    token = None if settings.no_auth else settings.token or stored_token(workspace)
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.add_api_route(HEALTH_PATH, _health)
+    workspace = dispatcher.workspace
+    access = _access(settings, workspace)
+    app = _web_app(dispatcher, access, settings)
     calls = CallsInFlight()
     async with AsyncExitStack() as stack:
         for profile in Profile:
-            server = build_server(dispatcher, profile, calls)
+            server = build_server(dispatcher, profile, calls, access.caller)
             manager = StreamableHTTPSessionManager(server, stateless=True)
             await stack.enter_async_context(manager.run())
             endpoint = LegacyCancel(manager.handle_request, calls)
@@ -61,26 +70,73 @@ async def serve_http(
                 app.router.add_route(path, endpoint)  # type: ignore[arg-type]
                 app.router.add_route(f"{path}/", endpoint)  # type: ignore[arg-type]
 
-        own_host = [] if settings.host in ("0.0.0.0", "::") else [settings.host]
+        own_hosts = {settings.host, urlsplit(settings.public_url or "").hostname or ""}
+        hosts = [*own_hosts - {"", "0.0.0.0", "::"}, *settings.allowed_hosts]
         config = uvicorn.Config(
-            AccessGuard(app, [*own_host, *settings.allowed_hosts], token),
+            AccessGuard(app, hosts, access),
             lifespan="off",
             ws="none",
             log_config=None,
             access_log=False,
             timeout_keep_alive=KEEP_ALIVE_S,
             timeout_graceful_shutdown=STOP_GRACE_S,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
         )
-        url = mcp_url(settings.host, listener.getsockname()[1])
-        stack.enter_context(publish_url(workspace, url))
-        print(f"Backline is serving MCP at {url}")
-        print(f"Workspace: {workspace.root}")
-        if token and not settings.token:
-            print(f"Token: in {token_path(workspace)}")
-        print("`backline connect CLIENT` prints a client's configuration.")
-        sys.stdout.flush()
+        scheme = "https" if settings.tls_cert else "http"
+        url = mcp_url(settings.host, listener.getsockname()[1], scheme)
+        public = f"{settings.public_url}/mcp" if settings.public_url else url
+        # Commands on this machine go round a proxy, but must use the certificate's name.
+        stack.enter_context(publish_url(workspace, public if settings.tls_cert else url))
+        _announce(public, settings, workspace)
         await uvicorn.Server(config).serve([listener])
 
 
-async def _health() -> dict[str, bool]:
-    return {"ok": True}
+def _check_certificate(settings: GatewaySettings) -> None:
+    if settings.tls_cert:
+        try:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+        except OSError as error:
+            raise Misconfigured(
+                "BACKLINE_TLS_CERT and BACKLINE_TLS_KEY must be a readable PEM certificate and its "
+                f"key, without a passphrase: {error}"
+            ) from None
+    elif settings.tls_key:
+        raise Misconfigured("BACKLINE_TLS_KEY is set, but BACKLINE_TLS_CERT is not.")
+
+
+def _access(settings: GatewaySettings, workspace: Workspace) -> Access:
+    token = read_token = None
+    if not settings.no_auth:
+        token = settings.token or stored_token(workspace)
+        read_token = settings.read_token or stored_token(workspace, read_only=True)
+    links = FileLinks(token, settings.link_lifetime_s)
+    return Access(token, read_token, links, settings.public_url)
+
+
+def _web_app(dispatcher: Dispatcher, access: Access, settings: GatewaySettings) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.add_exception_handler(RackError, error_response)
+
+    @app.get(HEALTH_PATH)
+    async def health() -> dict[str, bool]:
+        return {"ok": True}
+
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        return Response(dispatcher.activity.metrics(), media_type=CONTENT_TYPE_LATEST)
+
+    root, limit_bytes = dispatcher.workspace.root, settings.max_upload_mb * 2**20
+    app.include_router(file_routes(root, access, dispatcher.journal, limit_bytes))
+    app.include_router(status_routes(dispatcher, access))
+    return app
+
+
+def _announce(url: str, settings: GatewaySettings, workspace: Workspace) -> None:
+    print(f"Backline is serving MCP at {url}")
+    print(f"Status page: {url.removesuffix('mcp')}")
+    print(f"Workspace: {workspace.root}")
+    if not settings.no_auth and not settings.token:
+        print(f"Token: `{settings.command} token` prints it")
+    print(f"`{settings.command} connect CLIENT` prints a client's configuration.", flush=True)

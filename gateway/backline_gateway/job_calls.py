@@ -56,7 +56,7 @@ class JobCalls:
         self, own: ToolSpec, request: rack_pb2.RackJobRequest, report: ReportProgress
     ) -> Result:
         if request.action == "list":
-            return read_result(own.response, await self._list())
+            return read_result(own.response, await self.list_jobs())
         if not request.id:
             message = f"`id` must be given for the action {request.action}."
             raise InvalidArgument(message, outcome=Outcome.NOT_SENT)
@@ -68,7 +68,7 @@ class JobCalls:
         latest = await link.follow_job(request.id, seconds, _rising(report))
         return _job_result(tool.response, latest)
 
-    async def _list(self) -> rack_pb2.RackJobResponse:
+    async def list_jobs(self) -> rack_pb2.RackJobResponse:
         await self._catalog.settled()
         jobs: list[Job] = []
         unreachable: list[str] = []

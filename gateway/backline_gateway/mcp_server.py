@@ -1,6 +1,7 @@
 """The MCP server for one profile."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 import anyio.lowlevel
@@ -8,6 +9,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from backline.rack.v1.options_pb2 import EFFECT_DESTRUCTIVE
+from backline_gateway import guidance, resources
+from backline_gateway.caller import Caller
 from backline_gateway.catalog import ListedTool
 from backline_gateway.dispatch import Dispatcher
 from backline_gateway.legacy_cancel import SESSION_HEADER, CallsInFlight
@@ -15,25 +18,26 @@ from backline_gateway.rack_status import VERSION
 from backline_service.contract.model import JsonObject
 from backline_service.profiles import Profile
 
-INSTRUCTIONS = (
-    "Backline runs a studio rack. Things have names, values have real units, and paths are "
-    "relative to the workspace (rack_files). A failed write states its outcome: after `not_sent` "
-    "or `refused` nothing changed; after `unknown`, read the state before you repeat it. When a "
-    "result is only a `job` that is still running, wait for it with rack_job. When a tool is "
-    "unavailable, rack_status gives the cause and the fix."
-)
 Context = ServerRequestContext[Any, Any]
+Page = types.PaginatedRequestParams | None
 
 
-def build_server(dispatcher: Dispatcher, profile: Profile, calls: CallsInFlight) -> Server[Any]:
-    catalog = dispatcher.catalog
+def build_server(
+    dispatcher: Dispatcher,
+    profile: Profile,
+    calls: CallsInFlight,
+    identify: Callable[[Any, Profile], Caller],
+) -> Server[Any]:
+    """`identify` is given the HTTP request, or None over stdio."""
+    catalog, workspace = dispatcher.catalog, dispatcher.workspace
 
-    async def list_tools(
-        context: Context, params: types.PaginatedRequestParams | None
-    ) -> types.ListToolsResult:
+    async def offered(context: Context) -> dict[str, ListedTool]:
         await catalog.settled()
-        offered = [tool for tool in catalog.tools.values() if tool.is_in(profile)]
-        return types.ListToolsResult(tools=[_listing(tool) for tool in offered])
+        caller = identify(context.request, profile)
+        return {name: tool for name, tool in catalog.tools.items() if caller.may_use(tool)}
+
+    async def list_tools(context: Context, page: Page) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(map(_listing, (await offered(context)).values())))
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
@@ -41,16 +45,36 @@ def build_server(dispatcher: Dispatcher, profile: Profile, calls: CallsInFlight)
         async def report(fraction: float, message: str) -> None:
             await context.session.report_progress(fraction, 1.0, message)
 
+        caller = identify(context.request, profile)
         session = context.request.headers.get(SESSION_HEADER) if context.request else None
         with calls.cancellable(session, context.request_id):
             try:
-                return await dispatcher.call(profile, params.name, params.arguments or {}, report)
+                return await dispatcher.call(caller, params.name, params.arguments or {}, report)
             except asyncio.CancelledError:
                 # gRPC swaps anyio's cancellation for one of its own, which no scope would catch.
                 await anyio.lowlevel.checkpoint_if_cancelled()
                 raise
         cancelled = "The call was cancelled. If it was a write, the outcome is unknown."
         return types.CallToolResult(content=[types.TextContent(text=cancelled)], is_error=True)
+
+    async def list_prompts(context: Context, page: Page) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=guidance.list_prompts(await offered(context)))
+
+    async def get_prompt(
+        context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        return guidance.get_prompt(await offered(context), params.name, params.arguments or {})
+
+    async def list_resources(context: Context, page: Page) -> types.ListResourcesResult:
+        return await asyncio.to_thread(resources.list_resources, workspace)
+
+    async def list_templates(context: Context, page: Page) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[resources.TEMPLATE])
+
+    async def read_resource(
+        context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        return await asyncio.to_thread(resources.read_resource, workspace, params.uri)
 
     def input_schema(name: str) -> JsonObject | None:
         tool = catalog.tools.get(name)
@@ -60,9 +84,14 @@ def build_server(dispatcher: Dispatcher, profile: Profile, calls: CallsInFlight)
         "backline",
         title="Backline",
         version=VERSION,
-        instructions=INSTRUCTIONS,
+        instructions=guidance.instructions(profile),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
         get_tool_input_schema=input_schema,
     )
 

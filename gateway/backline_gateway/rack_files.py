@@ -15,7 +15,9 @@ from backline_service.workspace import Workspace, fold_name
 MAX_ENTRIES_SEARCHED = 50_000
 
 
-def rack_files(workspace: Workspace, request: RackFilesRequest) -> RackFilesResponse:
+def rack_files(
+    workspace: Workspace, request: RackFilesRequest, endings: tuple[str, ...] = ("",)
+) -> RackFilesResponse:
     top = workspace.existing(request.path)
     entries = list(islice(_walk(workspace, top), MAX_ENTRIES_SEARCHED + 1))
     if len(entries) > MAX_ENTRIES_SEARCHED:
@@ -28,7 +30,8 @@ def rack_files(workspace: Workspace, request: RackFilesRequest) -> RackFilesResp
     for path in entries:
         shown = workspace.relative(path)
         with suppress(OSError):  # Removed meanwhile, or a link to nothing.
-            if query in fold_name(shown) and S_ISREG((stat := path.stat()).st_mode):
+            wanted = query in fold_name(shown) and shown.lower().endswith(endings)
+            if wanted and S_ISREG((stat := path.stat()).st_mode):
                 found.append((stat.st_mtime, shown, stat.st_size))
     found.sort(reverse=True)
     files = [

@@ -7,14 +7,14 @@ import mimetypes
 from mcp.types import CallToolResult, ContentBlock, ImageContent, ResourceLink, TextContent
 
 from backline.rack.v1.results_pb2 import Failure
+from backline_gateway.caller import Caller
 from backline_gateway.catalog import ListedTool
 from backline_service import logs
 from backline_service.contract.model import JsonObject
 from backline_service.contract.results import Result
-from backline_service.workspace import Workspace
 
 
-def reply(tool: ListedTool | None, result: Result, workspace: Workspace) -> CallToolResult:
+def reply(tool: ListedTool | None, result: Result, caller: Caller) -> CallToolResult:
     content = result.content
     if result.failure:
         content = {"error": _error(tool, result.failure), **content}
@@ -25,12 +25,9 @@ def reply(tool: ListedTool | None, result: Result, workspace: Workspace) -> Call
         for image in result.images
     ]
     blocks += [
-        ResourceLink(
-            name=path,
-            uri=(workspace.root / path).as_uri(),
-            mime_type=mimetypes.guess_type(path)[0],
-        )
+        ResourceLink(name=path, uri=url, mime_type=mimetypes.guess_type(path)[0])
         for path in dict.fromkeys(result.files)
+        if (url := caller.link_to(path))
     ]
     return CallToolResult(
         content=blocks, structured_content=content, is_error=result.failure is not None

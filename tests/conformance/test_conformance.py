@@ -14,7 +14,7 @@ PROGRAMS = Path(__file__).with_name("node_modules") / ".bin"
 # Both checkers need a newer Node than the DAW page does, and Playwright ships one.
 NODE = Path(playwright.__file__).with_name("driver") / "node"
 
-# For each scenario, the checks that need the suite's own fixture tools, or prompts and resources.
+# For each scenario, the checks that need the suite's own fixture tools.
 NOT_APPLICABLE = {
     "server-initialize": set(),
     "server-session-lifecycle": set(),
@@ -27,11 +27,9 @@ NOT_APPLICABLE = {
         "sep-2575-server-rejects-undeclared-capability",
         "sep-2575-missing-capability-http-400",
     },
-    "caching": {
-        "sep-2549-prompts-list-caching-hints",
-        "sep-2549-resources-list-caching-hints",
-        "sep-2549-resources-templates-list-caching-hints",
-    },
+    "caching": set(),
+    "prompts-list": set(),
+    "resources-list": set(),
 }
 
 

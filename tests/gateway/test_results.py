@@ -86,7 +86,7 @@ def test_a_failure_keeps_the_rest_of_its_result(rack):
     text, image, link = result.content
     assert '"gain":3}' in text.text
     assert (image.mime_type, image.data) == ("image/png", "iVBORw==")
-    assert str(link.uri) == (rack.workspace / "logs/fog é.txt").as_uri()
+    assert str(link.uri).startswith(rack.url.replace("/mcp", "/files/logs/fog%20%C3%A9.txt?"))
 
 
 def test_status_names_the_source_and_the_simulator(rack):

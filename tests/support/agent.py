@@ -17,6 +17,10 @@ class Agent:
         listed = self._portal.call(partial(self.client.list_tools, cache_mode="bypass"))
         return {tool.name: tool for tool in listed.tools}
 
+    def ask(self, method, *arguments):
+        """Any other request of the SDK's client, such as `read_resource`."""
+        return self._portal.call(getattr(self.client, method), *arguments)
+
     def begin(self, tool, /, on_progress=None, **arguments):
         """Start a call and return its future. Cancelling the future cancels the call."""
 

@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
 import psutil
 from mcp.client.oauth import BearerAuth
 
@@ -71,9 +72,20 @@ class Rack:
     def log(self):
         return self._log_path.read_text()
 
-    def agent(self, path="", **options):
+    @property
+    def read_token(self):
+        return stored_token(Workspace(self.workspace), read_only=True)
+
+    def agent(self, path="", token=None, **options):
         """Another client, as a context manager. `mode="legacy"` speaks the handshake era."""
-        return agent_for(self.url + path, auth=BearerAuth(self.token), **options)
+        return agent_for(self.url + path, auth=BearerAuth(token or self.token), **options)
+
+    def http(self, token=...):
+        """A plain HTTP client of the gateway. With `token=None` it sends none."""
+        token = self.token if token is ... else token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        base = self.url.removesuffix("/mcp")
+        return httpx.Client(base_url=base, headers=headers, trust_env=False, timeout=60)
 
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)

@@ -5,6 +5,7 @@ import re
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8750
+TLS_PREFIX = "tls://"
 BACKEND_NAME = re.compile(r"[a-z][a-z0-9_]{0,19}")
 
 
@@ -34,10 +35,10 @@ def is_local(address: str) -> bool:
     return address.startswith("unix:") or is_loopback(address.rpartition(":")[0])
 
 
-def mcp_url(host: str, port: int) -> str:
+def mcp_url(host: str, port: int, scheme: str = "http") -> str:
     """The URL by which this machine reaches a gateway that listens on `host`."""
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{url_host(reachable)}:{port}/mcp"
+    return f"{scheme}://{url_host(reachable)}:{port}/mcp"
 
 
 def url_host(host: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
 import grpc
@@ -12,9 +13,11 @@ from google.protobuf.message import Message
 from backline.rack.v1 import backend_pb2 as pb
 from backline.rack.v1.results_pb2 import Failure, Job
 from backline_service import logs, wire
+from backline_service.addresses import TLS_PREFIX
 from backline_service.contract.model import ToolSpec
 from backline_service.errors import LimitExceeded, Outcome, RackError, Timeout, Unavailable
 from backline_service.jobs import UNFINISHED_STATES
+from backline_service.settings import RackSettings
 
 Response = TypeVar("Response", bound=Message)
 
@@ -27,10 +30,25 @@ _READ_FIRST = "The outcome is unknown: read the state before repeating it."
 
 
 class Link:
-    def __init__(self, name: str, address: str, token: str | None) -> None:
+    def __init__(
+        self, name: str, address: str, token: str | None, ca_file: Path | None = None
+    ) -> None:
         self.name = name
-        self._channel = grpc.aio.insecure_channel(address, options=wire.CHANNEL_OPTIONS)
+        if address.startswith(TLS_PREFIX):
+            trust = grpc.ssl_channel_credentials(ca_file.read_bytes() if ca_file else None)
+            target = address.removeprefix(TLS_PREFIX)
+            self._channel = grpc.aio.secure_channel(target, trust, options=wire.CHANNEL_OPTIONS)
+        else:
+            self._channel = grpc.aio.insecure_channel(address, options=wire.CHANNEL_OPTIONS)
         self._credentials = ((wire.TOKEN_KEY, token),) if token else ()
+
+    @classmethod
+    def to(cls, name: str, settings: RackSettings) -> "Link":
+        """The link to one of the backends that the settings name."""
+        return cls(name, settings.backends[name], settings.service_token, settings.service_ca_file)
+
+    def is_connected(self) -> bool:
+        return self._channel.get_state() == grpc.ChannelConnectivity.READY
 
     async def close(self) -> None:
         await self._channel.close()
@@ -119,7 +137,7 @@ class Link:
         """gRPC's UNAVAILABLE may mean "never connected" or "ran, reply lost". Connecting first
         is what lets us tell the two apart."""
         started = time.monotonic()
-        if self._channel.get_state() != grpc.ChannelConnectivity.READY:
+        if not self.is_connected():
             try:
                 await asyncio.wait_for(self.connected(), min(CONNECT_WAIT_S, deadline_s / 2))
             except TimeoutError:

@@ -1,9 +1,14 @@
 """Log lines that carry one request id from the gateway to the backend."""
 
 import logging
+import secrets
 from contextvars import ContextVar
 
 request_id: ContextVar[str] = ContextVar("request_id", default="-")
+
+
+def begin_request() -> None:
+    request_id.set(secrets.token_hex(6))
 
 
 def configure_logging(process: str) -> None:

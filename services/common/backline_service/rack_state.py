@@ -24,13 +24,17 @@ def try_lock(path: Path, kind: int = fcntl.LOCK_EX) -> BinaryIO | None:
     return holder
 
 
-def token_path(workspace: Workspace) -> Path:
-    return workspace.state() / "token"
+def token_path(workspace: Workspace, *, read_only: bool = False) -> Path:
+    return workspace.state() / ("read-token" if read_only else "token")
 
 
-def stored_token(workspace: Workspace) -> str:
-    """The workspace's bearer token, made on first use."""
-    path = token_path(workspace)
+def stored_token(workspace: Workspace, *, read_only: bool = False) -> str:
+    return stored_secret(token_path(workspace, read_only=read_only))
+
+
+def stored_secret(path: Path) -> str:
+    """The secret in a file that only its owner can read, made on first use."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.touch(mode=0o600)
     path.chmod(0o600)
     with path.open(encoding="utf-8-sig") as file:

@@ -12,17 +12,18 @@ from types import ModuleType
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from pydantic import ValidationError
 
 from backline.rack.v1 import backend_pb2 as pb
 from backline.rack.v1.results_pb2 import Problem
 from backline_service import wire
-from backline_service.addresses import is_local
+from backline_service.addresses import TLS_PREFIX, is_local
 from backline_service.contract.model import descriptor_set_of
 from backline_service.handlers import Context, Handlers
 from backline_service.jobs import Jobs
 from backline_service.lifeline import hold_lifeline
 from backline_service.logs import configure_logging
-from backline_service.settings import RackSettings
+from backline_service.settings import RackSettings, explain
 from backline_service.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -63,11 +64,15 @@ Build = Callable[[Host], AbstractAsyncContextManager[Backend]]
 def serve(name: str, contract: ModuleType, build: Build, *, job_slots: int = 1) -> None:
     """Serve until SIGTERM or SIGINT. `contract` is any `_pb2` module of the backend's package."""
     configure_logging(name)
-    settings = RackSettings()
+    try:
+        settings = RackSettings()
+    except ValidationError as error:
+        raise SystemExit(explain(error)) from None
     if not settings.listen:
         raise SystemExit("Set BACKLINE_LISTEN to host:port or unix:PATH, or run `backline up`.")
-    if not is_local(settings.listen) and not settings.service_token:
-        raise SystemExit(f"Other machines can reach {settings.listen}: set BACKLINE_SERVICE_TOKEN.")
+    for address in filter(None, (settings.listen, settings.health_listen)):
+        if not is_local(address.removeprefix(TLS_PREFIX)) and not settings.service_token:
+            raise SystemExit(f"Other machines can reach {address}: set BACKLINE_SERVICE_TOKEN.")
     asyncio.run(_run(name, contract, build, settings, settings.listen, job_slots))
 
 
@@ -82,7 +87,7 @@ async def _run(
     # Bound first, so that a second copy fails before it touches the first one's job records.
     server = grpc.aio.server(options=wire.SERVER_OPTIONS)
     try:
-        server.add_insecure_port(address)
+        _bind(server, address, settings)
     except RuntimeError:
         raise SystemExit(f"The {name} backend cannot listen on {address}. Is it in use?") from None
 
@@ -110,6 +115,19 @@ async def _run(
         await asyncio.gather(
             server.stop(STOP_GRACE_S), jobs.close(), handlers.finish_writes(STOP_GRACE_S)
         )
+
+
+def _bind(server: grpc.aio.Server, address: str, settings: RackSettings) -> None:
+    certificate, key = settings.service_tls_cert, settings.service_tls_key
+    if not address.startswith(TLS_PREFIX):
+        server.add_insecure_port(address)
+    elif certificate and key:
+        identity = grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])
+        server.add_secure_port(address.removeprefix(TLS_PREFIX), identity)
+    else:
+        raise SystemExit(f"{address} needs BACKLINE_SERVICE_TLS_CERT and BACKLINE_SERVICE_TLS_KEY.")
+    if settings.health_listen:
+        server.add_insecure_port(settings.health_listen)
 
 
 def _modules_beside(contract: ModuleType) -> list[ModuleType]:

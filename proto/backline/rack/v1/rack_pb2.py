@@ -26,13 +26,23 @@ from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options
 from backline.rack.v1 import results_pb2 as backline_dot_rack_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62\x61\x63kline/rack/v1/rack.proto\x12\x10\x62\x61\x63kline.rack.v1\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\x13\n\x11RackStatusRequest\"\x88\x01\n\x12RackStatusResponse\x12\n\n\x02ok\x18\x01 \x01(\x08\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tworkspace\x18\x03 \x01(\t\x12\x0f\n\x07\x61llowed\x18\x04 \x03(\t\x12\x31\n\x08\x62\x61\x63kends\x18\x05 \x03(\x0b\x32\x1f.backline.rack.v1.BackendStatus\"\x9d\x02\n\rBackendStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\r\n\x05tools\x18\x03 \x01(\r\x12\x16\n\x06source\x18\x04 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x16\n\tsimulated\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12+\n\x08problems\x18\x06 \x03(\x0b\x32\x19.backline.rack.v1.Problem\x12\x45\n\x07\x64\x65tails\x18\x07 \x03(\x0b\x32,.backline.rack.v1.BackendStatus.DetailsEntryB\x06\xf2\xd7\x1c\x02`\x01\x1a.\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_simulated\"\x99\x01\n\x0eRackJobRequest\x12\x32\n\x06\x61\x63tion\x18\x01 \x01(\tB\"\xf2\xd7\x1c\x1e\x08\x01*\x04list*\x06status*\x04wait*\x06\x63\x61ncel\x12\x12\n\x02id\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x33\n\x07seconds\x18\x03 \x01(\x01\x42\x1d\xf2\xd7\x1c\x19\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x00I@\"\x01sB\x02\x34\x30H\x00\x88\x01\x01\x42\n\n\x08_seconds\"w\n\x0fRackJobResponse\x12#\n\x04jobs\x18\x01 \x03(\x0b\x32\x15.backline.rack.v1.Job\x12\x1b\n\x0bunreachable\x18\x02 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\"\n\x03job\x18\x03 \x01(\x0b\x32\x15.backline.rack.v1.Job\"|\n\x10RackFilesRequest\x12\x15\n\x04path\x18\x01 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x16\n\x05query\x18\x02 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\xc8\x01\x12/\n\x05limit\x18\x03 \x01(\rB\x1b\xf2\xd7\x1c\x17\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00@\x8f@B\x03\x31\x30\x30H\x00\x88\x01\x01\x42\x08\n\x06_limit\"a\n\x11RackFilesResponse\x12*\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x1b.backline.rack.v1.FileEntry\x12\r\n\x05total\x18\x02 \x01(\r\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"=\n\tFileEntry\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05\x62ytes\x18\x02 \x01(\x04\x12\x13\n\x0bmodified_at\x18\x03 \x01(\t2\x93\x03\n\x0bRackService\x12\x88\x01\n\nRackStatus\x12#.backline.rack.v1.RackStatusRequest\x1a$.backline.rack.v1.RackStatusResponse\"/\xf2\xd7\x1c+\n\x0bRack status\x10\x01\x19\x00\x00\x00\x00\x00\x00$@\"\x06studio\"\x04live\"\x03\x64\x65v\x12x\n\x07RackJob\x12 .backline.rack.v1.RackJobRequest\x1a!.backline.rack.v1.RackJobResponse\"(\xf2\xd7\x1c$\n\x04Jobs\x10\x02\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio\"\x04live\"\x03\x64\x65v\x12\x7f\n\tRackFiles\x12\".backline.rack.v1.RackFilesRequest\x1a#.backline.rack.v1.RackFilesResponse\")\xf2\xd7\x1c%\n\x05\x46iles\x10\x01\x19\x00\x00\x00\x00\x00\x00\x34@\"\x06studio\"\x04live\"\x03\x64\x65vb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62\x61\x63kline/rack/v1/rack.proto\x12\x10\x62\x61\x63kline.rack.v1\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"2\n\x11RackStatusRequest\x12\x1d\n\x06writes\x18\x01 \x01(\rB\r\xf2\xd7\x1c\t\x19\x00\x00\x00\x00\x00\x00i@\"\xc0\x01\n\x12RackStatusResponse\x12\n\n\x02ok\x18\x01 \x01(\x08\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tworkspace\x18\x03 \x01(\t\x12\x0f\n\x07\x61llowed\x18\x04 \x03(\t\x12\x31\n\x08\x62\x61\x63kends\x18\x05 \x03(\x0b\x32\x1f.backline.rack.v1.BackendStatus\x12\x36\n\x06writes\x18\x06 \x03(\x0b\x32\x1e.backline.rack.v1.JournalEntryB\x06\xf2\xd7\x1c\x02`\x01\"\x96\x01\n\x0cJournalEntry\x12\x0c\n\x04time\x18\x01 \x01(\t\x12\x0c\n\x04tool\x18\x02 \x01(\t\x12\x19\n\targuments\x18\x03 \x01(\tB\x06\xf2\xd7\x1c\x02H\x01\x12\x0f\n\x07outcome\x18\x04 \x01(\t\x12\x15\n\x05\x65rror\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x03job\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x12\n\nrequest_id\x18\x07 \x01(\t\"\x9d\x02\n\rBackendStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\r\n\x05tools\x18\x03 \x01(\r\x12\x16\n\x06source\x18\x04 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x16\n\tsimulated\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12+\n\x08problems\x18\x06 \x03(\x0b\x32\x19.backline.rack.v1.Problem\x12\x45\n\x07\x64\x65tails\x18\x07 \x03(\x0b\x32,.backline.rack.v1.BackendStatus.DetailsEntryB\x06\xf2\xd7\x1c\x02`\x01\x1a.\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_simulated\"\x99\x01\n\x0eRackJobRequest\x12\x32\n\x06\x61\x63tion\x18\x01 \x01(\tB\"\xf2\xd7\x1c\x1e\x08\x01*\x04list*\x06status*\x04wait*\x06\x63\x61ncel\x12\x12\n\x02id\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x33\n\x07seconds\x18\x03 \x01(\x01\x42\x1d\xf2\xd7\x1c\x19\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x00I@\"\x01sB\x02\x34\x30H\x00\x88\x01\x01\x42\n\n\x08_seconds\"w\n\x0fRackJobResponse\x12#\n\x04jobs\x18\x01 \x03(\x0b\x32\x15.backline.rack.v1.Job\x12\x1b\n\x0bunreachable\x18\x02 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\"\n\x03job\x18\x03 \x01(\x0b\x32\x15.backline.rack.v1.Job\"\x8b\x01\n\x10RackFilesRequest\x12\x15\n\x04path\x18\x01 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x16\n\x05query\x18\x02 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\xc8\x01\x12/\n\x05limit\x18\x03 \x01(\rB\x1b\xf2\xd7\x1c\x17\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00@\x8f@B\x03\x31\x30\x30H\x00\x88\x01\x01\x12\r\n\x05links\x18\x04 \x01(\x08\x42\x08\n\x06_limit\"a\n\x11RackFilesResponse\x12*\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x1b.backline.rack.v1.FileEntry\x12\r\n\x05total\x18\x02 \x01(\r\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"R\n\tFileEntry\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05\x62ytes\x18\x02 \x01(\x04\x12\x13\n\x0bmodified_at\x18\x03 \x01(\t\x12\x13\n\x03url\x18\x04 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x32\x93\x03\n\x0bRackService\x12\x88\x01\n\nRackStatus\x12#.backline.rack.v1.RackStatusRequest\x1a$.backline.rack.v1.RackStatusResponse\"/\xf2\xd7\x1c+\n\x0bRack status\x10\x01\x19\x00\x00\x00\x00\x00\x00$@\"\x06studio\"\x04live\"\x03\x64\x65v\x12x\n\x07RackJob\x12 .backline.rack.v1.RackJobRequest\x1a!.backline.rack.v1.RackJobResponse\"(\xf2\xd7\x1c$\n\x04Jobs\x10\x02\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio\"\x04live\"\x03\x64\x65v\x12\x7f\n\tRackFiles\x12\".backline.rack.v1.RackFilesRequest\x1a#.backline.rack.v1.RackFilesResponse\")\xf2\xd7\x1c%\n\x05\x46iles\x10\x01\x19\x00\x00\x00\x00\x00\x00\x34@\"\x06studio\"\x04live\"\x03\x64\x65vb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backline.rack.v1.rack_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_RACKSTATUSREQUEST'].fields_by_name['writes']._loaded_options = None
+  _globals['_RACKSTATUSREQUEST'].fields_by_name['writes']._serialized_options = b'\362\327\034\t\031\000\000\000\000\000\000i@'
+  _globals['_RACKSTATUSRESPONSE'].fields_by_name['writes']._loaded_options = None
+  _globals['_RACKSTATUSRESPONSE'].fields_by_name['writes']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_JOURNALENTRY'].fields_by_name['arguments']._loaded_options = None
+  _globals['_JOURNALENTRY'].fields_by_name['arguments']._serialized_options = b'\362\327\034\002H\001'
+  _globals['_JOURNALENTRY'].fields_by_name['error']._loaded_options = None
+  _globals['_JOURNALENTRY'].fields_by_name['error']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_JOURNALENTRY'].fields_by_name['job']._loaded_options = None
+  _globals['_JOURNALENTRY'].fields_by_name['job']._serialized_options = b'\362\327\034\002`\001'
   _globals['_BACKENDSTATUS_DETAILSENTRY']._loaded_options = None
   _globals['_BACKENDSTATUS_DETAILSENTRY']._serialized_options = b'8\001'
   _globals['_BACKENDSTATUS'].fields_by_name['source']._loaded_options = None
@@ -53,6 +63,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RACKFILESREQUEST'].fields_by_name['query']._serialized_options = b'\362\327\034\0030\310\001'
   _globals['_RACKFILESREQUEST'].fields_by_name['limit']._loaded_options = None
   _globals['_RACKFILESREQUEST'].fields_by_name['limit']._serialized_options = b'\362\327\034\027\021\000\000\000\000\000\000\360?\031\000\000\000\000\000@\217@B\003100'
+  _globals['_FILEENTRY'].fields_by_name['url']._loaded_options = None
+  _globals['_FILEENTRY'].fields_by_name['url']._serialized_options = b'\362\327\034\002`\001'
   _globals['_RACKSERVICE'].methods_by_name['RackStatus']._loaded_options = None
   _globals['_RACKSERVICE'].methods_by_name['RackStatus']._serialized_options = b'\362\327\034+\n\013Rack status\020\001\031\000\000\000\000\000\000$@\"\006studio\"\004live\"\003dev'
   _globals['_RACKSERVICE'].methods_by_name['RackJob']._loaded_options = None
@@ -60,23 +72,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RACKSERVICE'].methods_by_name['RackFiles']._loaded_options = None
   _globals['_RACKSERVICE'].methods_by_name['RackFiles']._serialized_options = b'\362\327\034%\n\005Files\020\001\031\000\000\000\000\000\0004@\"\006studio\"\004live\"\003dev'
   _globals['_RACKSTATUSREQUEST']._serialized_start=113
-  _globals['_RACKSTATUSREQUEST']._serialized_end=132
-  _globals['_RACKSTATUSRESPONSE']._serialized_start=135
-  _globals['_RACKSTATUSRESPONSE']._serialized_end=271
-  _globals['_BACKENDSTATUS']._serialized_start=274
-  _globals['_BACKENDSTATUS']._serialized_end=559
-  _globals['_BACKENDSTATUS_DETAILSENTRY']._serialized_start=499
-  _globals['_BACKENDSTATUS_DETAILSENTRY']._serialized_end=545
-  _globals['_RACKJOBREQUEST']._serialized_start=562
-  _globals['_RACKJOBREQUEST']._serialized_end=715
-  _globals['_RACKJOBRESPONSE']._serialized_start=717
-  _globals['_RACKJOBRESPONSE']._serialized_end=836
-  _globals['_RACKFILESREQUEST']._serialized_start=838
-  _globals['_RACKFILESREQUEST']._serialized_end=962
-  _globals['_RACKFILESRESPONSE']._serialized_start=964
-  _globals['_RACKFILESRESPONSE']._serialized_end=1061
-  _globals['_FILEENTRY']._serialized_start=1063
-  _globals['_FILEENTRY']._serialized_end=1124
-  _globals['_RACKSERVICE']._serialized_start=1127
-  _globals['_RACKSERVICE']._serialized_end=1530
+  _globals['_RACKSTATUSREQUEST']._serialized_end=163
+  _globals['_RACKSTATUSRESPONSE']._serialized_start=166
+  _globals['_RACKSTATUSRESPONSE']._serialized_end=358
+  _globals['_JOURNALENTRY']._serialized_start=361
+  _globals['_JOURNALENTRY']._serialized_end=511
+  _globals['_BACKENDSTATUS']._serialized_start=514
+  _globals['_BACKENDSTATUS']._serialized_end=799
+  _globals['_BACKENDSTATUS_DETAILSENTRY']._serialized_start=739
+  _globals['_BACKENDSTATUS_DETAILSENTRY']._serialized_end=785
+  _globals['_RACKJOBREQUEST']._serialized_start=802
+  _globals['_RACKJOBREQUEST']._serialized_end=955
+  _globals['_RACKJOBRESPONSE']._serialized_start=957
+  _globals['_RACKJOBRESPONSE']._serialized_end=1076
+  _globals['_RACKFILESREQUEST']._serialized_start=1079
+  _globals['_RACKFILESREQUEST']._serialized_end=1218
+  _globals['_RACKFILESRESPONSE']._serialized_start=1220
+  _globals['_RACKFILESRESPONSE']._serialized_end=1317
+  _globals['_FILEENTRY']._serialized_start=1319
+  _globals['_FILEENTRY']._serialized_end=1401
+  _globals['_RACKSERVICE']._serialized_start=1404
+  _globals['_RACKSERVICE']._serialized_end=1807
 # @@protoc_insertion_point(module_scope)

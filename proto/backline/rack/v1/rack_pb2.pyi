@@ -23,12 +23,17 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class RackStatusRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    WRITES_FIELD_NUMBER: _builtins.int
+    writes: _builtins.int
+    """How many of the latest writes to show from the journal."""
     def __init__(
         self,
+        *,
+        writes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -43,6 +48,7 @@ class RackStatusResponse(_message.Message):
     WORKSPACE_FIELD_NUMBER: _builtins.int
     ALLOWED_FIELD_NUMBER: _builtins.int
     BACKENDS_FIELD_NUMBER: _builtins.int
+    WRITES_FIELD_NUMBER: _builtins.int
     ok: _builtins.bool
     """True when every backend is up and reports no problem."""
     version: _builtins.str
@@ -54,6 +60,10 @@ class RackStatusResponse(_message.Message):
 
     @_builtins.property
     def backends(self) -> _containers.RepeatedCompositeFieldContainer[Global___BackendStatus]: ...
+    @_builtins.property
+    def writes(self) -> _containers.RepeatedCompositeFieldContainer[Global___JournalEntry]:
+        """Newest first."""
+
     def __init__(
         self,
         *,
@@ -62,14 +72,56 @@ class RackStatusResponse(_message.Message):
         workspace: _builtins.str = ...,
         allowed: _abc.Iterable[_builtins.str] | None = ...,
         backends: _abc.Iterable[Global___BackendStatus] | None = ...,
+        writes: _abc.Iterable[Global___JournalEntry] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "backends", b"backends", "ok", b"ok", "version", b"version", "workspace", b"workspace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "backends", b"backends", "ok", b"ok", "version", b"version", "workspace", b"workspace", "writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RackStatusResponse: _TypeAlias = RackStatusResponse  # noqa: Y015
+
+@_typing.final
+class JournalEntry(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    time: _builtins.str
+    """ISO 8601, UTC."""
+    tool: _builtins.str
+    """A tool, or `upload`."""
+    arguments: _builtins.str
+    """Past 4,000 characters of JSON, only their beginning, as `cut`."""
+    outcome: _builtins.str
+    """`ok`, `started` (a job that went on), `not_sent`, `refused` or `unknown`."""
+    error: _builtins.str
+    job: _builtins.str
+    request_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        time: _builtins.str = ...,
+        tool: _builtins.str = ...,
+        arguments: _builtins.str = ...,
+        outcome: _builtins.str = ...,
+        error: _builtins.str = ...,
+        job: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "error", b"error", "job", b"job", "outcome", b"outcome", "request_id", b"request_id", "time", b"time", "tool", b"tool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JournalEntry: _TypeAlias = JournalEntry  # noqa: Y015
 
 @_typing.final
 class BackendStatus(_message.Message):
@@ -206,21 +258,25 @@ class RackFilesRequest(_message.Message):
     PATH_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """A folder or one file. The whole workspace when omitted."""
     query: _builtins.str
     """Only paths that contain this text, in any letter case."""
     limit: _builtins.int
+    links: _builtins.bool
+    """Give each workspace file a URL from which it can be downloaded for a while."""
     def __init__(
         self,
         *,
         path: _builtins.str = ...,
         query: _builtins.str = ...,
         limit: _builtins.int | None = ...,
+        links: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "path", b"path", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "links", b"links", "path", b"path", "query", b"query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
@@ -265,20 +321,23 @@ class FileEntry(_message.Message):
     PATH_FIELD_NUMBER: _builtins.int
     BYTES_FIELD_NUMBER: _builtins.int
     MODIFIED_AT_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     bytes: _builtins.int
     modified_at: _builtins.str
     """ISO 8601, UTC."""
+    url: _builtins.str
     def __init__(
         self,
         *,
         path: _builtins.str = ...,
         bytes: _builtins.int = ...,
         modified_at: _builtins.str = ...,
+        url: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "modified_at", b"modified_at", "path", b"path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "modified_at", b"modified_at", "path", b"path", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,56 @@
+"""Serves a remote rack over stdio, for clients that can only start a local program."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from mcp import Client, MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from backline_cli.client import use_rack
+from backline_cli.options import Options
+from backline_service.errors import RackError
+
+Answer = TypeVar("Answer")
+Context = ServerRequestContext[Any, Any]
+
+
+async def relay(options: Options) -> None:
+    # A connection for each request, so that the relay outlives any outage of the rack.
+    async def ask(question: Callable[[Client], Awaitable[Answer]]) -> Answer:
+        try:
+            return await use_rack(options, question)
+        except RackError as error:
+            raise MCPError(types.INTERNAL_ERROR, error.message) from None
+
+    async def call_tool(
+        context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        report = context.session.report_progress
+        try:
+            return await use_rack(
+                options,
+                lambda rack: rack.call_tool(call.name, call.arguments, progress_callback=report),
+            )
+        except RackError as error:
+            return types.CallToolResult(
+                content=[types.TextContent(text=error.message)], is_error=True
+            )
+
+    async def instructions(rack: Client) -> str | None:
+        return rack.instructions
+
+    server: Server[Any] = Server(
+        "backline",
+        title="Backline",
+        instructions=await use_rack(options, instructions),
+        on_call_tool=call_tool,
+        on_list_tools=lambda *_: ask(lambda rack: rack.list_tools()),
+        on_list_prompts=lambda *_: ask(lambda rack: rack.list_prompts()),
+        on_get_prompt=lambda _, get: ask(lambda rack: rack.get_prompt(get.name, get.arguments)),
+        on_list_resources=lambda *_: ask(lambda rack: rack.list_resources()),
+        on_list_resource_templates=lambda *_: ask(lambda rack: rack.list_resource_templates()),
+        on_read_resource=lambda _, read: ask(lambda rack: rack.read_resource(read.uri)),
+    )
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
