@@ -1,0 +1,21 @@
+FROM python:3.11-slim-bookworm
+# Up to the blank line every image is the same, so they share these layers.
+ENV PATH=/opt/backline/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/constraints.txt
+WORKDIR /src
+COPY pyproject.toml constraints.txt LICENSE ./
+RUN touch README.md && python -m venv /opt/backline && pip install . \
+ && useradd --uid 1000 --create-home backline \
+ && install --directory --owner backline /workspace /cache
+
+COPY proto proto
+COPY services/common services/common
+COPY cli cli
+COPY gateway gateway
+RUN pip install --no-deps --force-reinstall .
+
+USER backline
+WORKDIR /workspace
+ENV BACKLINE_WORKSPACE=/workspace BACKLINE_HOST=0.0.0.0 BACKLINE_PORT=8750
+HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
+  CMD ["python", "-P", "-m", "backline_service.probe"]
+CMD ["python", "-P", "-m", "backline_gateway"]

@@ -1,0 +1,22 @@
+FROM python:3.11-slim-bookworm
+# Up to the blank line every image is the same, so they share these layers.
+ENV PATH=/opt/backline/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/constraints.txt
+WORKDIR /src
+COPY pyproject.toml constraints.txt LICENSE ./
+RUN touch README.md && python -m venv /opt/backline && pip install . \
+ && useradd --uid 1000 --create-home backline \
+ && install --directory --owner backline /workspace /cache
+
+RUN pip install ".[mainstage]"
+COPY proto proto
+COPY services/common services/common
+COPY services/mainstage services/mainstage
+RUN pip install --no-deps --force-reinstall .
+
+USER backline
+WORKDIR /workspace
+ENV BACKLINE_WORKSPACE=/workspace BACKLINE_LISTEN=0.0.0.0:50051 \
+    BACKLINE_HEALTH_LISTEN=unix:/tmp/health XDG_CACHE_HOME=/cache
+HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
+  CMD ["python", "-P", "-m", "backline_service.probe"]
+CMD ["python", "-P", "-m", "backline_mainstage"]
