@@ -1,0 +1,1 @@
+"""MainStage's .concert folders, read offline."""

@@ -1,0 +1,1 @@
+"""What is installed on the Mac: the device profile and the LaunchAgent."""

@@ -1,0 +1,1 @@
+"""MIDI ports, and the child process that holds them."""

@@ -1,0 +1,1 @@
+"""The Lua device profile that runs inside MainStage."""

@@ -1,0 +1,1 @@
+"""A stand-in for MainStage that runs the real device profile."""
