@@ -1,14 +1,15 @@
 """Chord charts: symbols laid out in bars, with repeats."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
 from backline_service.errors import InvalidArgument, LimitExceeded, RackError
 
-from .chord_symbols import Chord, parse_chord
+from .chord_symbols import Chord
+from .keys import Key, parse_key
 from .notes import Note, Pattern, check_note_count
+from .numerals import read_chord
 from .timeline import COMMON_TIME, WHOLE, MeterMap, check_extent
 from .typed_text import located, numbered_lines
 from .voicing import voice_chords
@@ -18,6 +19,7 @@ MAX_SLOTS = 10_000
 CHORD_VELOCITY = 80
 
 _TOKEN = re.compile(r":\|+|\|+:?|(?<=\|):|(?:\([^()|]{0,40}\)|[^\s,|:])+|:")
+_KEY_SETTING = re.compile(r"key\b[\s:=]*([^:|]*):?(.*)", re.IGNORECASE)
 _TIMES = re.compile(r"[x*](\d{1,9})", re.IGNORECASE)
 _NO_CHORD = ("n.c.", "n.c", "nc", "n/c", "r", "rest")
 _HOLDS = (".", "/", "-", "_")
@@ -37,6 +39,8 @@ class Chart:
 
     slots: tuple[ChordSlot, ...]
     length: int
+    # The first key that the text itself names.
+    key: Key | None = None
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,18 @@ class _Mark:
 
     line: int
     token: str
+    key: Key | None
 
 
 def parse_chords(
-    text: str, meter: MeterMap = COMMON_TIME, *, velocity: int = CHORD_VELOCITY
+    text: str,
+    meter: MeterMap = COMMON_TIME,
+    key: Key | None = None,
+    *,
+    velocity: int = CHORD_VELOCITY,
 ) -> Pattern:
     """A chart as held, voice-led keyboard chords."""
-    chart = parse_chart(text, meter)
+    chart = parse_chart(text, meter, key)
     voicings = voice_chords([slot.chord for slot in chart.slots])
     notes = tuple(
         Note(slot.start, slot.length, pitch, velocity)
@@ -62,11 +71,12 @@ def parse_chords(
     return Pattern(notes, 0, chart.length)
 
 
-def parse_chart(
-    text: str, meter: MeterMap = COMMON_TIME, read_symbol: Callable[[str], Chord] = parse_chord
-) -> Chart:
-    """Marks share their bar equally. In a chart without bar lines each mark is a bar."""
-    read_symbol = cache(read_symbol)
+def parse_chart(text: str, meter: MeterMap = COMMON_TIME, key: Key | None = None) -> Chart:
+    """Marks share their bar equally. In a chart without bar lines each mark is a bar.
+
+    Numerals are in `key`, until the text names another.
+    """
+    read_symbol = cache(read_chord)
     bars = _written_out(text)
     slots: list[ChordSlot] = []
     for bar, marks in enumerate(bars, start=1):
@@ -80,10 +90,12 @@ def parse_chart(
                     if slots and slots[-1].start + slots[-1].length == start:
                         slots[-1] = replace(slots[-1], length=slots[-1].length + length)
                 elif mark.token.lower() not in _NO_CHORD:
-                    slots.append(ChordSlot(start, length, read_symbol(mark.token)))
+                    chord = read_symbol(mark.token, mark.key or key)
+                    slots.append(ChordSlot(start, length, chord))
         except RackError as error:
             raise located(error, mark.line, mark.token) from None
-    return Chart(tuple(slots), meter.bar_start(len(bars) + 1))
+    named = next((marks[0].key for marks in bars if marks[0].key), None)
+    return Chart(tuple(slots), meter.bar_start(len(bars) + 1), named)
 
 
 def _slot_length(meter: MeterMap, bar: int, count: int) -> int:
@@ -99,12 +111,16 @@ def _slot_length(meter: MeterMap, bar: int, count: int) -> int:
 def _written_out(text: str) -> list[list[_Mark]]:
     lines = list(numbered_lines(text))
     bars = _Bars(has_bar_lines=any("|" in line for _, line in lines))
+    key = None
     for number, line in lines:
-        for token in _TOKEN.findall(line):
-            try:
-                bars.read(_Mark(number, token))
-            except RackError as error:
-                raise located(error, number, token) from None
+        token = line
+        try:
+            if setting := _KEY_SETTING.fullmatch(line):
+                key, line = parse_key(setting[1]), setting[2]
+            for token in _TOKEN.findall(line):
+                bars.read(_Mark(number, token, key))
+        except RackError as error:
+            raise located(error, number, token) from None
         bars.close_bar()
     return bars.written
 
@@ -142,7 +158,7 @@ class _Bars:
         elif self._has_bar_lines:
             # Beat marks are often written without spaces: C ///
             marks = list(token) if set(token) <= set(_HOLDS) else [token]
-            self._open += [_Mark(mark.line, each) for each in marks]
+            self._open += [replace(mark, token=each) for each in marks]
         elif token != "-":  # Without bar lines a dash only separates: C - G - Am.
             self._append([[mark]])
 

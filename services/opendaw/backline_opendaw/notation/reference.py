@@ -63,4 +63,11 @@ REFERENCE = (
         "is a bar. Chords are voice-led around middle C over a bass note.",
         "|: Cmaj7 | Am7 . Dm7 G7 :| Bm7b5 E7b9 | Am/G | % | N.C.",
     ),
+    Topic(
+        "numerals",
+        "Roman numerals work wherever chord symbols do. Upper case is major, lower case minor, "
+        "and any quality can follow: ii7, Imaj7, vii°, bVII, V7/V (of V), I/3 (third degree in the "
+        "bass). They count in the key's own scale. A line that begins 'key Am:' sets the key.",
+        "key Am: i | VI | iiø7 V7 | i",
+    ),
 )

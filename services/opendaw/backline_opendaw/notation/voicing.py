@@ -1,6 +1,6 @@
 """Keyboard voicings: a bass note, and a right hand that moves as little as it can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -17,45 +17,61 @@ _BESIDE_THE_FIFTH = {18, 20}  # #11 and b13
 
 
 def voice_chords(chords: Sequence[Chord]) -> list[Voicing]:
-    """Rising MIDI pitches for each chord, chosen for the least movement over the whole chart."""
-    hands_for, movement = cache(_hands), cache(_movement)
+    """Rising MIDI pitches for each chord: its bass note, and a right hand."""
+    hands = lead_voices(chords, _hands)
+    return [
+        (LOWEST_BASS + (chord.bass - LOWEST_BASS) % 12, *hand)
+        for chord, hand in zip(chords, hands, strict=True)
+    ]
+
+
+def lead_voices(
+    chords: Sequence[Chord], choices: Callable[[Chord], dict[Voicing, float]]
+) -> list[Voicing]:
+    """One of each chord's choices, for the least movement and strain over the whole chart."""
+    hands_for, movement = cache(choices), cache(_movement)
     costs: dict[Voicing, float] = {(): 0.0}
     origins: list[dict[Voicing, Voicing]] = []
     for chord in chords:
         best = {
-            hand: min((cost + movement(last, hand) + strain, last) for last, cost in costs.items())
-            for hand, strain in hands_for(chord).items()
+            hand: min((cost + movement(last, hand) + effort, last) for last, cost in costs.items())
+            for hand, effort in hands_for(chord).items()
         }
         costs = {hand: cost for hand, (cost, _) in best.items()}
         origins.append({hand: last for hand, (_, last) in best.items()})
     hand = min(costs, key=costs.__getitem__)
     voicings = []
-    for chord, came_from in zip(reversed(chords), reversed(origins), strict=True):
-        voicings.append((LOWEST_BASS + (chord.bass - LOWEST_BASS) % 12, *hand))
+    for came_from in reversed(origins):
+        voicings.append(hand)
         hand = came_from[hand]
     return voicings[::-1]
 
 
-def _hands(chord: Chord) -> dict[Voicing, float]:
-    """Every close-position inversion in range, with how much worse it sounds than the ideal."""
+def hand_tones(chord: Chord) -> set[int]:
+    """The pitch classes that one hand plays. A large chord loses its root, and then its fifth."""
     intervals = list(chord.intervals)
     if _FIFTH in intervals and _BESIDE_THE_FIFTH.intersection(intervals):
         intervals.remove(_FIFTH)
     for spare in (_ROOT, _FIFTH) if chord.bass == chord.root else (_FIFTH,):
         if len(intervals) > _FULL_HAND and spare in intervals:
             intervals.remove(spare)
-    classes = {(chord.root + interval) % 12 for interval in intervals}
+    return {(chord.root + interval) % 12 for interval in intervals}
+
+
+def _hands(chord: Chord) -> dict[Voicing, float]:
+    """Every close-position inversion in range, with how much worse it sounds than the ideal."""
+    classes = hand_tones(chord)
     pitches = [pitch for pitch in HAND_RANGE if pitch % 12 in classes]
     size = len(classes)
     hands = (tuple(pitches[low : low + size]) for low in range(len(pitches) - size + 1))
-    return {hand: _strain(hand) for hand in hands}
+    return {hand: strain(hand, _HAND_CENTRE) for hand in hands}
 
 
-def _strain(hand: Voicing) -> float:
+def strain(hand: Voicing, centre: int) -> float:
     gaps = [upper - lower for lower, upper in pairwise(hand)]
     # A semitone under the top note blurs the tune; one at the bottom is muddy.
     clashes = 8 * (gaps[-1:] == [1]) + 2 * (gaps[:1] == [1])
-    return clashes + abs(sum(hand) / len(hand) - _HAND_CENTRE) / 2
+    return clashes + abs(sum(hand) / len(hand) - centre) / 2
 
 
 def _movement(last: Voicing, hand: Voicing) -> float:

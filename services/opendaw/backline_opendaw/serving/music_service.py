@@ -1,7 +1,8 @@
 """The RPCs that compose, transform and explain notes."""
 
-from backline_opendaw.serving.tool_set import ToolSet
+from backline_opendaw.serving.generate_tool import daw_generate
+from backline_opendaw.serving.tool_set import ToolSet, in_an_edit
 
 
 class MusicService(ToolSet):
-    pass
+    DawGenerate = in_an_edit(daw_generate, creates_project=True)

@@ -1,0 +1,1 @@
+"""Musicianship: generators, transforms and theory. Only `in_song` knows of projects."""

@@ -1,0 +1,1 @@
+"""Writes parts in a style. Every random choice comes from the seed."""

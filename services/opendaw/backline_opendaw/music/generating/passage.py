@@ -1,0 +1,67 @@
+"""A stretch of bars, and all that a player needs to know to play it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import TypeVar
+
+from backline_opendaw.music.generating.forms import Energy, Section
+from backline_opendaw.music.generating.steps import STEP, Hit
+from backline_opendaw.music.harmony import Harmony, bars_of
+from backline_opendaw.music.options import Settings
+from backline_opendaw.music.styles import Style
+from backline_opendaw.notation import ChordSlot, MeterMap, Span
+
+T = TypeVar("T")
+VELOCITIES = {"X": 114, "x": 96, "o": 62}
+
+
+@dataclass(frozen=True)
+class Passage:
+    style: Style
+    section: Section
+    span: Span
+    meter: MeterMap
+    harmony: Harmony
+    seed: int
+    settings: Settings
+    # Where the song's own kick drum plays, if the passage is to follow it.
+    kicks: Sequence[int] = ()
+
+    @property
+    def bars(self) -> list[Span]:
+        return list(bars_of(self.span, self.meter))
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.section.energy is Energy.QUIET
+
+    def random(self, purpose: str) -> Random:
+        """Sections with one theme draw the same numbers, so that every chorus has one tune."""
+        return Random(f"{self.seed} {self.style.name} {self.section.theme} {purpose}")
+
+    def pick(self, choices: Sequence[T], purpose: str) -> T:
+        return pick(choices, self.seed, self.section.theme, purpose)
+
+    def over_chords(self, pattern: Sequence[Hit]) -> Iterator[tuple[Hit, ChordSlot]]:
+        """A hit held over a change is struck again there, unless it is a push into that chord."""
+        for hit in pattern:
+            start = hit.start
+            for slot in self._slots_under(hit):
+                end = min(hit.end, slot.start + slot.length)
+                is_push = start == hit.start > slot.start and end - start <= 2 * STEP
+                if is_push and end < hit.end and self.harmony.slot_at(end):
+                    continue
+                if start > hit.start or not self.harmony.slot_at(start):
+                    start = max(start, slot.start)
+                yield replace(hit, start=start, length=end - start), slot
+                start = end
+
+    def _slots_under(self, hit: Hit) -> list[ChordSlot]:
+        found = (self.harmony.slot_at(pulse) for pulse in range(hit.start, hit.end, STEP // 2))
+        return list(dict.fromkeys(filter(None, found)))
+
+
+def pick(choices: Sequence[T], seed: int, theme: int, purpose: str) -> T:
+    """The seed chooses for the first theme, and later themes take the choices after it."""
+    return choices[(Random(f"{seed} {purpose}").randrange(len(choices)) + theme) % len(choices)]

@@ -1,0 +1,1 @@
+"""Reads what the music code needs from a project, and writes its results back."""

@@ -1,0 +1,45 @@
+"""What a song already plays, so that new parts can fit it."""
+
+from collections.abc import Iterable
+
+from backline_opendaw.music.generating.drums import KICKS
+from backline_opendaw.music.styles import DEFAULT_STYLE, Style, styles
+from backline_opendaw.notation import Note, Span, in_time_order
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.song import Song, Track, TrackKind
+
+
+def players(song: Song) -> list[Track]:
+    return [each for each in song.tracks if each.kind is TrackKind.INSTRUMENT and not each.mute]
+
+
+def sound_of(track: Track) -> str:
+    return (track.instrument.sound or track.instrument.type) if track.instrument else ""
+
+
+async def notes_of(edit: Edit, tracks: Iterable[Track], span: Span | None = None) -> list[Note]:
+    regions = [region for track in tracks for region in track.audible_regions]
+    regions = edit.song.overlapping(regions, span) if span else regions
+    notes = await edit.notes(regions) if regions else []
+    return list(
+        in_time_order(n for n in notes if not span or (n.start < span.end and n.end > span.start))
+    )
+
+
+async def kicks_of(edit: Edit, tracks: Iterable[Track]) -> list[int]:
+    notes = await notes_of(edit, (track for track in tracks if track.is_kit))
+    return [note.start for note in notes if note.pitch in KICKS]
+
+
+def likely_style(song: Song) -> Style:
+    """The style whose sounds and tempo the song has. A song with no notes gets the default."""
+    sounds = {sound_of(track) for track in players(song) if track.regions}
+    if not sounds:
+        return styles()[DEFAULT_STYLE]
+
+    def likeness(style: Style) -> float:
+        own = {style.players[role].sound for role in ("drums", "bass", "chords")}
+        same_meter = style.meter == str(song.meter.signature_of(1))
+        return len(own & sounds) + 3 * same_meter - abs(style.bpm - song.tempo.bpm_at(0)) / 10
+
+    return max(styles().values(), key=likeness)

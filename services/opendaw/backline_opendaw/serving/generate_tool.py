@@ -1,0 +1,85 @@
+"""daw_generate."""
+
+import json
+import secrets
+from collections.abc import Sequence
+
+from backline.opendaw.v1 import music_pb2 as pb
+from backline_opendaw.devices.parameters import tidy
+from backline_opendaw.editing.sounds import choose_sound
+from backline_opendaw.music.generating.arranging import Arranged
+from backline_opendaw.music.in_song.composing import cautions, compose, sound_after
+from backline_opendaw.music.in_song.planning import Plan, Planner, Wish
+from backline_opendaw.notation import MeterMap, Note, format_notes, format_range
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.names import Namespace
+from backline_opendaw.serving.messages import plain
+from backline_opendaw.sounds.kits import Kit
+
+PREVIEWED_NOTES = 256
+_SEEDS = 100_000
+
+
+def chosen_seed(request: pb.DawGenerateRequest) -> int:
+    return request.seed if request.HasField("seed") else secrets.randbelow(_SEEDS)
+
+
+def previewed(notes: Sequence[Note], meter: MeterMap, *, drums: bool) -> str:
+    return format_notes(notes[:PREVIEWED_NOTES], meter, drums=drums)
+
+
+async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGenerateResponse:
+    response = pb.DawGenerateResponse(project=edit.project, seed=chosen_seed(request))
+    wishes = [plain(Wish, part, options=json.loads(part.options or "{}")) for part in request.parts]
+    warnings: list[str] = []
+    planned_bpm = None
+    for plan in await Planner(edit, response.seed).plan(wishes):
+        planned_bpm = plan.bpm or (planned_bpm if request.preview else None)
+        bpm = planned_bpm or edit.song.tempo.bpm_at(plan.span.start)
+        response.parts.append(_generated(edit, plan, bpm, request.preview))
+        warnings += cautions(edit.song, plan)
+        if not request.preview:
+            warnings += await compose(edit, plan)
+    response.warnings.extend(dict.fromkeys(warnings))
+    return response
+
+
+def _generated(edit: Edit, plan: Plan, bpm: float, preview: bool) -> pb.Generated:
+    message = pb.Generated(kind=plan.kind, bpm=tidy(bpm), range=format_range(plan.span, plan.meter))
+    for line in plan.lines:
+        sound = sound_after(edit.song, plan, line)
+        shown = message.tracks.add(target=str(line.where), count=len(line.notes), sound=sound)
+        if preview:
+            track = line.where.existing(edit.song)
+            drums = track.is_kit if track else isinstance(choose_sound(sound, edit.catalog), Kit)
+            shown.notes = previewed(line.notes, plan.meter, drums=drums)
+    if plan.sections:
+        first = plan.sections[0]
+        message.style = first.passage.style.name
+        if any(role != "drums" for section in plan.sections for role in section.parts):
+            message.key = str(first.passage.harmony.key)
+            message.chords = "" if plan.kind == "song" else _chart(first)
+    names = Namespace()
+    for section in plan.sections if plan.kind == "song" else ():
+        span = section.passage.span
+        message.sections.add(
+            name=names.claim(section.passage.section.name.title()),
+            range=format_range(span, plan.meter),
+            chords=_chart(section),
+            tracks=[
+                line.where.track
+                for line in plan.lines
+                if any(pattern.start == span.start for _, pattern in line.patterns)
+            ],
+        )
+    return message
+
+
+def _chart(section: Arranged) -> str:
+    """One pass of the chords, where they loop."""
+    passage = section.passage
+    bars = [passage.harmony.chart(bar, passage.meter) for bar in passage.bars]
+    size = next(
+        n for n in range(1, len(bars) + 1) if bars[n:] == bars[:-n] and n >= min(4, len(bars))
+    )
+    return " | ".join(bars[:size])
