@@ -1,0 +1,1 @@
+"""The driver for an OpenMixer console, over its REST rows."""

@@ -1,0 +1,142 @@
+"""OpenMixer's REST rows and watch streams, through one pooled client."""
+
+import asyncio
+import json
+import os
+import re
+import ssl
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+
+import httpx
+from pydantic_core import from_json
+
+from backline_console.desk import Answer, BadAnswer, JsonObject, Method, object_in
+from backline_console.openmixer.transport import PooledTransport
+from backline_service.errors import LimitExceeded, Outcome, Timeout, Unavailable
+
+ANSWER_S = 4
+MAX_BODY_BYTES = 4 * 2**20
+# The practice desk sends it, so that results say `simulated` even when it runs on its own.
+SIMULATED_HEADER = "backline-simulated"
+
+_END_OF_EVENT = re.compile(rb"\r?\n\r?\n")
+
+
+class OpenMixer:
+    def __init__(
+        self,
+        url: httpx.URL,
+        *,
+        headers: Mapping[str, str] | None = None,
+        tls: ssl.SSLContext | None = None,
+        simulated: bool = False,
+    ) -> None:
+        self._prefix = url.raw_path.decode().rstrip("/").removesuffix("/api")
+        self._origin = url.copy_with(userinfo=b"", raw_path=b"/", fragment=None)
+        self.address = str(self._origin).rstrip("/") + self._prefix
+        self.simulated = simulated
+        self._headers = httpx.Headers({"accept": "application/json"})
+        self._headers.update(headers)
+        self._client = httpx.AsyncClient(
+            transport=PooledTransport(url, tls),
+            auth=(url.username, url.password) if url.userinfo else None,
+            follow_redirects=False,
+            trust_env=False,
+        )
+
+    async def request(self, method: Method, path: str, delta: JsonObject | None = None) -> Answer:
+        return await self._ask(self._built(method, f"/api{path}", delta))
+
+    async def liveness(self) -> Answer:
+        return await self._ask(self._built("GET", "/health"))
+
+    @asynccontextmanager
+    async def watch_meters(self) -> AsyncIterator[AsyncIterator[JsonObject]]:
+        request = self._built("GET", "/api/meters?watch=1")
+        request.headers["accept"] = "text/event-stream"
+        async with self._sent(request) as response:
+            if not response.is_success:
+                raise BadAnswer(f"The desk answered a meter watch with {response.status_code}.")
+            async with aclosing(_states(response)) as states:
+                yield states
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    def _built(self, method: Method, target: str, delta: JsonObject | None = None) -> httpx.Request:
+        url = self._origin.copy_with(raw_path=(self._prefix + target).encode())
+        if delta is None:
+            return httpx.Request(method, url, headers=self._headers)
+        request = httpx.Request(method, url, headers=self._headers, content=json.dumps(delta))
+        request.headers["content-type"] = "application/json"
+        return request
+
+    async def _ask(self, request: httpx.Request) -> Answer:
+        content = bytearray()
+        try:
+            async with asyncio.timeout(ANSWER_S), self._sent(request) as response:
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    _check_size(content)
+        except TimeoutError:
+            raise Timeout(
+                f"The desk at {self.address} did not finish its answer within {ANSWER_S} s."
+            ) from None
+        text = content.decode("utf-8-sig", errors="replace")
+        return Answer(response.status_code, response.headers.get("allow"), text, _parsed(text))
+
+    @asynccontextmanager
+    async def _sent(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
+        try:
+            async with aclosing(await self._client.send(request, stream=True)) as response:
+                self.simulated = SIMULATED_HEADER in response.headers
+                yield response
+        except httpx.ConnectError as error:
+            raise Unavailable(
+                f"Cannot reach the desk at {self.address}: {_advice(error.__cause__)}"
+            ) from None
+        except httpx.HTTPError as error:
+            raise BadAnswer(
+                f"The desk at {self.address} gave no whole answer: {error}. Check the desk, its "
+                "network and OPENMIXER_CONSOLE."
+            ) from None
+
+
+async def _states(response: httpx.Response) -> AsyncGenerator[JsonObject]:
+    """httpx's own line reader would buffer a line without end."""
+    unfinished = b""
+    async for chunk in response.aiter_bytes():
+        *events, unfinished = _END_OF_EVENT.split(unfinished + chunk)
+        _check_size(unfinished)
+        for event in events:
+            data = [line[5:] for line in event.splitlines() if line.startswith(b"data:")]
+            if state := object_in(_parsed(b"\n".join(data)), "state"):
+                yield state
+
+
+def _parsed(text: str | bytes) -> JsonObject | None:
+    try:
+        body = from_json(text)
+    except ValueError:
+        return None
+    return body if isinstance(body, dict) else None
+
+
+def _check_size(content: bytes | bytearray) -> None:
+    if len(content) > MAX_BODY_BYTES:
+        message = f"The desk's answer passed the limit of {MAX_BODY_BYTES // 2**20} MiB."
+        raise LimitExceeded(message, outcome=Outcome.UNKNOWN)
+
+
+def _advice(cause: BaseException | None) -> str:
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return (
+            f"its certificate is not trusted ({cause.verify_message}). Set "
+            "BACKLINE_CONSOLE_CA_FILE to the desk's root certificate."
+        )
+    if isinstance(cause, ConnectionError) and cause.errno:
+        reason = os.strerror(cause.errno)
+    else:
+        reason = getattr(cause, "strerror", None) or "no connection was made"
+    return f"{reason}. Check that it is on, and that OPENMIXER_CONSOLE is its address."

@@ -1,0 +1,1 @@
+"""A desk to practise on: OpenMixer's wire contract over a calculated signal flow."""

@@ -1,0 +1,43 @@
+"""The /meters row, as both of our desks declare it."""
+
+from collections.abc import Callable, Mapping
+
+from backline_console import series
+from backline_console.desk import JsonObject
+from backline_console.rows.model import READ_ONLY, Field, Instance, Row
+from backline_console.travels import Limit
+
+LEVEL = Limit(-96, 0, 96 / 255, "dBFS")
+REDUCTION = Limit(0, 96, 96 / 255, "dB")
+_WINDOWS = {
+    "level": LEVEL,
+    "right": LEVEL,
+    "input": LEVEL,
+    "gateGr": REDUCTION,
+    "compGr": REDUCTION,
+}
+
+# Strip key, then series.
+Levels = Mapping[str, Mapping[str, float]]
+
+
+def frame_of(levels: Levels, at: int) -> JsonObject:
+    """A series that a strip lacks shows the bottom of its window."""
+    encoded = {
+        name: series.encode((strip.get(name, window.min) for strip in levels.values()), window)
+        for name, window in _WINDOWS.items()
+    }
+    return {"at": at, "channels": list(levels), **encoded}
+
+
+class MetersRow(Row):
+    demand = True
+
+    def __init__(self, frame: Callable[[], JsonObject]) -> None:
+        windows = {name: Field(limit=window) for name, window in _WINDOWS.items()}
+        super().__init__("/meters", {"at": READ_ONLY, "channels": READ_ONLY, **windows})
+        self.declares = {"index": "channels"}
+        self._frame = frame
+
+    async def read(self, instance: Instance) -> JsonObject:
+        return self._frame()

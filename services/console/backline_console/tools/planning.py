@@ -1,0 +1,149 @@
+"""Turns moves into writes, using reads alone. A batch with one bad move sends nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from backline_console.desk import BadAnswer, Desk, JsonObject, flag_in, number_in, object_in
+from backline_console.tools.directory import Directory, check_unchanged, strip_keys
+from backline_console.tools.fanout import each
+from backline_console.tools.verdicts import checked
+from backline_console.travels import Taper
+from backline_service.errors import InvalidArgument, NotFound, RackError, quoted
+
+# For each control, its row and that row's writable field.
+_ROWS = {"db": ("fader", "position"), "pan": ("pan", "pan"), "mute": ("mute", "individual")}
+# Enough for `before` to bring a fader back to the very same position.
+_DB_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Move:
+    strip: str
+    db: float | None = None
+    by_db: float | None = None
+    mute: bool | None = None
+    pan: float | None = None
+    fade_s: float = 0
+
+    @property
+    def controls(self) -> list[str]:
+        level = self.by_db if self.db is None else self.db
+        given = {"db": level, "pan": self.pan, "mute": self.mute}
+        return [control for control, value in given.items() if value is not None]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One control's way from where it is to where it is asked to be, in its row's own terms."""
+
+    control: str
+    path: str
+    field: str
+    start: float
+    target: float
+    taper: Taper | None
+    confirm: bool
+
+    def delta(self, share: float) -> JsonObject:
+        value = self.target if share >= 1 else self.start + (self.target - self.start) * share
+        return {self.field: value} | ({"confirm": True} if self.confirm else {})
+
+    def shown(self, value: float) -> float:
+        return round(self.taper.db_at(value), _DB_DIGITS) + 0.0 if self.taper else value
+
+
+@dataclass(frozen=True)
+class Plan:
+    key: str
+    name: str
+    fade_s: float
+    changes: list[Change]
+
+
+def value_in(state: JsonObject, control: str) -> float | None:
+    return (flag_in if control == "mute" else number_in)(state, _ROWS[control][1])
+
+
+async def plan(desk: Desk, moves: Sequence[Move], *, confirm: bool) -> list[Plan]:
+    for move in moves:
+        _check_shape(move)
+    keys, wanted = await strip_keys(desk), [move.strip for move in moves]
+    directory = await Directory.read(desk, keys, wanted)
+    key_of = directory.resolve_all(wanted)
+    _check_no_repeats(moves, key_of)
+
+    async def planned(move: Move) -> Plan:
+        key = key_of[move.strip]
+        changes = [await _change(desk, move, key, control, confirm) for control in move.controls]
+        return Plan(key, directory.names[key], move.fade_s, changes)
+
+    try:
+        plans = await each(planned, moves)
+    except NotFound:
+        await check_unchanged(desk, keys)
+        raise
+    await check_unchanged(desk, keys)
+    return plans
+
+
+def _check_shape(move: Move) -> None:
+    if move.db is not None and move.by_db is not None:
+        raise InvalidArgument(f"The move for {quoted(move.strip)} has both db and by_db: give one.")
+    if not move.controls:
+        raise InvalidArgument(f"The move for {quoted(move.strip)} needs db, by_db, mute or pan.")
+    if move.fade_s and move.controls == ["mute"]:
+        raise InvalidArgument(
+            f"The move for {quoted(move.strip)} has nothing to fade: add db, by_db or pan."
+        )
+
+
+def _check_no_repeats(moves: Sequence[Move], key_of: dict[str, str]) -> None:
+    seen = set()
+    for move in moves:
+        for control in move.controls:
+            if (key_of[move.strip], control) in seen:
+                row = _ROWS[control][0]
+                raise InvalidArgument(f"Two moves set the {row} of {quoted(move.strip)}: keep one.")
+            seen.add((key_of[move.strip], control))
+
+
+async def _change(desk: Desk, move: Move, key: str, control: str, confirm: bool) -> Change:
+    row, field = _ROWS[control]
+    path = f"/channel/{key}/{row}"
+    answer = await desk.request("GET", path)
+    if answer.is_missing:
+        raise NotFound(f"{quoted(move.strip)} has no {row} on this desk.")
+    start = value_in(checked(answer, path).part("state"), control)
+    known = (answer.body or {}).get("known")
+    if start is None or (isinstance(known, list) and field not in known):
+        raise BadAnswer(f"{path} does not give its `{field}`, so a move could not be put back.")
+    fields: JsonObject = {}
+    if control == "db" or confirm:
+        fields = checked(await desk.request("OPTIONS", path), path).part("fields")
+    target: Any = getattr(move, control)
+    taper = None
+    if control == "db":
+        taper = _taper(fields, path)
+        target = _position(move, start, taper)
+    # A row without a confirm gate would refuse the field as unknown.
+    gated = confirm and bool(object_in(fields, "confirm"))
+    return Change(control, path, field, start, target, taper, gated)
+
+
+def _taper(fields: JsonObject, path: str) -> Taper:
+    if taper := Taper.of_fader(fields):
+        return taper
+    raise RackError(
+        f"{path} declares no taper in dB. Set its position with console_patch.", code="no_taper"
+    )
+
+
+def _position(move: Move, start: float, taper: Taper) -> float:
+    db = taper.db_at(start) + (move.by_db or 0) if move.db is None else move.db
+    if round(db, _DB_DIGITS) > taper.top_db:
+        raise InvalidArgument(
+            f"{quoted(move.strip)} would go to {db:+g} dB, and its fader ends at "
+            f"{taper.top_db:+g} dB."
+        )
+    return taper.position_of(db)

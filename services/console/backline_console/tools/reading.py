@@ -1,0 +1,50 @@
+"""The reads that do more than pass one row on."""
+
+import json
+from dataclasses import replace
+
+from backline_console.desk import Answer, Desk, JsonObject
+from backline_console.tools.verdicts import checked, fault_in
+from backline_service.errors import RackError, nearest_names
+
+EXTERNAL, NODES = "/patchbay/external", "/patchbay/nodes"
+
+
+async def state_if_served(desk: Desk, path: str) -> JsonObject | None:
+    answer = await desk.request("GET", path)
+    return None if answer.is_missing else checked(answer, path).part("state")
+
+
+async def roster(desk: Desk, containing: str) -> Answer:
+    """Whatever the roster lists or keys by path is narrowed, keys of a later release included."""
+    answer = await desk.request("OPTIONS", "/")
+    wanted = containing.strip().casefold()
+    if not wanted or answer.body is None or fault_in(answer, "/"):
+        return answer
+
+    def keeps(entry: object) -> bool:
+        return not (isinstance(entry, str) and entry[:1] == "/") or wanted in entry.casefold()
+
+    def narrowed(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: entry for key, entry in value.items() if keeps(key)}
+        return list(filter(keeps, value)) if isinstance(value, list) else value
+
+    body = {key: narrowed(value) for key, value in answer.body.items()}
+    return replace(answer, text=json.dumps(body), body=body)
+
+
+async def rows_like(desk: Desk, path: str) -> list[str]:
+    """Suggestions only, so a desk that gives no roster is no fault here."""
+    try:
+        listed = ((await desk.request("OPTIONS", "/")).body or {}).get("resources")
+    except RackError:
+        return []
+    return nearest_names(path, map(str, listed), 3) if isinstance(listed, list) else []
+
+
+async def liveness(desk: Desk) -> Answer | None:
+    """The server's own /health. A page is not that: web servers answer any path with one."""
+    answer = await desk.liveness()
+    is_health = answer and not answer.is_missing and not answer.text.lstrip().startswith("<")
+    return answer if answer and is_health and not 300 <= answer.status < 500 else None
