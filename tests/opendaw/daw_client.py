@@ -7,6 +7,7 @@ import soundfile
 from tests.support.rack import SHARED_DATA
 
 RATE = 48_000
+TONE_DB = -15.05
 OD_FILES = SHARED_DATA / "opendaw"
 EVERYTHING = ["regions", "params", "pads"]
 
@@ -46,6 +47,11 @@ class Song:
         self.tracks(items=[{"name": name, "sound": sound}])
         return self.write(name, **part) if part else None
 
+    def tone(self, track="Tone", hz=1000, seconds=2.0, **item):
+        """Places a sine whose RMS level is TONE_DB, and gives its region's address."""
+        file = write_tone(self.rack.workspace / f"{hz}-{seconds}.wav", hz, seconds)
+        return self.audio(items=[{"file": file, "track": track, **item}])["regions"][0]["address"]
+
     def write(self, target, **part):
         return self.notes_write(parts=[{"target": target, **part}])
 
@@ -83,3 +89,14 @@ def onsets(frames, gap_s=0.05):
     """The times at which sound starts after a silence."""
     loud = np.flatnonzero(np.abs(frames[:, 0]) > 1e-3)
     return list(loud[np.diff(loud, prepend=-RATE) > gap_s * RATE] / RATE)
+
+
+def level_db(frames, start_s=0, end_s=None):
+    """The RMS level of the left channel."""
+    left = during(frames, start_s, len(frames) / RATE if end_s is None else end_s)[:, 0]
+    return 10 * np.log10(np.mean(left.astype(float) ** 2) + 1e-20)
+
+
+def pitch_hz(frames, start_s, end_s):
+    left = during(frames, start_s, end_s)[:, 0]
+    return np.argmax(np.abs(np.fft.rfft(left * np.hanning(len(left)), 4 * RATE))) / 4

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from backline.opendaw.v1 import devices_pb2 as backline_dot_opendaw_dot_v1_dot_devices__pb2
+from backline.opendaw.v1 import mixing_pb2 as backline_dot_opendaw_dot_v1_dot_mixing__pb2
 from backline.opendaw.v1 import notes_pb2 as backline_dot_opendaw_dot_v1_dot_notes__pb2
 from backline.opendaw.v1 import project_pb2 as backline_dot_opendaw_dot_v1_dot_project__pb2
 from backline.opendaw.v1 import regions_pb2 as backline_dot_opendaw_dot_v1_dot_regions__pb2
@@ -103,6 +104,16 @@ class DawServiceStub:
                 request_serializer=backline_dot_opendaw_dot_v1_dot_tracks__pb2.DawDeleteRequest.SerializeToString,
                 response_deserializer=backline_dot_opendaw_dot_v1_dot_tracks__pb2.DawDeleteResponse.FromString,
                 _registered_method=True)
+        self.DawRoute = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawRoute',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawRouteRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawRouteResponse.FromString,
+                _registered_method=True)
+        self.DawAutomate = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawAutomate',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateResponse.FromString,
+                _registered_method=True)
 
 
 class DawServiceServicer:
@@ -197,7 +208,21 @@ class DawServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DawDelete(self, request, context):
-        """Delete tracks, regions, effects, pads or markers. It can be undone.
+        """Delete tracks, buses, regions, clips, effects, pads, sends, automation or markers. It can be undone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawRoute(self, request, context):
+        """Set outputs, sends and sidechains, or list them. daw_tracks makes buses.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawAutomate(self, request, context):
+        """Write or read the automation of any parameter, in its real unit.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -270,6 +295,16 @@ def add_DawServiceServicer_to_server(servicer, server):
                     servicer.DawDelete,
                     request_deserializer=backline_dot_opendaw_dot_v1_dot_tracks__pb2.DawDeleteRequest.FromString,
                     response_serializer=backline_dot_opendaw_dot_v1_dot_tracks__pb2.DawDeleteResponse.SerializeToString,
+            ),
+            'DawRoute': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawRoute,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawRouteRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawRouteResponse.SerializeToString,
+            ),
+            'DawAutomate': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawAutomate,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -623,6 +658,60 @@ class DawService:
             '/backline.opendaw.v1.DawService/DawDelete',
             backline_dot_opendaw_dot_v1_dot_tracks__pb2.DawDeleteRequest.SerializeToString,
             backline_dot_opendaw_dot_v1_dot_tracks__pb2.DawDeleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawRoute(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawRoute',
+            backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawRouteRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawRouteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawAutomate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawAutomate',
+            backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateResponse.FromString,
             options,
             channel_credentials,
             insecure,

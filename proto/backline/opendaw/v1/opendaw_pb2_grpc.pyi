@@ -4,6 +4,7 @@ isort:skip_file
 The tools that read and edit a song."""
 
 from backline.opendaw.v1 import devices_pb2 as _devices_pb2
+from backline.opendaw.v1 import mixing_pb2 as _mixing_pb2
 from backline.opendaw.v1 import notes_pb2 as _notes_pb2
 from backline.opendaw.v1 import project_pb2 as _project_pb2
 from backline.opendaw.v1 import regions_pb2 as _regions_pb2
@@ -68,7 +69,11 @@ class DawServiceStub:
     DawHistory: _grpc.UnaryUnaryMultiCallable[_project_pb2.DawHistoryRequest, _project_pb2.DawHistoryResponse]
     """Undo, redo or list edits. Each call that changed the song is one step."""
     DawDelete: _grpc.UnaryUnaryMultiCallable[_tracks_pb2.DawDeleteRequest, _tracks_pb2.DawDeleteResponse]
-    """Delete tracks, regions, effects, pads or markers. It can be undone."""
+    """Delete tracks, buses, regions, clips, effects, pads, sends, automation or markers. It can be undone."""
+    DawRoute: _grpc.UnaryUnaryMultiCallable[_mixing_pb2.DawRouteRequest, _mixing_pb2.DawRouteResponse]
+    """Set outputs, sends and sidechains, or list them. daw_tracks makes buses."""
+    DawAutomate: _grpc.UnaryUnaryMultiCallable[_mixing_pb2.DawAutomateRequest, _mixing_pb2.DawAutomateResponse]
+    """Write or read the automation of any parameter, in its real unit."""
 
 @_typing.type_check_only
 class DawServiceAsyncStub(DawServiceStub):
@@ -106,7 +111,11 @@ class DawServiceAsyncStub(DawServiceStub):
     DawHistory: _aio.UnaryUnaryMultiCallable[_project_pb2.DawHistoryRequest, _project_pb2.DawHistoryResponse]  # type: ignore[assignment]
     """Undo, redo or list edits. Each call that changed the song is one step."""
     DawDelete: _aio.UnaryUnaryMultiCallable[_tracks_pb2.DawDeleteRequest, _tracks_pb2.DawDeleteResponse]  # type: ignore[assignment]
-    """Delete tracks, regions, effects, pads or markers. It can be undone."""
+    """Delete tracks, buses, regions, clips, effects, pads, sends, automation or markers. It can be undone."""
+    DawRoute: _aio.UnaryUnaryMultiCallable[_mixing_pb2.DawRouteRequest, _mixing_pb2.DawRouteResponse]  # type: ignore[assignment]
+    """Set outputs, sends and sidechains, or list them. daw_tracks makes buses."""
+    DawAutomate: _aio.UnaryUnaryMultiCallable[_mixing_pb2.DawAutomateRequest, _mixing_pb2.DawAutomateResponse]  # type: ignore[assignment]
+    """Write or read the automation of any parameter, in its real unit."""
 
 class DawServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -219,6 +228,22 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tracks_pb2.DawDeleteRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tracks_pb2.DawDeleteResponse, _abc.Awaitable[_tracks_pb2.DawDeleteResponse]]:
-        """Delete tracks, regions, effects, pads or markers. It can be undone."""
+        """Delete tracks, buses, regions, clips, effects, pads, sends, automation or markers. It can be undone."""
+
+    @_abc_1.abstractmethod
+    def DawRoute(
+        self,
+        request: _mixing_pb2.DawRouteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_mixing_pb2.DawRouteResponse, _abc.Awaitable[_mixing_pb2.DawRouteResponse]]:
+        """Set outputs, sends and sidechains, or list them. daw_tracks makes buses."""
+
+    @_abc_1.abstractmethod
+    def DawAutomate(
+        self,
+        request: _mixing_pb2.DawAutomateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_mixing_pb2.DawAutomateResponse, _abc.Awaitable[_mixing_pb2.DawAutomateResponse]]:
+        """Write or read the automation of any parameter, in its real unit."""
 
 def add_DawServiceServicer_to_server(servicer: DawServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -22,6 +22,26 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class Track(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SendsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     SOUND_FIELD_NUMBER: _builtins.int
@@ -38,6 +58,14 @@ class Track(_message.Message):
     REGIONS_FIELD_NUMBER: _builtins.int
     DEVICES_FIELD_NUMBER: _builtins.int
     PADS_FIELD_NUMBER: _builtins.int
+    AUTOMATION_FIELD_NUMBER: _builtins.int
+    SLOTS_FIELD_NUMBER: _builtins.int
+    OUTPUT_FIELD_NUMBER: _builtins.int
+    SENDS_FIELD_NUMBER: _builtins.int
+    COLOR_FIELD_NUMBER: _builtins.int
+    FROZEN_FIELD_NUMBER: _builtins.int
+    LANES_FIELD_NUMBER: _builtins.int
+    MUTED_LANES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: _builtins.str
     """`instrument`, `audio`, `bus` or `master`."""
@@ -56,6 +84,12 @@ class Track(_message.Message):
     """How many notes it plays."""
     automation_lanes: _builtins.int
     clips: _builtins.int
+    output: _builtins.str
+    """The bus that it plays into, unless that is master."""
+    color: _builtins.str
+    frozen: _builtins.bool
+    lanes: _builtins.int
+    """How many lanes it has, if not one."""
     @_builtins.property
     def effects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names in signal order, note effects first."""
@@ -68,6 +102,16 @@ class Track(_message.Message):
     def devices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Device]: ...
     @_builtins.property
     def pads(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pad]: ...
+    @_builtins.property
+    def automation(self) -> _containers.RepeatedCompositeFieldContainer[Global___AutomationLane]: ...
+    @_builtins.property
+    def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Region]: ...
+    @_builtins.property
+    def sends(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The level of each send in dB, by bus."""
+
+    @_builtins.property
+    def muted_lanes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
         self,
         *,
@@ -87,14 +131,127 @@ class Track(_message.Message):
         regions: _abc.Iterable[Global___Region] | None = ...,
         devices: _abc.Iterable[Global___Device] | None = ...,
         pads: _abc.Iterable[Global___Pad] | None = ...,
+        automation: _abc.Iterable[Global___AutomationLane] | None = ...,
+        slots: _abc.Iterable[Global___Region] | None = ...,
+        output: _builtins.str = ...,
+        sends: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        color: _builtins.str = ...,
+        frozen: _builtins.bool = ...,
+        lanes: _builtins.int | None = ...,
+        muted_lanes: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lanes", b"_lanes", "lanes", b"lanes"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lanes", b"_lanes", "automation", b"automation", "automation_lanes", b"automation_lanes", "clips", b"clips", "color", b"color", "db", b"db", "devices", b"devices", "effects", b"effects", "frozen", b"frozen", "instrument", b"instrument", "kind", b"kind", "lanes", b"lanes", "mute", b"mute", "muted_lanes", b"muted_lanes", "name", b"name", "notes", b"notes", "output", b"output", "pads", b"pads", "pan", b"pan", "range", b"range", "regions", b"regions", "sends", b"sends", "slots", b"slots", "solo", b"solo", "sound", b"sound"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__lanes: _TypeAlias = _typing.Literal["lanes"]  # noqa: Y015
+    _WhichOneofArgType__lanes: _TypeAlias = _typing.Literal["_lanes", b"_lanes"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lanes) -> _WhichOneofReturnType__lanes | None: ...
+
+Global___Track: _TypeAlias = Track  # noqa: Y015
+
+@_typing.final
+class Route(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    DB_FIELD_NUMBER: _builtins.int
+    PAN_FIELD_NUMBER: _builtins.int
+    PRE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    to: _builtins.str
+    kind: _builtins.str
+    db: _builtins.str
+    """For a send: a number, or `-inf`."""
+    pan: _builtins.float
+    pre: _builtins.bool
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        to: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        db: _builtins.str | None = ...,
+        pan: _builtins.float = ...,
+        pre: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "db", b"db"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "db", b"db", "kind", b"kind", "pan", b"pan", "pre", b"pre", "source", b"source", "to", b"to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__db: _TypeAlias = _typing.Literal["db"]  # noqa: Y015
+    _WhichOneofArgType__db: _TypeAlias = _typing.Literal["_db", b"_db"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__db) -> _WhichOneofReturnType__db | None: ...
+
+Global___Route: _TypeAlias = Route  # noqa: Y015
+
+@_typing.final
+class AutomationLane(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADDRESS_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    BYPASSED_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    address: _builtins.str
+    unit: _builtins.str
+    bypassed: _builtins.bool
+    count: _builtins.int
+    """How many points there are. After a write, at most 64 of them are listed."""
+    @_builtins.property
+    def points(self) -> _containers.RepeatedCompositeFieldContainer[Global___AutomationPoint]: ...
+    def __init__(
+        self,
+        *,
+        address: _builtins.str = ...,
+        unit: _builtins.str = ...,
+        bypassed: _builtins.bool = ...,
+        count: _builtins.int = ...,
+        points: _abc.Iterable[Global___AutomationPoint] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["automation_lanes", b"automation_lanes", "clips", b"clips", "db", b"db", "devices", b"devices", "effects", b"effects", "instrument", b"instrument", "kind", b"kind", "mute", b"mute", "name", b"name", "notes", b"notes", "pads", b"pads", "pan", b"pan", "range", b"range", "regions", b"regions", "solo", b"solo", "sound", b"sound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "bypassed", b"bypassed", "count", b"count", "points", b"points", "unit", b"unit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Track: _TypeAlias = Track  # noqa: Y015
+Global___AutomationLane: _TypeAlias = AutomationLane  # noqa: Y015
+
+@_typing.final
+class AutomationPoint(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AT_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    CURVE_FIELD_NUMBER: _builtins.int
+    at: _builtins.str
+    value: _builtins.str
+    curve: _builtins.str
+    """How it gets here: line (default), step, ease-in, ease-out, or the share done halfway."""
+    def __init__(
+        self,
+        *,
+        at: _builtins.str = ...,
+        value: _builtins.str | None = ...,
+        curve: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_curve", b"_curve", "_value", b"_value", "curve", b"curve", "value", b"value"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_curve", b"_curve", "_value", b"_value", "at", b"at", "curve", b"curve", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__curve: _TypeAlias = _typing.Literal["curve"]  # noqa: Y015
+    _WhichOneofArgType__curve: _TypeAlias = _typing.Literal["_curve", b"_curve"]  # noqa: Y015
+    _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
+    _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__curve) -> _WhichOneofReturnType__curve | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+
+Global___AutomationPoint: _TypeAlias = AutomationPoint  # noqa: Y015
 
 @_typing.final
 class Strip(_message.Message):
@@ -141,6 +298,19 @@ class Region(_message.Message):
     SECONDS_FIELD_NUMBER: _builtins.int
     OFFSET_FIELD_NUMBER: _builtins.int
     GAIN_DB_FIELD_NUMBER: _builtins.int
+    COLOR_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
+    LINKED_FIELD_NUMBER: _builtins.int
+    LOOP_OFFSET_FIELD_NUMBER: _builtins.int
+    FADES_FIELD_NUMBER: _builtins.int
+    STRETCH_FIELD_NUMBER: _builtins.int
+    SEMITONES_FIELD_NUMBER: _builtins.int
+    WARP_FIELD_NUMBER: _builtins.int
+    TRANSIENTS_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    REVERSE_FIELD_NUMBER: _builtins.int
+    SPEED_FIELD_NUMBER: _builtins.int
+    AUTOMATES_FIELD_NUMBER: _builtins.int
     address: _builtins.str
     """`Track/Region`."""
     range: _builtins.str
@@ -154,6 +324,29 @@ class Region(_message.Message):
     offset: _builtins.float
     gain_db: _builtins.str
     """For audio: a number, or `-inf`."""
+    color: _builtins.str
+    lane: _builtins.int
+    """On a track with several lanes."""
+    linked: _builtins.bool
+    """Whether it shares its notes with another region."""
+    loop_offset: _builtins.str
+    """How far into its loop it starts."""
+    stretch: _builtins.str
+    semitones: _builtins.float
+    slot: _builtins.int
+    """The rest are for launcher clips, whose `range` is their length from 1|1."""
+    reverse: _builtins.bool
+    speed: _builtins.float
+    automates: _builtins.str
+    """The parameter that an automation clip moves."""
+    @_builtins.property
+    def fades(self) -> Global___Fades: ...
+    @_builtins.property
+    def warp(self) -> _containers.RepeatedCompositeFieldContainer[Global___WarpMarker]: ...
+    @_builtins.property
+    def transients(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Seconds into the file, when daw_read includes them."""
+
     def __init__(
         self,
         *,
@@ -166,16 +359,100 @@ class Region(_message.Message):
         seconds: _builtins.float = ...,
         offset: _builtins.float = ...,
         gain_db: _builtins.str | None = ...,
+        color: _builtins.str = ...,
+        lane: _builtins.int = ...,
+        linked: _builtins.bool = ...,
+        loop_offset: _builtins.str = ...,
+        fades: Global___Fades | None = ...,
+        stretch: _builtins.str = ...,
+        semitones: _builtins.float = ...,
+        warp: _abc.Iterable[Global___WarpMarker] | None = ...,
+        transients: _abc.Iterable[_builtins.float] | None = ...,
+        slot: _builtins.int = ...,
+        reverse: _builtins.bool = ...,
+        speed: _builtins.float | None = ...,
+        automates: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "gain_db", b"gain_db"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fades", b"_fades", "_gain_db", b"_gain_db", "_speed", b"_speed", "fades", b"fades", "gain_db", b"gain_db", "speed", b"speed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "address", b"address", "gain_db", b"gain_db", "loop", b"loop", "mute", b"mute", "notes", b"notes", "offset", b"offset", "range", b"range", "sample", b"sample", "seconds", b"seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fades", b"_fades", "_gain_db", b"_gain_db", "_speed", b"_speed", "address", b"address", "automates", b"automates", "color", b"color", "fades", b"fades", "gain_db", b"gain_db", "lane", b"lane", "linked", b"linked", "loop", b"loop", "loop_offset", b"loop_offset", "mute", b"mute", "notes", b"notes", "offset", b"offset", "range", b"range", "reverse", b"reverse", "sample", b"sample", "seconds", b"seconds", "semitones", b"semitones", "slot", b"slot", "speed", b"speed", "stretch", b"stretch", "transients", b"transients", "warp", b"warp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__fades: _TypeAlias = _typing.Literal["fades"]  # noqa: Y015
+    _WhichOneofArgType__fades: _TypeAlias = _typing.Literal["_fades", b"_fades"]  # noqa: Y015
     _WhichOneofReturnType__gain_db: _TypeAlias = _typing.Literal["gain_db"]  # noqa: Y015
     _WhichOneofArgType__gain_db: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db"]  # noqa: Y015
+    _WhichOneofReturnType__speed: _TypeAlias = _typing.Literal["speed"]  # noqa: Y015
+    _WhichOneofArgType__speed: _TypeAlias = _typing.Literal["_speed", b"_speed"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fades) -> _WhichOneofReturnType__fades | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__gain_db) -> _WhichOneofReturnType__gain_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__speed) -> _WhichOneofReturnType__speed | None: ...
 
 Global___Region: _TypeAlias = Region  # noqa: Y015
+
+@_typing.final
+class Fades(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FADE_IN_FIELD_NUMBER: _builtins.int
+    FADE_OUT_FIELD_NUMBER: _builtins.int
+    IN_CURVE_FIELD_NUMBER: _builtins.int
+    OUT_CURVE_FIELD_NUMBER: _builtins.int
+    fade_in: _builtins.str
+    """Such as 1/4, 0.2s or 0."""
+    fade_out: _builtins.str
+    in_curve: _builtins.float
+    """The share of the fade done halfway: 0.5 is a line."""
+    out_curve: _builtins.float
+    def __init__(
+        self,
+        *,
+        fade_in: _builtins.str = ...,
+        fade_out: _builtins.str = ...,
+        in_curve: _builtins.float | None = ...,
+        out_curve: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_in_curve", b"_in_curve", "_out_curve", b"_out_curve", "in_curve", b"in_curve", "out_curve", b"out_curve"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_in_curve", b"_in_curve", "_out_curve", b"_out_curve", "fade_in", b"fade_in", "fade_out", b"fade_out", "in_curve", b"in_curve", "out_curve", b"out_curve"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__in_curve: _TypeAlias = _typing.Literal["in_curve"]  # noqa: Y015
+    _WhichOneofArgType__in_curve: _TypeAlias = _typing.Literal["_in_curve", b"_in_curve"]  # noqa: Y015
+    _WhichOneofReturnType__out_curve: _TypeAlias = _typing.Literal["out_curve"]  # noqa: Y015
+    _WhichOneofArgType__out_curve: _TypeAlias = _typing.Literal["_out_curve", b"_out_curve"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__in_curve) -> _WhichOneofReturnType__in_curve | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__out_curve) -> _WhichOneofReturnType__out_curve | None: ...
+
+Global___Fades: _TypeAlias = Fades  # noqa: Y015
+
+@_typing.final
+class WarpMarker(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AT_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    at: _builtins.str
+    seconds: _builtins.float
+    """The moment in the file that plays then."""
+    def __init__(
+        self,
+        *,
+        at: _builtins.str = ...,
+        seconds: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seconds", b"_seconds", "seconds", b"seconds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seconds", b"_seconds", "at", b"at", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seconds: _TypeAlias = _typing.Literal["seconds"]  # noqa: Y015
+    _WhichOneofArgType__seconds: _TypeAlias = _typing.Literal["_seconds", b"_seconds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seconds) -> _WhichOneofReturnType__seconds | None: ...
+
+Global___WarpMarker: _TypeAlias = WarpMarker  # noqa: Y015
 
 @_typing.final
 class Device(_message.Message):
@@ -205,12 +482,26 @@ class Device(_message.Message):
     TYPE_FIELD_NUMBER: _builtins.int
     BYPASSED_FIELD_NUMBER: _builtins.int
     PARAMS_FIELD_NUMBER: _builtins.int
+    INSIDE_FIELD_NUMBER: _builtins.int
+    SIDECHAIN_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    WIRES_FIELD_NUMBER: _builtins.int
     address: _builtins.str
     """`Track/Device`."""
     type: _builtins.str
     bypassed: _builtins.bool
+    inside: _builtins.str
+    """The effect, branch or pad that it is in."""
+    sidechain: _builtins.str
+    """The track that it listens to."""
+    file: _builtins.str
+    """The sample, soundfont or model that it has loaded."""
     @_builtins.property
     def params(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def wires(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A Modular's wires, such as `Gain.output > Delay.input`."""
+
     def __init__(
         self,
         *,
@@ -218,10 +509,14 @@ class Device(_message.Message):
         type: _builtins.str = ...,
         bypassed: _builtins.bool = ...,
         params: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        inside: _builtins.str = ...,
+        sidechain: _builtins.str = ...,
+        file: _builtins.str = ...,
+        wires: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "bypassed", b"bypassed", "params", b"params", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "bypassed", b"bypassed", "file", b"file", "inside", b"inside", "params", b"params", "sidechain", b"sidechain", "type", b"type", "wires", b"wires"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -237,6 +532,7 @@ class Pad(_message.Message):
     GAIN_DB_FIELD_NUMBER: _builtins.int
     TUNE_FIELD_NUMBER: _builtins.int
     CHOKE_FIELD_NUMBER: _builtins.int
+    BYPASSED_FIELD_NUMBER: _builtins.int
     note: _builtins.int
     name: _builtins.str
     sample: _builtins.str
@@ -244,6 +540,7 @@ class Pad(_message.Message):
     """A number, or `-inf`."""
     tune: _builtins.float
     choke: _builtins.bool
+    bypassed: _builtins.bool
     def __init__(
         self,
         *,
@@ -253,10 +550,11 @@ class Pad(_message.Message):
         gain_db: _builtins.str = ...,
         tune: _builtins.float = ...,
         choke: _builtins.bool = ...,
+        bypassed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choke", b"choke", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sample", b"sample", "tune", b"tune"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bypassed", b"bypassed", "choke", b"choke", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sample", b"sample", "tune", b"tune"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -321,18 +619,24 @@ class Marker(_message.Message):
 
     AT_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
     at: _builtins.str
     name: _builtins.str
+    repeats: _builtins.int
+    """How often its section plays in all. 0 is for ever."""
     def __init__(
         self,
         *,
         at: _builtins.str = ...,
         name: _builtins.str = ...,
+        repeats: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_repeats", b"_repeats", "repeats", b"repeats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_repeats", b"_repeats", "at", b"at", "name", b"name", "repeats", b"repeats"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__repeats: _TypeAlias = _typing.Literal["repeats"]  # noqa: Y015
+    _WhichOneofArgType__repeats: _TypeAlias = _typing.Literal["_repeats", b"_repeats"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__repeats) -> _WhichOneofReturnType__repeats | None: ...
 
 Global___Marker: _TypeAlias = Marker  # noqa: Y015

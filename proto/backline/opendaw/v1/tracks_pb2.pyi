@@ -126,6 +126,7 @@ class TrackItem(_message.Message):
     COPY_OF_FIELD_NUMBER: _builtins.int
     RENAME_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    COLOR_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: _builtins.str
     sound: _builtins.str
@@ -135,6 +136,8 @@ class TrackItem(_message.Message):
     rename: _builtins.str
     after: _builtins.str
     """The track to place it after."""
+    color: _builtins.str
+    """A name such as red, or #rrggbb."""
     def __init__(
         self,
         *,
@@ -144,10 +147,11 @@ class TrackItem(_message.Message):
         copy_of: _builtins.str = ...,
         rename: _builtins.str | None = ...,
         after: _builtins.str = ...,
+        color: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rename", b"_rename", "rename", b"rename"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rename", b"_rename", "after", b"after", "copy_of", b"copy_of", "kind", b"kind", "name", b"name", "rename", b"rename", "sound", b"sound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rename", b"_rename", "after", b"after", "color", b"color", "copy_of", b"copy_of", "kind", b"kind", "name", b"name", "rename", b"rename", "sound", b"sound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rename: _TypeAlias = _typing.Literal["rename"]  # noqa: Y015
     _WhichOneofArgType__rename: _TypeAlias = _typing.Literal["_rename", b"_rename"]  # noqa: Y015
@@ -296,7 +300,7 @@ class DawDeleteRequest(_message.Message):
     """Default: the one last made or opened."""
     @_builtins.property
     def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Track, Track/Region, Track/Effect, Track/Pad or markers/Name."""
+        """Track, Track/Name, Track/lane 2, Track/send:Bus, markers/Name, or an automated parameter."""
 
     def __init__(
         self,

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from backline_opendaw.devices.parameters import Parameter, Value
-from backline_service.errors import InvalidArgument, NotFound, nearest_names, quoted
+from backline_service.errors import NotFound, nearest_names, quoted
 
 KIT = "Playfield"
 PAD = "PlayfieldSample"
 TAPE = "Tape"
+STRIP = "AudioUnit"
+SEND = "AuxSend"
+BRANCH = "AudioEffectCompositeCell"
+PARALLEL = "AudioEffectComposite"
+MODULAR = "Modular"
 
 ALIASES = {
     "eq": "Revamp",
@@ -21,16 +26,29 @@ ALIASES = {
     "distortion": "Waveshaper",
     "bitcrusher": "Crusher",
     "synth": "Vaporisateur",
+    "sampler": "Nano",
+    "amp": "NeuralAmp",
+    "parallel": PARALLEL,
+    "multiband": "FrequencySplit",
 }
 
-# These would be silent, or would silence their track, without something that no tool can give.
 _NEEDS = {
-    "Apparat": "a script",
-    "Spielwerk": "a script",
-    "Werkstatt": "a script",
-    "Nano": "a sample",
-    "Soundfont": "a soundfont",
-    "MIDIOutput": "a MIDI device",
+    "Apparat": "a script, from daw_script",
+    "Spielwerk": "a script, from daw_script",
+    "Werkstatt": "a script, from daw_script",
+    "Nano": "an audio file",
+    "Convolver": "an impulse response file",
+    "NeuralAmp": "a .nam file",
+    "Soundfont": "an .sf2 file",
+    "MIDIOutput": "the openDAW app and a MIDI device",
+}
+
+# The names that daw_mix and daw_route use.
+_MIXER_NAMES = {
+    (STRIP, "volume"): "db",
+    (STRIP, "panning"): "pan",
+    (SEND, "sendGain"): "db",
+    (SEND, "sendPan"): "pan",
 }
 
 
@@ -39,6 +57,9 @@ class Kind(StrEnum):
     EFFECT = "effect"
     NOTE_EFFECT = "note effect"
     PAD = "pad"
+    MODULE = "module"
+    # Has parameters, but comes with something else: a mixer strip, a send or a branch.
+    FIXTURE = "fixture"
 
 
 def loose(name: str) -> str:
@@ -90,31 +111,32 @@ class Catalog:
                 device["type"],
                 Kind(device["kind"]),
                 device["description"],
-                tuple(map(Parameter.from_engine, device["parameters"])),
+                tuple(
+                    Parameter.from_engine(
+                        each, _MIXER_NAMES.get((device["type"], each["path"]), "")
+                    )
+                    for each in device["parameters"]
+                ),
             )
             for device in described
         }
 
     @property
     def types(self) -> list[DeviceType]:
-        return list(self._types.values())
+        return [each for each in self._types.values() if each.kind is not Kind.FIXTURE]
 
     def find(self, name: str) -> DeviceType | None:
         return self._types.get(loose(ALIASES.get(loose(name), name)))
 
-    def of(self, name: str) -> DeviceType:
-        """The type of a device in a project, which may be one that the engine does not offer."""
-        return self.find(name) or DeviceType(name, Kind.EFFECT, "", ())
+    def of(self, name: str, declared: tuple[Parameter, ...] = ()) -> DeviceType:
+        """The type of a device in a project, with any parameters that its script declares."""
+        found = self.find(name) or DeviceType(name, Kind.EFFECT, "", ())
+        return replace(found, parameters=declared) if declared else found
 
     def usable(self, name: str) -> DeviceType:
         """A type that a caller may put on a track."""
         found = self.find(name)
-        if found is None or found.kind is Kind.PAD:
+        if found is None or found.kind in (Kind.PAD, Kind.FIXTURE):
             offered = [each.name for each in self.types if each.kind is not Kind.PAD]
             raise NotFound.among("device type", name, [*offered, *ALIASES])
-        if found.needs:
-            raise InvalidArgument(
-                f"{found.name} is silent without {found.needs}, which Backline cannot give it. "
-                "daw_catalog lists the sounds and devices that work."
-            )
         return found

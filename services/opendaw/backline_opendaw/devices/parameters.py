@@ -32,26 +32,29 @@ class Parameter:
     fraction: bool = False
     reaches_silence: bool = False
     # What the engine stores for each label.
-    choices: Mapping[str, float] = field(default_factory=dict)
+    choices: Mapping[str, float | str] = field(default_factory=dict)
+    automatable: bool = True
 
     @classmethod
-    def from_engine(cls, described: Mapping[str, Any]) -> "Parameter":
+    def from_engine(cls, described: Mapping[str, Any], name: str = "") -> "Parameter":
         steps = described["steps"] or []
         counts = all(step["label"] == str(step["value"]) for step in steps)
-        has_gaps = 0 < len(steps) <= 16 and described["max"] - described["min"] >= len(steps)
+        is_text = isinstance(described["min"], str) and not described["reachesSilence"]
+        low, high = (0, len(steps)) if is_text else (described["min"], described["max"])
+        has_gaps = 0 < len(steps) <= 16 and high - low >= len(steps)
         is_choice = not isinstance(described["initial"], bool) and (has_gaps or not counts)
         return cls(
-            # `oscillators.0.tune` is `oscillator1.tune`.
-            name=re.sub(r"s\.(\d+)", lambda found: str(int(found[1]) + 1), described["path"]),
+            name=name or _name(described["path"]),
             path=described["path"],
             initial=described["initial"],
             unit=_UNITS.get(described["unit"], described["unit"]),
-            low=described["min"],
-            high=described["max"],
+            low=low,
+            high=high,
             whole=bool(steps),
             fraction=described["unit"] == "%",
             reaches_silence=described["reachesSilence"],
             choices={step["label"]: step["value"] for step in steps} if is_choice else {},
+            automatable=described["automatable"],
         )
 
     @property
@@ -76,7 +79,7 @@ class Parameter:
         if isinstance(self.initial, bool):
             accepted = given if isinstance(given, bool) else _SWITCH_WORDS.get(text)
         elif isinstance(given, bool):
-            accepted = None
+            accepted = self.choices.get("On" if given else "Off")
         elif self.choices:
             accepted = {label.casefold(): value for label, value in self.choices.items()}.get(text)
         elif self.reaches_silence and text == SILENCE:
@@ -109,6 +112,11 @@ class Parameter:
         fits = self.low <= number <= self.high and (not self.whole or number == int(number))
         # One of the engine's defaults lies just outside its own range.
         return number if fits or number == self.shown(self.initial) else None
+
+
+def _name(path: str) -> str:
+    """`oscillators.0.tune` is `oscillator1.tune`, and a script's `@gain` is `gain`."""
+    return re.sub(r"s\.(\d+)", lambda found: str(int(found[1]) + 1), path).removeprefix("@")
 
 
 def tidy(number: float) -> float:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from backline_opendaw.devices.catalog import MODULAR
 from backline_opendaw.editing.audio import overlaps
 from backline_opendaw.editing.parts import padless_warnings
+from backline_opendaw.engine.soundfonts import SoundfontStore
 from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.song import Device, Track
 from backline_service.errors import quoted
 
 
@@ -20,8 +23,26 @@ def silences(edit: Edit, missing: list[str]) -> Iterator[str]:
             "daw_kit and daw_audio can load others in their place."
         )
     for track in edit.song.tracks:
-        if track.instrument and track.instrument.type in ("Soundfont", "MIDIOutput"):
-            yield f"{quoted(track.name)} is silent: Backline cannot play a {track.instrument.type}."
+        yield from idle_devices(edit, track)
+
+
+def idle_devices(edit: Edit, track: Track) -> Iterator[str]:
+    for device in (*track.devices, *track.nested):
+        address, needs = quoted(track.address(device)), edit.type_of(device).needs
+        if device.type == "MIDIOutput":
+            yield f"{quoted(track.name)} is silent in renders: a MIDIOutput needs {needs}."
+        elif device.type == MODULAR:
+            yield f"{address} is stored, but the engine plays no Modular."
+        elif device.type == "Soundfont" and device.file:
+            if not SoundfontStore(edit.workspace).has(device.file.id):
+                yield f"{address} is silent: {quoted(device.file.name)} is not in the workspace."
+        elif needs and device.script is None and not loaded_file(device):
+            yield f"{address} needs {needs}. daw_devices loads one, with the op set."
+
+
+def loaded_file(device: Device) -> str:
+    loaded = [device.file, *(slot.sample for slot in device.slots)]
+    return ", ".join(each.name or each.id for each in loaded if each)
 
 
 async def faults(edit: Edit) -> list[str]:

@@ -48,7 +48,7 @@ async def change_device(edit: Edit, change: DeviceChange) -> tuple[Track, str]:
     if change.op == "move":
         chain = [each for each in _chain_of(track, device) if each is not device]
         index = _index_before(edit, track, chain, change.before)
-        steps.append(step("moveEffect", effect=device.id, index=index))
+        steps.append(step("moveEffect", effect=device.id, host=track.id, index=index))
     values = edit.catalog.of(device.type).stored(change.params)
     if change.bypassed is not None or change.op == "bypass":
         values["enabled"] = change.bypassed is False

@@ -67,7 +67,7 @@ async def _change_pad(edit: Edit, track: Track, note: int, change: PadChange) ->
         if sample is None:
             raise NotFound(f"There is no pad on note {note}. Give it a file or a sound.")
         return await edit.change(track, [add_pad(track, note, sample, values)])
-    steps = [step("setSample", pad=pad.id, sample=asdict(sample))] if sample else []
+    steps = [step("setSample", box=pad.id, sample=asdict(sample))] if sample else []
     return await edit.change(track, [*steps, set_values(pad.id, values)])
 
 

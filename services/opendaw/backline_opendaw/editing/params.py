@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from backline_opendaw.devices.catalog import STRIP
 from backline_opendaw.devices.parameters import Parameter, Value
 from backline_opendaw.project.addresses import find_device, find_pad, splits
 from backline_opendaw.project.edit import Edit, set_values
@@ -22,7 +23,7 @@ class Control:
 
     @property
     def address(self) -> str:
-        if self.device is self.track.instrument:
+        if self.device is self.track.instrument or self.device.type == STRIP:
             return f"{self.track.name}/{self.parameter.name}"
         return f"{self.track.address(self.device)}.{self.parameter.name}"
 
@@ -37,7 +38,7 @@ async def set_params(edit: Edit, wanted: Mapping[str, Value]) -> list[str]:
     by_device: dict[str, dict[str, Value]] = {}
     tracks = set()
     for address, value in wanted.items():
-        control = _control(edit, address)
+        control = control_at(edit, address)
         values = by_device.setdefault(control.device.id, {})
         if control.parameter.path in values:
             raise InvalidArgument(f"{quoted(control.address)} is given twice.")
@@ -47,7 +48,7 @@ async def set_params(edit: Edit, wanted: Mapping[str, Value]) -> list[str]:
             where = quoted(control.track.address(control.device))
             raise InvalidArgument(f"On {where}, {error.message}", nearest=error.nearest) from None
         tracks.add(control.track.id)
-        implied = edit.catalog.of(control.device.type).switches([control.parameter.name])
+        implied = edit.type_of(control.device).switches([control.parameter.name])
         switches += [replace(control, parameter=switch) for switch in implied]
     for switch in switches:
         by_device[switch.device.id].setdefault(switch.parameter.path, True)
@@ -61,16 +62,16 @@ def get_params(edit: Edit, addresses: Sequence[str]) -> dict[str, Value]:
 
 def _selected(edit: Edit, address: str) -> list[Control]:
     with suppress(NotFound):
-        return [_control(edit, address)]
+        return [control_at(edit, address)]
     if track := find_named(address, edit.song.tracks):
         return list(_controls(edit, track, track.devices))
     for track, rest in splits(edit.song, address):
         if device := _holder(edit, track, rest):
             return list(_controls(edit, track, [device]))
-    return [_control(edit, address)]
+    return [control_at(edit, address)]
 
 
-def _control(edit: Edit, address: str) -> Control:
+def control_at(edit: Edit, address: str) -> Control:
     if len(address) > MAX_ADDRESS_LENGTH:
         raise InvalidArgument(f"The address {quoted(address)} is too long to name anything.")
     known = [track.name for track in edit.song.tracks]
@@ -80,20 +81,26 @@ def _control(edit: Edit, address: str) -> Control:
             for dot, character in enumerate(rest)
             if character == "." and (device := _holder(edit, track, rest[:dot]))
         ]
-        meant = [device for device, _ in readings] or track.devices
+        meant = [device for device, _ in readings] or [*track.devices, track.strip]
         # The instrument comes first, so that no effect's name can hide `lfo.rate`.
-        for device, name in [(track.instrument, rest), *readings] if track.instrument else readings:
+        own = [(device, rest) for device in (track.instrument, track.strip) if device]
+        fader = [(track.strip, "db")] if rest.strip().casefold() == "volume" else []
+        for device, name in [*own, *readings, *fader]:
             with suppress(NotFound):
-                return Control(track, device, edit.catalog.of(device.type).parameter(name))
+                return Control(track, device, edit.type_of(device).parameter(name))
         known = [control.address for control in _controls(edit, track, meant)]
     raise NotFound.among("parameter", address, known)
 
 
 def _holder(edit: Edit, track: Track, name: str) -> Device | None:
-    return find_device(track, name, edit.catalog) or find_pad(track, name)
+    return (
+        find_device(track, name, edit.catalog)
+        or find_pad(track, name)
+        or find_named(name, track.sends)
+    )
 
 
 def _controls(edit: Edit, track: Track, devices: Sequence[Device]) -> Iterator[Control]:
     for device in devices:
-        for parameter in edit.catalog.of(device.type).parameters:
+        for parameter in edit.type_of(device).parameters:
             yield Control(track, device, parameter)

@@ -6,8 +6,9 @@ from uuid import uuid4
 
 from backline_opendaw.devices.catalog import TAPE
 from backline_opendaw.devices.parameters import Value
+from backline_opendaw.editing.colors import parse_hue
 from backline_opendaw.editing.sounds import DEFAULT_SOUND, choose_sound, named_sound, set_sound
-from backline_opendaw.project.edit import Edit, set_values, step
+from backline_opendaw.project.edit import Edit, set_values, step, tag
 from backline_opendaw.project.names import checked_name, find_named
 from backline_opendaw.project.song import Track, TrackKind
 from backline_opendaw.project.working_copy import PageStep
@@ -27,6 +28,7 @@ class TrackChange:
     copy_of: str = ""
     rename: str | None = None
     after: str = ""
+    color: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ async def change_track(edit: Edit, change: TrackChange) -> Track:
         track = edit.song.track(change.name)
     elif change.kind == TrackKind.AUDIO:
         track = await add_track(edit, change.name, TAPE)
+    elif change.kind == TrackKind.BUS:
+        track = await add_bus(edit, change.name)
     else:
         track = await add_track(edit, change.name)
         sound = sound or named_sound(change.name) or named_sound(DEFAULT_SOUND)
@@ -60,6 +64,8 @@ async def change_track(edit: Edit, change: TrackChange) -> Track:
         track = await set_sound(edit, track, sound)
     if change.rename is not None:
         track = await _rename(edit, track, change.rename)
+    if change.color:
+        track = await _paint(edit, track, parse_hue(change.color))
     if change.after:
         await _place_after(edit, track, edit.song.track(change.after))
     return track
@@ -67,6 +73,10 @@ async def change_track(edit: Edit, change: TrackChange) -> Track:
 
 async def add_track(edit: Edit, name: str, instrument: str = "Vaporisateur") -> Track:
     return await _added(edit, step("addTrack", type=instrument, name=checked_name(name, "track")))
+
+
+async def add_bus(edit: Edit, name: str) -> Track:
+    return await _added(edit, step("addBus", name=checked_name(name, "bus")))
 
 
 def add_lane(track: Track) -> tuple[str, PageStep]:
@@ -138,11 +148,19 @@ async def _rename(edit: Edit, track: Track, name: str) -> Track:
     return await edit.change(track, [set_values(track.input_id, {"label": name})])
 
 
+async def _paint(edit: Edit, track: Track, hue: int) -> Track:
+    steps = [tag(track.id, hue=hue)]
+    # The app colours buses, and no other tracks.
+    if track.kind is TrackKind.BUS and track.input_id:
+        steps.append(set_values(track.input_id, {"color": f"hsl({hue}, 100%, 60%)"}))
+    return await edit.change(track, steps)
+
+
 async def _place_after(edit: Edit, track: Track, anchor: Track) -> None:
     for each in (track, anchor):
-        if each.instrument is None:
+        if each.instrument is None and not track.kind is anchor.kind is TrackKind.BUS:
             raise Conflict(f"{kind_of(each)}, whose place is after all the tracks.")
     if anchor.id != track.id:
         order = [each.id for each in edit.song.tracks if each.id != track.id]
         order.insert(order.index(anchor.id) + 1, track.id)
-        await edit.apply([step("orderTracks", units=order)])
+        await edit.apply([step("order", boxes=order)])

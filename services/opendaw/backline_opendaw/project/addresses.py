@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from backline_opendaw.devices.catalog import Catalog
 from backline_opendaw.notation import parse_pitch
-from backline_opendaw.project.names import find_named
-from backline_opendaw.project.song import Device, Pad, Region, Song, Track
-from backline_service.errors import InvalidArgument, NotFound
+from backline_opendaw.project.names import Namespace, checked_name, find_named
+from backline_opendaw.project.song import INSTRUMENT, Clip, Device, Lane, Pad, Region, Song, Track
+from backline_service.errors import Conflict, InvalidArgument, NotFound, quoted
 from backline_service.workspace import fold_name
 
 
@@ -43,10 +43,44 @@ def find_pad(track: Track, name: str) -> Pad | None:
     return next((pad for pad in track.pads if fold_name(pad.sample.name) == wanted), None)
 
 
+def find_clip(song: Song, address: str) -> tuple[Track, Clip] | None:
+    for track, rest in splits(song, address):
+        if clip := find_named(rest, track.clips):
+            return track, clip
+    return None
+
+
+def find_lane(track: Track, name: str) -> Lane | None:
+    """`lane 2` is the second."""
+    wanted = fold_name(name)
+    return next((each for at, each in enumerate(track.lanes, 1) if wanted == f"lane {at}"), None)
+
+
 def find_device(track: Track, name: str, catalog: Catalog) -> Device | None:
     """By its name or, where the track has just one of that type, by its type."""
-    if found := find_named(name, track.devices):
+    devices = [*track.devices, *track.nested]
+    if found := find_named(name, devices):
         return found
     wanted = catalog.find(name)
-    of_type = [device for device in track.devices if wanted and device.type == wanted.name]
+    of_type = [device for device in devices if wanted and device.type == wanted.name]
     return of_type[0] if len(of_type) == 1 else None
+
+
+def device_at(song: Song, address: str, catalog: Catalog) -> tuple[Track, Device]:
+    for track, rest in splits(song, address):
+        if device := find_device(track, rest, catalog):
+            return track, device
+    raise unknown(song, address, "device", Device)
+
+
+def names_in(track: Track) -> Namespace:
+    """For naming something new on the track."""
+    return Namespace([INSTRUMENT, *(each.name for each in track.members)])
+
+
+def new_name(track: Track, name: str, kind: str) -> str:
+    """A caller's name for something on the track, which must be free."""
+    name = checked_name(name, kind)
+    if fold_name(name) == INSTRUMENT or find_named(name, track.members):
+        raise Conflict(f"{quoted(track.name)} already has a {quoted(name)}. Use another name.")
+    return name

@@ -1,15 +1,21 @@
 """The transaction that tools run inside. Any number of tools can share one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from uuid import uuid4
 
-from backline_opendaw.devices.catalog import Catalog
+from backline_opendaw.devices.catalog import Catalog, DeviceType
 from backline_opendaw.devices.parameters import Value
 from backline_opendaw.notation import Note
-from backline_opendaw.project.song import Item, Region, Song, Track
+from backline_opendaw.project.frozen import refuse_changes_to_frozen
+from backline_opendaw.project.song import Automation, Device, Item, Lane, Region, Song, Track, Wire
 from backline_opendaw.project.studio import Studio
 from backline_opendaw.project.working_copy import PageStep, WorkingCopy
 
+# The ids of the two boxes that every project has. Both are read back with TIMELINE.
+ROOT = "root"
 TIMELINE = "timeline"
+EVERYTHING = "all"
 
 
 def step(name: str, /, **arguments: object) -> PageStep:
@@ -21,7 +27,25 @@ def set_values(box: str, values: dict[str, Value]) -> PageStep:
     return step("set", box=box, values=values)
 
 
-def remove(track: Track, item: Item) -> PageStep:
+def point(box: str, path: str, target: str | None) -> PageStep:
+    """`target` is a box's id, and after a slash the path of a field in it."""
+    return step("point", box=box, path=path, target=target)
+
+
+def create(
+    kind: str, values: Mapping[str, Value], pointers: Mapping[str, str]
+) -> tuple[str, PageStep]:
+    """Gives the new box's id too."""
+    box = str(uuid4())
+    return box, step("create", type=kind, box=box, values=values, pointers=pointers)
+
+
+def tag(box: str, **tags: object) -> PageStep:
+    """Stores what the engine has no field for."""
+    return step("tag", box=box, tags=tags)
+
+
+def remove(track: Track, item: Item | Lane | Automation | Wire) -> PageStep:
     return step("remove", unit=track.id, box=item.id)
 
 
@@ -32,6 +56,7 @@ class Edit:
         self.project = project
         self.workspace = studio.workspace
         self.samples = studio.samples
+        self.bridge = studio.bridge
         self.catalog = catalog
         self._copy = copy
 
@@ -43,7 +68,16 @@ class Edit:
         """One trip to the page. `touched` is what the steps can change: tracks, or TIMELINE."""
         if steps:
             ids = [each if isinstance(each, str) else each.id for each in touched]
+            before = self.song
             await self._copy.apply(steps, ids)
+            refuse_changes_to_frozen(before, self.song)
+
+    def type_of(self, device: Device) -> DeviceType:
+        return self.catalog.of(device.type, device.declared)
+
+    async def ask(self, operation: str, **argument: object) -> Any:
+        """One of the page's operations that read this project."""
+        return await self._copy.call(operation, **argument)
 
     async def change(self, track: Track, steps: Sequence[PageStep]) -> Track:
         """Apply steps that stay within one track, and read it back."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from backline_opendaw.devices.catalog import KIT
-from backline_opendaw.devices.parameters import Value
+from backline_opendaw.devices.catalog import KIT, STRIP
+from backline_opendaw.devices.parameters import Parameter, Value
 from backline_opendaw.engine.samples import Sample
 from backline_opendaw.notation import MeterMap, Span, TempoMap
 from backline_opendaw.project.names import find_named
@@ -32,19 +32,87 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Device(Item):
-    type: str
-    enabled: bool
-    # The named sound that it came with, if any.
-    sound: str
-    # By the engine's path for each parameter.
-    values: Mapping[str, Value]
+class Slot:
+    """Where a device keeps a sample."""
+
+    id: str
+    name: str
+    sample: Sample | None
 
 
 @dataclass(frozen=True)
+class Loaded:
+    """A soundfont or an amp model."""
+
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Sidechain:
+    track: str
+    # Taken before that track's effects and fader.
+    pre: bool
+
+
+@dataclass(frozen=True)
+class Wire:
+    id: str
+    # A module's id and its socket, for where the wire starts and where it ends.
+    ends: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device(Item):
+    """Anything with parameters."""
+
+    type: str
+    # By the engine's path for each parameter.
+    values: Mapping[str, Value]
+    enabled: bool = True
+    # The named sound that it came with, if any.
+    sound: str = ""
+    # The id of the effect, branch or pad that it is inside.
+    parent: str = ""
+    sidechain: Sidechain | None = None
+    slots: tuple[Slot, ...] = ()
+    file: Loaded | None = None
+    # For a script device: a digest of its code, and the parameters that the code declares.
+    script: int | None = None
+    declared: tuple[Parameter, ...] = ()
+    # For a Modular: the id of the box that holds its modules, and their wires.
+    patch: str = ""
+    wires: tuple[Wire, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Pad(Device):
     note: int
     sample: Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Send(Device):
+    bus: str
+    pre: bool
+
+
+@dataclass(frozen=True)
+class Stretch:
+    mode: str
+    semitones: float
+    # Pairs of pulses into the content and seconds after the region's offset.
+    warp: tuple[tuple[int, float], ...]
+
+
+@dataclass(frozen=True)
+class Fades:
+    """Lengths are pulses. A curve is the share of the change that is made halfway through."""
+
+    fade_in: float = 0
+    fade_out: float = 0
+    in_curve: float = 0.5
+    out_curve: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,6 +122,8 @@ class AudioContent:
     gain_db: float | str
     # Stretched audio follows the tempo. Other audio has its region's duration in seconds.
     stretched: bool
+    stretch: Stretch | None = None
+    fades: Fades = Fades()
 
 
 @dataclass(frozen=True)
@@ -65,6 +135,36 @@ class Region(Item):
     mute: bool
     notes: int
     audio: AudioContent | None
+    # The length of the content in the unit of `duration`, and how many pulses of it are skipped.
+    content: float = 0
+    skipped: float = 0
+    hue: int | None = None
+    # Whether it shares its notes with another.
+    linked: bool = False
+    digest: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clip(Region):
+    """Content in a launcher slot. It is not heard until it is launched."""
+
+    lane: str
+    slot: int
+    loops: bool
+    reverse: bool
+    speed: float
+
+
+@dataclass(frozen=True)
+class Automation:
+    """A lane that moves one parameter of a device, a send or the track's strip."""
+
+    id: str
+    enabled: bool
+    device: str
+    path: str
+    points: int
+    digest: int
 
 
 @dataclass(frozen=True)
@@ -90,8 +190,25 @@ class Track(Item):
     effects: tuple[Device, ...]
     pads: tuple[Pad, ...]
     lanes: tuple[Lane, ...]
-    automation_lanes: int
-    clips: int
+    automation: tuple[Automation, ...] = ()
+    clips: tuple[Clip, ...] = ()
+    # The id of the bus or master that it plays into.
+    output: str | None = None
+    sends: tuple[Send, ...] = ()
+    # Branches, modules, and the effects inside branches and pads.
+    nested: tuple[Device, ...] = ()
+    hue: int | None = None
+    frozen: Sample | None = None
+
+    @property
+    def strip(self) -> Device:
+        values = {"volume": self.db, "panning": self.pan, "mute": self.mute, "solo": self.solo}
+        return Device(self.id, self.name, self.name, type=STRIP, values=values)
+
+    @property
+    def controls(self) -> list[Device]:
+        """All that has parameters."""
+        return [*self.devices, *self.nested, *self.pads, *self.sends, self.strip]
 
     @property
     def is_kit(self) -> bool:
@@ -115,7 +232,7 @@ class Track(Item):
     @property
     def members(self) -> list[Device | Region]:
         """All that `Track/Name` can address."""
-        return [*self.devices, *self.pads, *self.regions]
+        return [*self.devices, *self.nested, *self.pads, *self.sends, *self.regions, *self.clips]
 
     def address(self, member: Item) -> str:
         return f"{self.name}/{member.name}"
@@ -124,6 +241,8 @@ class Track(Item):
 @dataclass(frozen=True)
 class Marker(Item):
     at: int
+    # How often its section plays. 0 is for ever.
+    plays: int = 1
 
 
 @dataclass(frozen=True)
@@ -131,6 +250,14 @@ class Timeline:
     tempo: TempoMap = field(default_factory=TempoMap)
     meter: MeterMap = field(default_factory=MeterMap)
     markers: tuple[Marker, ...] = ()
+    key: str = ""
+    # In percent, where 50 is straight.
+    swing: float = 50
+    swing_grid: str = "1/16"
+    tuning_hz: float = 440
+    loop: Span | None = None
+    playhead: int = 0
+    click: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,9 +283,16 @@ class Song:
             return found
         raise NotFound.among("track", name, (track.name for track in self.tracks))
 
+    @property
+    def master(self) -> Track:
+        return self.track(MASTER)
+
+    def by_id(self, track_id: str) -> Track:
+        return next(each for each in self.tracks if each.id == track_id)
+
     def latest(self, track: Track) -> Track:
         """The track as it is now, whatever it has been renamed to."""
-        return next(each for each in self.tracks if each.id == track.id)
+        return self.by_id(track.id)
 
     def span_of(self, region: Region) -> Span:
         if region.audio and not region.audio.stretched:
@@ -176,4 +310,6 @@ class Song:
     def samples(self) -> Iterator[Sample]:
         for track in self.tracks:
             yield from (pad.sample for pad in track.pads)
-            yield from (region.audio.sample for region in track.regions if region.audio)
+            yield from (each.audio.sample for each in (*track.regions, *track.clips) if each.audio)
+            slots = (slot for device in (*track.devices, *track.nested) for slot in device.slots)
+            yield from (slot.sample for slot in slots if slot.sample)

@@ -38,12 +38,12 @@ class WorkingCopy:
         self.pending = []
 
     async def apply(self, steps: Sequence[PageStep], touched: Sequence[str]) -> None:
-        reply = await self._call("applySteps", steps=steps, touched=touched)
+        reply = await self.call("applySteps", steps=steps, touched=touched)
         self.pending += reply["changes"]
         self.song = updated(self.song, reply["outline"])
 
     async def play(self, journal: Sequence[Playback]) -> None:
-        self.song = updated(Song(), await self._call("replay", journal=list(map(asdict, journal))))
+        self.song = updated(Song(), await self.call("replay", journal=list(map(asdict, journal))))
 
     async def roll_back(self) -> None:
         try:
@@ -53,12 +53,12 @@ class WorkingCopy:
             self.pending = []
 
     async def notes(self, regions: Sequence[str]) -> list[list[list[Any]]]:
-        return list(await self._call("readNotes", regions=regions))
+        return list(await self.call("readNotes", regions=regions))
 
     async def export(self) -> bytes:
-        return b64decode(await self._call("exportProject"))
+        return b64decode(await self.call("exportProject"))
 
-    async def _call(self, operation: str, **argument: object) -> Any:
+    async def call(self, operation: str, **argument: object) -> Any:
         for _ in range(2):
             # Until the page answers, there is no telling how far it got.
             self._trusted = False

@@ -3,7 +3,7 @@
 import asyncio
 
 from backline.opendaw.v1 import project_pb2
-from backline_opendaw.serving import catalog_tool, song_tools
+from backline_opendaw.serving import catalog_tool, mixing_tools, song_tools
 from backline_opendaw.serving.tool_set import ToolSet, in_an_edit
 from backline_service.handlers import Context
 
@@ -21,6 +21,8 @@ class DawService(ToolSet):
     DawParams = in_an_edit(song_tools.daw_params)
     DawKit = in_an_edit(song_tools.daw_kit, creates_project=True)
     DawAudio = in_an_edit(song_tools.daw_audio, creates_project=True)
+    DawRoute = in_an_edit(mixing_tools.daw_route)
+    DawAutomate = in_an_edit(mixing_tools.daw_automate)
     DawDelete = in_an_edit(song_tools.daw_delete)
 
     async def DawCatalog(

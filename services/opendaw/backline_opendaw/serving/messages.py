@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 
 from backline.opendaw.v1 import song_pb2 as pb
 from backline_opendaw.devices.parameters import Value, tidy
+from backline_opendaw.editing.colors import format_hue
 from backline_opendaw.editing.timeline import tempo_points
 from backline_opendaw.notation import Span, format_length, format_position, format_range
 from backline_opendaw.project.song import Device, Pad, Region, Song, Track, TrackKind
@@ -37,6 +38,7 @@ def track_message(song: Song, track: Track) -> pb.Track:
     spans = [song.span_of(region) for region in track.regions]
     whole = Span(spans[0].start, max(span.end for span in spans)) if spans else None
     instrument = track.instrument if track.kind is TrackKind.INSTRUMENT else None
+    output = song.by_id(track.output) if track.output else None
     return pb.Track(
         name=track.name,
         kind=track.kind,
@@ -49,8 +51,14 @@ def track_message(song: Song, track: Track) -> pb.Track:
         effects=[effect.name for effect in (*track.note_effects, *track.effects)],
         range=format_range(whole, song.meter) if whole else "",
         notes=sum(region.notes for region in track.audible_regions),
-        automation_lanes=track.automation_lanes,
-        clips=track.clips,
+        automation_lanes=len(track.automation),
+        clips=len(track.clips),
+        output=output.name if output and output.kind is TrackKind.BUS else "",
+        sends={song.by_id(send.bus).name: scalar(send.values["sendGain"]) for send in track.sends},
+        color=format_hue(track.hue),
+        frozen=bool(track.frozen),
+        lanes=len(track.lanes) if track.instrument and len(track.lanes) != 1 else None,
+        muted_lanes=[at for at, lane in enumerate(track.lanes, 1) if not lane.enabled],
     )
 
 

@@ -1,20 +1,24 @@
-import {Box, IndexedBox} from "@opendaw/lib-box"
+import {Box, Field, IndexedBox} from "@opendaw/lib-box"
 import {UUID} from "@opendaw/lib-std"
 import {InstrumentFactories, InstrumentFactory} from "@opendaw/studio-adapters"
-import {AudioUnitBox, PlayfieldDeviceBox, PlayfieldSampleBox} from "@opendaw/studio-boxes"
+import {
+    AudioUnitBox, MetaDataBox, NeuralAmpDeviceBox, NeuralAmpModelBox, PlayfieldDeviceBox,
+    PlayfieldSampleBox, SoundfontDeviceBox, TrackBox
+} from "@opendaw/studio-boxes"
 import {EffectBox, EffectFactories, EffectFactory, Project} from "@opendaw/studio-core"
 import {Pointers} from "@opendaw/studio-enums"
-import {audioFileBox, Sample} from "../assets"
-import {inputBoxes} from "../helpers"
-import {boxOf, renumber, setValues, tagSound, Values} from "./boxes"
+import {audioFileBox, Sample, soundfontFileBox} from "../assets"
+import {inputBoxes, trackBoxes} from "../helpers"
+import {boxOf, renumber, repoint, setValues, tagSound, typeOf, Values, vertexAt} from "./boxes"
+import {copyOf} from "./copying"
 
 type NewDevice = {unit: string, type: string, name: string, values: Values, sound: string}
 type NewPad = {kit: string, note: number, sample: Sample, values: Values}
 
 export const instrumentFactories: Record<string, InstrumentFactory> = InstrumentFactories.Named
 
-const effectFactories: Record<string, EffectFactory> =
-    {...EffectFactories.AudioNamed, ...EffectFactories.MidiNamed}
+export const effectFactories: Record<string, EffectFactory> =
+    {...EffectFactories.AudioNamed, Modular: EffectFactories.Modular, ...EffectFactories.MidiNamed}
 
 const setUp = (device: Box, {name, values, sound}: NewDevice): void => {
     setValues(device, {label: name, ...values})
@@ -30,34 +34,70 @@ export const createPad = (project: Project, {kit, note, sample, values}: NewPad)
     })
 }
 
+/** Swaps a track's instrument. Sidechains that listened to the old one listen to the new. */
+export const replaceInstrument = (unit: AudioUnitBox, create: () => Box): Box => {
+    const old = inputBoxes(unit)
+    const listeners = old.flatMap(box => box.pointerHub.filter(Pointers.SideChain))
+    old.forEach(box => box.delete())
+    renumber(trackBoxes(unit))
+    const instrument = create()
+    listeners.filter(({box}) => box.isAttached()).forEach(pointer => pointer.refer(instrument))
+    return instrument
+}
+
+/** `host` is a track, a pad or a branch of a composite effect. */
+export const chainOf = (host: Box, type: string): Field =>
+    vertexAt(host, effectFactories[type]?.type === "midi" ? "midiEffects" : "audioEffects") as Field
+
+type Loading = {device: string, file: {id: string, name: string}}
+
 export const deviceSteps = {
     addPad: createPad,
 
-    setSample: (project: Project, {pad, sample}: {pad: string, sample: Sample}) => {
-        const {file} = boxOf<PlayfieldSampleBox>(project, pad)
-        const previous = file.targetVertex.unwrap().box
-        file.refer(audioFileBox(project, sample))
-        if (previous.pointerHub.filter(Pointers.AudioFile).length === 0) {previous.delete()}
+    /** For any box that plays a file. */
+    setSample: (project: Project, {box, sample}: {box: string, sample: Sample}) =>
+        repoint(boxOf<PlayfieldSampleBox>(project, box).file, audioFileBox(project, sample)),
+
+    setSoundfont: (project: Project, {device, file}: Loading) =>
+        repoint(boxOf<SoundfontDeviceBox>(project, device).file, soundfontFileBox(project, file)),
+
+    setAmpModel: (project: Project, {device, file: {id, name}, model}: Loading & {model: string}) => {
+        const {boxGraph} = project
+        repoint(boxOf<NeuralAmpDeviceBox>(project, device).model, boxGraph.findBox(UUID.parse(id))
+            .unwrapOrElse(() => NeuralAmpModelBox.create(boxGraph, UUID.parse(id), box => setValues(box, {label: name, model}))))
     },
 
     setInstrument: (project: Project, device: NewDevice) => {
         const unit = boxOf<AudioUnitBox>(project, device.unit)
         const {create, defaultIcon} = instrumentFactories[device.type]
-        inputBoxes(unit).forEach(box => box.delete())
-        setUp(create(project.boxGraph, unit.input, device.name, defaultIcon), device)
+        setUp(replaceInstrument(unit, () => create(project.boxGraph, unit.input, device.name, defaultIcon)), device)
     },
 
     addEffect: (project: Project, device: NewDevice & {index: number}) => {
-        const unit = boxOf<AudioUnitBox>(project, device.unit)
-        const factory = effectFactories[device.type]
-        const chain = factory.type === "midi" ? unit.midiEffects : unit.audioEffects
-        setUp(project.api.insertEffect(chain, factory, device.index), device)
+        const chain = chainOf(boxOf(project, device.unit), device.type)
+        setUp(project.api.insertEffect(chain as never, effectFactories[device.type], device.index), device)
     },
 
     /** `index` counts the chain without the effect itself. */
-    moveEffect: (project: Project, {effect, index}: {effect: string, index: number}) => {
+    moveEffect: (project: Project, {effect, host, index}: {effect: string, host: string, index: number}) => {
         const box = boxOf<EffectBox>(project, effect)
-        const chain = IndexedBox.collectIndexedBoxes(box.host.targetVertex.unwrap() as never)
-        renumber(chain.filter(other => other !== box).toSpliced(index, 0, box))
+        project.api.moveEffects(chainOf(boxOf(project, host), typeOf(box)) as never, [box], index)
+    },
+
+    copyEffect: (project: Project, copy: {effect: string, host: string, index: number, name: string}) => {
+        const source = boxOf<EffectBox>(project, copy.effect)
+        insertCopy(project, source, chainOf(boxOf(project, copy.host), typeOf(source)), copy.index, copy.name)
+    },
+
+    copyPad: (project: Project, {pad, kit, note}: {pad: string, kit: string, note: number}) => {
+        const device = boxOf<PlayfieldDeviceBox>(project, kit).samples
+        setValues(copyOf(project, boxOf(project, pad), {pointers: {device}}), {index: note})
     }
+}
+
+export const insertCopy = (project: Project, source: Box, chain: Field, at: number, label: string): void => {
+    const index = IndexedBox.insertOrder(chain, at)
+    // A copy was put there by the user, so no change of sound takes it away.
+    const without = (box: Box) => box instanceof TrackBox || box instanceof MetaDataBox
+    setValues(copyOf(project, source, {pointers: {host: chain}, without}), {index, label})
 }

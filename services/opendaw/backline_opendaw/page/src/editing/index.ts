@@ -1,10 +1,23 @@
 // The page keeps no history and writes no files. It applies steps, says what they changed, and
 // Python stores that. Arguments have been validated by the time they arrive.
+import {convertValues, readCurve} from "./automation"
 import {describeDevices} from "./catalog"
-import {applySteps, createProject, exportProject, importProject, loadProject, readNotes, replay}
-    from "./projects"
+import {detectTransients} from "./content"
+import {exportForFreezing} from "./freezing"
+import {encodePreset, inspectPreset} from "./presets"
+import {
+    applySteps, createProject, exportProject, importProject, loadProject, onProject, outlineOf,
+    readNotes, replay
+} from "./projects"
+import {readScript} from "./scripts"
+import {tryScript} from "./script-trial"
 
 export const operations = {
-    applySteps, createProject, describeDevices, exportProject, importProject, loadProject,
-    readNotes, replay
+    applySteps, createProject, describeDevices, detectTransients, exportProject, importProject,
+    inspectPreset, loadProject, outlineOf, readNotes, replay, tryScript,
+    convertValues: onProject(convertValues),
+    encodePreset: onProject(encodePreset),
+    exportForFreezing: onProject(exportForFreezing),
+    readCurve: onProject(readCurve),
+    readScript: onProject(readScript)
 }

@@ -1,11 +1,11 @@
 import {LoopableRegion} from "@opendaw/lib-dsp"
 import {UUID} from "@opendaw/lib-std"
 import {ColorCodes, TrackType} from "@opendaw/studio-adapters"
-import {NoteEventBox, NoteEventCollectionBox, NoteRegionBox, TrackBox} from "@opendaw/studio-boxes"
+import {NoteClipBox, NoteEventBox, NoteEventCollectionBox, NoteRegionBox, TrackBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {eventBoxes} from "../helpers"
 import {Refusal} from "../refusal"
-import {boxOf, setValues} from "./boxes"
+import {boxOf, repoint, setValues} from "./boxes"
 
 /** Times are pulses from the start of the song. Velocity runs from 1 to 127. */
 type Note = [start: number, length: number, pitch: number, velocity: number, cents: number, chance: number]
@@ -14,17 +14,21 @@ type Placed = {event: NoteEventBox, start: number}
 // Bounds the work that a loop of a few pulses in a very long region could ask for.
 const MAX_UNROLLED = 200_000
 
-const collectionOf = (region: NoteRegionBox): NoteEventCollectionBox =>
+type Holder = NoteRegionBox | NoteClipBox
+
+const originOf = (holder: Holder): number => holder instanceof NoteClipBox ? 0 : holder.position.getValue()
+
+const collectionOf = (region: Holder): NoteEventCollectionBox =>
     region.events.targetVertex.unwrap().box.asBox(NoteEventCollectionBox)
 
 /** Each time that the region plays one of its events, as the engine's sequencer finds them. */
-export const unroll = (region: NoteRegionBox): Array<Placed> => {
-    const position = region.position.getValue()
+export const unroll = (region: Holder): Array<Placed> => {
+    const position = originOf(region)
     const span = {
         position,
         complete: position + region.duration.getValue(),
-        loopOffset: region.loopOffset.getValue(),
-        loopDuration: region.loopDuration.getValue()
+        loopOffset: region instanceof NoteClipBox ? 0 : region.loopOffset.getValue(),
+        loopDuration: (region instanceof NoteClipBox ? region.duration : region.loopDuration).getValue()
     }
     const events = collectionOf(region).events.pointerHub.incoming().map(({box}) => box as NoteEventBox)
     const passes = Math.ceil(region.duration.getValue() / span.loopDuration)
@@ -45,13 +49,28 @@ const asNote = ({event, start}: Placed): Note => [
     event.chance.getValue()
 ]
 
-export const playedNotes = (region: NoteRegionBox): Array<Note> => unroll(region).map(asNote)
+export const playedNotes = (region: Holder): Array<Note> => unroll(region).map(asNote)
 
 const isPlain = (region: NoteRegionBox, played: ReadonlyArray<Placed>): boolean =>
     region.loopOffset.getValue() === 0
     && region.loopDuration.getValue() >= region.duration.getValue()
     && collectionOf(region).owners.pointerHub.size() === 1
     && collectionOf(region).events.pointerHub.size() === played.length
+
+const fill = (region: NoteRegionBox, played: ReadonlyArray<Placed>): void => {
+    const collection = NoteEventCollectionBox.create(region.graph, UUID.generate())
+    for (const {event, start} of played) {
+        NoteEventBox.create(region.graph, UUID.generate(), box => {
+            for (const name of ["duration", "pitch", "velocity", "cent", "chance", "playCount", "playCurve"] as const) {
+                box[name].setValue(event[name].getValue())
+            }
+            box.position.setValue(start - region.position.getValue())
+            box.events.refer(collection.events)
+        })
+    }
+    repoint(region.events, collection.owners)
+    setValues(region, {loopOffset: 0, eventOffset: 0, loopDuration: region.duration.getValue()})
+}
 
 type NewRegion = {lane: string, region: string, label: string, position: number, duration: number}
 
@@ -74,27 +93,23 @@ export const noteSteps = {
         const region = boxOf<NoteRegionBox>(project, id)
         const played = unroll(region)
         if (isPlain(region, played)) {return}
-        const previous = collectionOf(region)
-        const collection = NoteEventCollectionBox.create(project.boxGraph, UUID.generate())
-        for (const {event, start} of played) {
-            NoteEventBox.create(project.boxGraph, UUID.generate(), box => {
-                for (const name of ["duration", "pitch", "velocity", "cent", "chance", "playCount", "playCurve"] as const) {
-                    box[name].setValue(event[name].getValue())
-                }
-                box.position.setValue(start - region.position.getValue())
-                box.events.refer(collection.events)
-            })
-        }
-        region.events.refer(collection.owners)
-        setValues(region, {loopOffset: 0, eventOffset: 0, loopDuration: region.duration.getValue()})
-        if (previous.owners.pointerHub.isEmpty()) {previous.delete()}
+        fill(region, played)
+    },
+
+    /** Makes the first region hold all that the regions play, and last for `duration`. */
+    joinNotes: (project: Project, {regions, duration}: {regions: Array<string>, duration: number}) => {
+        const [first, ...others] = regions.map(id => boxOf<NoteRegionBox>(project, id))
+        const played = [first, ...others].flatMap(unroll)
+        first.duration.setValue(duration)
+        fill(first, played)
+        others.forEach(region => region.delete())
     },
 
     /** For a flat region. A note that is written again as it was is left alone, with its ratchets. */
     changeNotes: (project: Project, {region: id, clearFrom, clearTo, notes}: NoteChange) => {
-        const region = boxOf<NoteRegionBox>(project, id)
+        const region = boxOf<Holder>(project, id)
         const collection = collectionOf(region)
-        const origin = region.position.getValue()
+        const origin = originOf(region)
         const wanted = new Map(notes.map(note => [note.join(), note]))
         const onsets = new Set(notes.map(([start, , pitch]) => `${start},${pitch}`))
         for (const event of eventBoxes(collection)) {

@@ -7,17 +7,25 @@ import {Project, ProjectMigration} from "@opendaw/studio-core"
 import {env} from "../environment"
 import {setCurrentProject} from "../globals"
 import {Refusal} from "../refusal"
-import {boxOf} from "./boxes"
+import {automationSteps} from "./automation"
+import {boxOf, boxSteps} from "./boxes"
 import {encodeChange, fromBase64, play, Playback, record, toBase64} from "./changes"
+import {contentSteps} from "./content"
 import {deviceSteps} from "./devices"
 import {noteSteps, playedNotes} from "./notes"
 import {outline} from "./outline"
+import {presetSteps} from "./presets"
+import {restoreSteps} from "./restoring"
+import {scriptSteps} from "./scripts"
 import {timelineSteps} from "./timeline"
 import {trackSteps} from "./tracks"
 
 const MAX_IN_MEMORY = 8
 
-const steps = {...deviceSteps, ...noteSteps, ...timelineSteps, ...trackSteps}
+const steps = {
+    ...automationSteps, ...boxSteps, ...contentSteps, ...deviceSteps, ...noteSteps, ...presetSteps,
+    ...restoreSteps, ...scriptSteps, ...timelineSteps, ...trackSteps
+}
 
 type Step = {step: keyof typeof steps}
 type Keyed = {key: string}
@@ -39,7 +47,7 @@ const keep = (key: string, project: Project): void => {
 }
 
 /** An operation on a project. It answers null when that project is not in memory. */
-const onProject = <A, R>(operation: (project: Project, argument: A) => R) =>
+export const onProject = <A, R>(operation: (project: Project, argument: A) => R) =>
     (argument: A & Keyed): R | null => {
         const project = projects.get(argument.key)
         if (project === undefined) {return null}
@@ -87,6 +95,14 @@ export const loadProject = ({key, od, journal}: Keyed & {od: string, journal: Ar
     return outline(project)
 }
 
+/** Describes a stored version without keeping it. */
+export const outlineOf = ({od}: {od: string}) => {
+    const project = Project.fromSkeleton(env, ProjectSkeleton.decode(fromBase64(od)))
+    const described = outline(project)
+    project.terminate()
+    return described
+}
+
 export const exportProject = onProject(project => toBase64(project.toArrayBuffer()))
 
 /** Describes again only what is named in `touched`, and any track that the steps made. */
@@ -99,7 +115,7 @@ export const applySteps = onProject((project, argument: {steps: Array<Step>, tou
             ? [UUID.toString(update.uuid)] : [])
     return {
         changes: changes.map(encodeChange),
-        outline: outline(project, new Set([...argument.touched, ...made]))
+        outline: outline(project, argument.touched.includes("all") ? undefined : new Set([...argument.touched, ...made]))
     }
 })
 

@@ -2,11 +2,11 @@ import {Interpolation} from "@opendaw/lib-dsp"
 import {UUID} from "@opendaw/lib-std"
 import {InterpolationFieldAdapter} from "@opendaw/studio-adapters"
 import {
-    MarkerBox, SignatureEventBox, ValueEventBox, ValueEventCollectionBox
+    LoopArea, MarkerBox, SignatureEventBox, ValueEventBox, ValueEventCollectionBox
 } from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {eventBoxes, markerBoxes} from "../helpers"
-import {boxOf, idOf, setValues} from "./boxes"
+import {boxOf, idOf, setValues, tagsOf, Values} from "./boxes"
 
 /** With `glides`, the tempo moves steadily from this point to the next. */
 type Tempo = {position: number, bpm: number, glides: boolean}
@@ -30,12 +30,22 @@ const describeTempo = (project: Project): Array<Tempo> => {
         }))
 }
 
+const describeLoop = ({enabled, from, to}: LoopArea) =>
+    enabled.getValue() && from.getValue() < to.getValue() ? [Math.max(0, from.getValue()), to.getValue()] : null
+
 export const describeTimeline = (project: Project) => ({
     tempo: describeTempo(project),
     meter: Array.from(project.timelineBoxAdapter.signatureTrack.iterateAll(), (event): Meter =>
         ({bar: event.accumulatedBars, numerator: event.nominator, denominator: event.denominator})),
-    markers: markerBoxes(project.timelineBox.markerTrack).map(marker =>
-        ({id: idOf(marker), position: marker.position.getValue(), label: marker.label.getValue()}))
+    markers: markerBoxes(project.timelineBox.markerTrack).map(marker => ({
+        id: idOf(marker),
+        position: marker.position.getValue(),
+        label: marker.label.getValue(),
+        plays: marker.plays.getValue()
+    })),
+    loop: describeLoop(project.timelineBox.loopArea),
+    tuning: project.rootBox.baseFrequency.getValue(),
+    tags: tagsOf(project.rootBox)
 })
 
 export const timelineSteps = {
@@ -68,9 +78,9 @@ export const timelineSteps = {
             }))
     },
 
-    addMarker: ({boxGraph, timelineBox}: Project, {position, label}: {position: number, label: string}) =>
+    addMarker: ({boxGraph, timelineBox}: Project, {step: _, ...values}: Values) =>
         MarkerBox.create(boxGraph, UUID.generate(), box => {
-            setValues(box, {position, label})
+            setValues(box, values)
             box.track.refer(timelineBox.markerTrack.markers)
         }),
 

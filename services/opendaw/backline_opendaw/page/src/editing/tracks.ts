@@ -1,11 +1,13 @@
+import {Field, IndexedBox, PointerField} from "@opendaw/lib-box"
 import {UUID} from "@opendaw/lib-std"
-import {AnyRegionBox, AudioUnitFactory, TransferAudioUnits} from "@opendaw/studio-adapters"
+import {AnyRegionBox, AudioBusFactory, AudioUnitFactory} from "@opendaw/studio-adapters"
 import {AudioUnitBox, TrackBox} from "@opendaw/studio-boxes"
 import {AudioContentFactory, Project} from "@opendaw/studio-core"
-import {AudioUnitType} from "@opendaw/studio-enums"
+import {AudioUnitType, Colors, IconSymbol} from "@opendaw/studio-enums"
 import {audioFileBox, Sample} from "../assets"
-import {allAUBoxes, effectBoxes, midiEffectBoxes, trackBoxes} from "../helpers"
+import {allAUBoxes, sendBoxes, trackBoxes} from "../helpers"
 import {boxOf, renumber, setValues, Values} from "./boxes"
+import {copyOf} from "./copying"
 import {instrumentFactories} from "./devices"
 
 type NewAudio = {lane: string, sample: Sample, values: Values}
@@ -20,9 +22,6 @@ const createLane = (unit: AudioUnitBox, uuid: UUID.Bytes, type: number): void =>
 }
 
 export const trackSteps = {
-    set: (project: Project, {box, values}: {box: string, values: Values}) =>
-        setValues(boxOf(project, box), values),
-
     addTrack: (project: Project, {type, name}: {type: string, name: string}) => {
         const {create, defaultIcon, trackType} = instrumentFactories[type]
         const capture = AudioUnitFactory.trackTypeToCapture(project.boxGraph, trackType)
@@ -31,14 +30,20 @@ export const trackSteps = {
         createLane(unit, UUID.generate(), trackType)
     },
 
+    addBus: (project: Project, {name}: {name: string}) =>
+        AudioBusFactory.create(project.skeleton, name, IconSymbol.AudioBus, AudioUnitType.Bus, Colors.orange),
+
     addLane: (project: Project, {unit, lane, type}: {unit: string, lane: string, type: number}) =>
         createLane(boxOf(project, unit), UUID.parse(lane), type),
 
-    copyTrack: (project: Project, {unit}: {unit: string}) =>
-        TransferAudioUnits.transfer([boxOf(project, unit)], project.skeleton),
+    copyTrack: (project: Project, {unit}: {unit: string}) => {
+        const index = AudioUnitFactory.orderAndGetIndex(project.rootBox, AudioUnitType.Instrument)
+        setValues(copyOf(project, boxOf(project, unit), {without: () => false}), {index})
+    },
 
-    orderTracks: (project: Project, {units}: {units: Array<string>}) =>
-        renumber(units.map(id => boxOf<AudioUnitBox>(project, id))),
+    /** For tracks, or for a track's lanes. */
+    order: (project: Project, {boxes}: {boxes: Array<string>}) =>
+        renumber(boxes.map(id => boxOf<AudioUnitBox | TrackBox>(project, id))),
 
     addAudio: (project: Project, {lane, sample, values}: NewAudio) =>
         setValues(AudioContentFactory.createNotStretchedRegion({
@@ -58,11 +63,17 @@ export const trackSteps = {
     /** Deletes a box with all that depends on it. The engine wants no gaps in its indices. */
     remove: (project: Project, {box, unit}: {box: string, unit: string}) => {
         const owner = boxOf<AudioUnitBox>(project, unit)
-        project.boxGraph.findBox(UUID.parse(box)).ifSome(found => found.delete())
-        if (owner.isAttached()) {
-            for (const list of [effectBoxes, midiEffectBoxes, trackBoxes]) {renumber(list(owner))}
-        } else {
-            renumber(allAUBoxes(project))
+        const found = project.boxGraph.findBox(UUID.parse(box)).unwrapOrUndefined()
+        if (found === undefined) {return}
+        const list = found.fields().find(({fieldName}) => fieldName === "host" || fieldName === "composite")
+        const siblings = (list as PointerField | undefined)?.targetVertex.unwrap() as Field | undefined
+        found.delete()
+        if (siblings !== undefined) {renumber(IndexedBox.collectIndexedBoxes(siblings))}
+        if (found === owner) {renumber(allAUBoxes(project))}
+        // Deleting a bus takes other tracks' sends with it, and their automation.
+        for (const each of found === owner ? allAUBoxes(project) : [owner]) {
+            renumber(sendBoxes(each))
+            renumber(trackBoxes(each))
         }
     }
 }

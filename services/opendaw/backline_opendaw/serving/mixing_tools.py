@@ -1,0 +1,67 @@
+"""daw_route and daw_automate."""
+
+import json
+
+from backline.opendaw.v1 import mixing_pb2, song_pb2
+from backline_opendaw.devices.parameters import tidy
+from backline_opendaw.editing.automation import Breakpoint, LaneChange, LaneReading, Shape, automate
+from backline_opendaw.editing.routing import Route, RouteChange, change_route, routes
+from backline_opendaw.notation import MeterMap, format_position
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.song import Send
+from backline_opendaw.serving.messages import plain, scalar
+
+POINTS_ECHOED = 64
+
+
+async def daw_route(edit: Edit, request: mixing_pb2.DawRouteRequest) -> mixing_pb2.DawRouteResponse:
+    named = {(await change_route(edit, plain(RouteChange, item))).id for item in request.items}
+    shown = [_route(each) for each in routes(edit.song) if each.source.id in named or not named]
+    return mixing_pb2.DawRouteResponse(project=edit.project, routes=shown)
+
+
+def _route(route: Route) -> song_pb2.Route:
+    message = song_pb2.Route(source=route.source.name, to=route.target.name, kind=route.kind)
+    if isinstance(send := route.device, Send):
+        message.db, message.pre = scalar(send.values["sendGain"]), send.pre
+        message.pan = tidy(float(send.values["sendPan"]))
+    elif route.device and route.device.sidechain:
+        message.to, message.pre = route.target.address(route.device), route.device.sidechain.pre
+    return message
+
+
+async def daw_automate(
+    edit: Edit, request: mixing_pb2.DawAutomateRequest
+) -> mixing_pb2.DawAutomateResponse:
+    response = mixing_pb2.DawAutomateResponse(project=edit.project)
+    for lane in request.lanes:
+        points = [
+            Breakpoint(each.at, json.loads(each.value or "null"), json.loads(each.curve or '""'))
+            for each in lane.points
+        ]
+        given, shape = lane.shape, None
+        if lane.HasField("shape"):
+            shape = plain(Shape, given, low=json.loads(given.low), high=json.loads(given.high))
+        reading = await automate(edit, plain(LaneChange, lane, points=points, shape=shape))
+        limit = None if lane.mode == "read" else POINTS_ECHOED
+        response.lanes.append(lane_message(reading, edit.song.meter, limit))
+    return response
+
+
+def lane_message(
+    reading: LaneReading, meter: MeterMap, limit: int | None = None
+) -> song_pb2.AutomationLane:
+    return song_pb2.AutomationLane(
+        address=reading.address,
+        unit=reading.control.parameter.unit,
+        bypassed=reading.bypassed,
+        count=len(reading.points),
+        points=[
+            song_pb2.AutomationPoint(
+                at=format_position(at, meter),
+                value=scalar(value),
+                curve=None if curve == "line" else scalar(curve),
+            )
+            for at, value, curve in reading.points[:limit]
+        ],
+    )
