@@ -8,8 +8,16 @@ from backline_opendaw.notation import Span
 from tests.opendaw.daw_client import TONE_DB, level_db
 
 
+def row(at, value=None, curve=None):
+    fields = {
+        "label" if isinstance(value, str) else "value": value,
+        "curve" if isinstance(curve, str) else "bend": curve,
+    }
+    return {"at": at} | {name: each for name, each in fields.items() if each is not None}
+
+
 def write(song, address, *points, **more):
-    rows = [dict(zip(("at", "value", "curve"), point, strict=False)) for point in points]
+    rows = [row(*point) for point in points]
     return song.automate(lanes=[{"address": address, "points": rows, **more}])["lanes"][0]
 
 
@@ -54,7 +62,7 @@ def test_points_read_back_as_written_and_can_be_edited_one_by_one(song):
     written = write(song, "Bass/cutoff", ("1", 200), ("2", "2 kHz", 0.3), ("3", 500, "step"))
     assert written["points"] == [
         {"at": "1|1", "value": 200},
-        {"at": "2|1", "value": 2000, "curve": 0.3},
+        {"at": "2|1", "value": 2000, "bend": 0.3},
         {"at": "3|1", "value": 500, "curve": "step"},
     ]
     lane = {"address": "Bass/cutoff", "points": written["points"]}
@@ -73,7 +81,7 @@ def test_points_read_back_as_written_and_can_be_edited_one_by_one(song):
     [
         ({"points": [{"at": "1", "value": 1e9}]}, "must be"),
         ({"points": [{"at": "1"}]}, "needs a value"),
-        ({"points": [{"at": "1", "value": 99, "curve": "wobbly"}]}, "not a curve"),
+        ({"points": [{"at": "1", "value": 99, "label": "99"}]}, "not both"),
         ({}, "points, a shape"),
         ({"shape": {"kind": "sine", "low": 99, "high": 999}}, "range"),
         (

@@ -32,11 +32,11 @@ def test_a_send_is_heard_on_its_bus_before_or_after_the_fader(mixer, pre, expect
     assert level_db(mixer.hear()) == near(TONE_DB + expected)
 
 
-def test_a_soloed_track_keeps_its_send_and_a_muted_one_loses_it(mixer):
+def test_a_soloed_bus_hears_its_sends_unless_their_track_is_muted(mixer):
     route(mixer, "Tone", "Verb", "send")
-    mixer.mix(items=[{"track": "Tone", "solo": True}])
+    mixer.mix(items=[{"track": "Verb", "solo": True}])
     assert level_db(mixer.hear()) == near(TONE_DB + 6.02)
-    mixer.mix(items=[{"track": "Tone", "solo": False, "mute": True}])
+    mixer.mix(items=[{"track": "Tone", "mute": True}])
     assert level_db(mixer.hear()) < -100
 
 

@@ -226,28 +226,37 @@ class AutomationPoint(_message.Message):
 
     AT_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
     CURVE_FIELD_NUMBER: _builtins.int
+    BEND_FIELD_NUMBER: _builtins.int
     at: _builtins.str
-    value: _builtins.str
+    value: _builtins.float
+    """0 or 1 for a switch."""
+    label: _builtins.str
+    """Instead of value: a choice, -inf, or text such as 2 kHz."""
     curve: _builtins.str
-    """How it gets here: line (default), step, ease-in, ease-out, or the share done halfway."""
+    """How it gets here. Default: line."""
+    bend: _builtins.float
+    """Instead of curve: the share of the way gone at half time."""
     def __init__(
         self,
         *,
         at: _builtins.str = ...,
-        value: _builtins.str | None = ...,
-        curve: _builtins.str | None = ...,
+        value: _builtins.float | None = ...,
+        label: _builtins.str = ...,
+        curve: _builtins.str = ...,
+        bend: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_curve", b"_curve", "_value", b"_value", "curve", b"curve", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bend", b"_bend", "_value", b"_value", "bend", b"bend", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_curve", b"_curve", "_value", b"_value", "at", b"at", "curve", b"curve", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bend", b"_bend", "_value", b"_value", "at", b"at", "bend", b"bend", "curve", b"curve", "label", b"label", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__curve: _TypeAlias = _typing.Literal["curve"]  # noqa: Y015
-    _WhichOneofArgType__curve: _TypeAlias = _typing.Literal["_curve", b"_curve"]  # noqa: Y015
+    _WhichOneofReturnType__bend: _TypeAlias = _typing.Literal["bend"]  # noqa: Y015
+    _WhichOneofArgType__bend: _TypeAlias = _typing.Literal["_bend", b"_bend"]  # noqa: Y015
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
     @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__curve) -> _WhichOneofReturnType__curve | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__bend) -> _WhichOneofReturnType__bend | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
 

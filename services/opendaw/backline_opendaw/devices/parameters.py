@@ -15,7 +15,7 @@ SILENCE = "-inf"
 # The engine prints fractions as percentages, but stores them, as we take them, from 0 to 1.
 _UNITS = {"db": "dB", "cents": "ct", "%": "", "#": "", "q": ""}
 _CONVERSIONS = {("khz", "hz"): 1000, ("k", "hz"): 1000, ("ms", "s"): 0.001, ("s", "ms"): 1000}
-_SWITCH_WORDS = {"on": True, "true": True, "off": False, "false": False}
+_SWITCH_WORDS = {"on": True, "true": True, "off": False, "false": False, "1": True, "0": False}
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*(\S*)")
 
 

@@ -246,13 +246,7 @@ def _stored(control: Control, value: Value | None) -> Value:
 
 
 def _bend(curve: Value) -> float | None:
-    if isinstance(curve, str) and curve.strip().casefold() in BENDS:
-        return BENDS[curve.strip().casefold()]
-    if not isinstance(curve, str) and 0 < curve < 1:
-        return curve
-    raise InvalidArgument(
-        f"{quoted(str(curve))} is not a curve. Use {', '.join(BENDS)}, or a number between 0 and 1."
-    )
+    return BENDS[curve] if isinstance(curve, str) else curve
 
 
 def _curve_name(bend: float | None) -> Value:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def joined(parts: Iterable[Curve]) -> list[Point]:
     """Excerpts end to end, without the points that change nothing."""
     points = at_most_two(point for part in parts for point in part)
     kept: list[Point] = []
-    for point, following in zip(points, [*points[1:], None], strict=True):
+    for point, following in zip_longest(points, points[1:]):
         is_level = bool(kept) and _same(kept[-1].value, point.value)
         stays = not following or point.bend is None or following.at == point.at
         if is_level and (stays or (following and _same(point.value, following.value))):

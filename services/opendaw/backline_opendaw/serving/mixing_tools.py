@@ -1,15 +1,14 @@
 """daw_route and daw_automate."""
 
-import json
-
 from backline.opendaw.v1 import mixing_pb2, song_pb2
-from backline_opendaw.devices.parameters import tidy
+from backline_opendaw.devices.parameters import Value, tidy
 from backline_opendaw.editing.automation import Breakpoint, LaneChange, LaneReading, Shape, automate
 from backline_opendaw.editing.routing import Route, RouteChange, change_route, routes
 from backline_opendaw.notation import MeterMap, format_position
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Send
 from backline_opendaw.serving.messages import plain, scalar
+from backline_service.errors import InvalidArgument
 
 POINTS_ECHOED = 64
 
@@ -35,13 +34,8 @@ async def daw_automate(
 ) -> mixing_pb2.DawAutomateResponse:
     response = mixing_pb2.DawAutomateResponse(project=edit.project)
     for lane in request.lanes:
-        points = [
-            Breakpoint(each.at, json.loads(each.value or "null"), json.loads(each.curve or '""'))
-            for each in lane.points
-        ]
-        given, shape = lane.shape, None
-        if lane.HasField("shape"):
-            shape = plain(Shape, given, low=json.loads(given.low), high=json.loads(given.high))
+        points = list(map(_breakpoint, lane.points))
+        shape = plain(Shape, lane.shape) if lane.HasField("shape") else None
         reading = await automate(edit, plain(LaneChange, lane, points=points, shape=shape))
         limit = None if lane.mode == "read" else POINTS_ECHOED
         response.lanes.append(lane_message(reading, edit.song.meter, limit))
@@ -57,11 +51,24 @@ def lane_message(
         bypassed=reading.bypassed,
         count=len(reading.points),
         points=[
-            song_pb2.AutomationPoint(
-                at=format_position(at, meter),
-                value=scalar(value),
-                curve=None if curve == "line" else scalar(curve),
-            )
+            _point(format_position(at, meter), value, curve)
             for at, value, curve in reading.points[:limit]
         ],
+    )
+
+
+def _breakpoint(point: song_pb2.AutomationPoint) -> Breakpoint:
+    if (point.label and point.HasField("value")) or (point.curve and point.bend):
+        raise InvalidArgument("A point takes value or label, and curve or bend, but not both.")
+    value = point.value if point.HasField("value") else point.label or None
+    return Breakpoint(point.at, value, point.bend or point.curve)
+
+
+def _point(at: str, value: Value, curve: Value) -> song_pb2.AutomationPoint:
+    return song_pb2.AutomationPoint(
+        at=at,
+        value=None if isinstance(value, str) else float(value),
+        label=value if isinstance(value, str) else "",
+        curve=curve if isinstance(curve, str) and curve != "line" else "",
+        bend=None if isinstance(curve, str) else curve,
     )
