@@ -56,7 +56,8 @@ class CompressedSource:
             if (frame.rate, frame.layout.nb_channels) != (info.rate, info.channels):
                 raise UnreadableAudio.damaged(self._path, "its rate or channels change midway")
             for packed in interleaver.resample(frame):
-                piece = np.asarray(packed.to_ndarray(), np.float32).reshape(-1, info.channels)
+                plane = np.frombuffer(packed.planes[0], np.float32, packed.samples * info.channels)
+                piece = plane.reshape(-1, info.channels)
                 if info.format == "m4a" and 0 < info.frames - decoded < len(piece):
                     piece = piece[: info.frames - decoded]  # the last frame's padding
                 decoded += len(piece)

@@ -27,6 +27,9 @@ MP3_BIT_RATES = {
     **dict.fromkeys((16_000, 22_050, 24_000), 160_000),
     **dict.fromkeys((32_000, 44_100, 48_000), 320_000),
 }
+# LAME's search for the least audible noise takes most of its time. At the top bit rate there are
+# bits to spare, and without the search the coding error is no larger.
+MP3_OPTIONS = {320_000: {"compression_level": "7"}}
 # Anything shorter fits in one packet, which players do not take for an MP3, and stays padded.
 MIN_MP3_FRAMES = 48
 
@@ -160,7 +163,8 @@ def _mp3_sink(path: Path, encoding: Encoding, rate: int, channels: int) -> Itera
 
     layout = "mono" if channels == 1 else "stereo"
     with path.open("wb") as file, av.open(file, "w", format=encoding.format) as container:
-        stream = container.add_stream("libmp3lame", rate=rate, layout=layout)
+        options = MP3_OPTIONS.get(MP3_BIT_RATES[rate], {})
+        stream = container.add_stream("libmp3lame", rate, dict(options), layout=layout)
         assert isinstance(stream, av.AudioStream)
         stream.bit_rate = MP3_BIT_RATES[rate]
         written = 0

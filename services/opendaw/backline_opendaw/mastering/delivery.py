@@ -1,15 +1,18 @@
 """Writes a finished file at a loudness target and under a true-peak ceiling."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from backline_opendaw.mastering.limiter import Limiter
-from backline_opendaw.mastering.loudness import ABSOLUTE_GATE_LUFS, WINDOW_SECONDS
+from backline_opendaw.mastering.loudness import ABSOLUTE_GATE_LUFS, WINDOW_SECONDS, Levels
 from backline_opendaw.mastering.meter import Measurement, measure
 from backline_opendaw.mastering.outline import Outline, empty_outline
 from backline_opendaw.mastering.progress import Progress, portion, reported_blocks
-from backline_service.audio import AudioReader, Encoding, open_writer, probe
+from backline_opendaw.mastering.rehearsal import Rehearsal
+from backline_opendaw.mastering.tone import equalized
+from backline_service.audio import AudioReader, Encoding, Samples, open_writer, probe
 from backline_service.audio.encode import DEFAULT_BITS
 from backline_service.errors import InvalidArgument
 from backline_service.workspace import atomic_write
@@ -23,6 +26,8 @@ TOLERANCE_LU = 0.2
 # Room under the ceiling for dither and rounding, and for what MP3 coding adds to peaks.
 MARGIN_DB = 0.02
 MP3_MARGIN_DB = 0.2
+# The whole file has more chances to overshoot than its rehearsal had.
+MP3_CAUTION = 1.5
 MAX_ATTEMPTS = 8
 # Gain spent on making up for the limiter. Past this it buys distortion, not loudness.
 MAX_MAKEUP_DB = 12.0
@@ -49,9 +54,12 @@ def deliver(
     rate: int | None = None,
     lufs: float | None = None,
     ceiling_dbtp: float | None = None,
+    tone_db: Levels | None = None,
     progress: Progress | None = None,
 ) -> Delivery:
     """Encode any readable `source`. With neither target nor ceiling its level is left alone.
+
+    `tone_db` is an equalizer's gain in each third of an octave.
 
     This blocks, so run it in a thread. If it fails, or `progress` raises, `destination` is
     as it was.
@@ -65,14 +73,15 @@ def deliver(
     rate = rate or info.rate
     encoding.check(rate, info.channels)
     with atomic_write(destination) as draft:
-        transfer = _Transfer(source, draft, encoding, rate)
+        transfer = _Transfer(source, draft, encoding, rate, info.channels, tone_db)
         if ceiling_dbtp is None:
             return transfer.run(None, progress)
         with empty_outline(rate, draft.parent) as outline:
-            with AudioReader(source, rate=rate) as reader:
-                blocks = reported_blocks(reader, portion(progress, 0, 0.3), "Analysing")
-                outline.trace(blocks, reader.channels)
-            return _master(transfer, outline, lufs, ceiling_dbtp, portion(progress, 0.3, 1))
+            rehearsal = Rehearsal(draft, encoding, rate)
+            blocks = transfer.blocks(portion(progress, 0, 0.3), "Analysing")
+            outline.trace(rehearsal.sampling(blocks), info.channels)
+            rest = portion(progress, 0.3, 1)
+            return _master(transfer, outline, rehearsal, lufs, ceiling_dbtp, rest)
 
 
 @dataclass(frozen=True)
@@ -81,17 +90,23 @@ class _Transfer:
     draft: Path
     encoding: Encoding
     rate: int
+    channels: int
+    tone_db: Levels | None
+
+    def blocks(self, progress: Progress | None, message: str) -> Iterator[Samples]:
+        with AudioReader(self.source, rate=self.rate) as reader:
+            blocks = reported_blocks(reader, progress, message)
+            yield from (
+                blocks if self.tone_db is None else equalized(blocks, self.rate, self.tone_db)
+            )
 
     def run(self, limiter: Limiter | None, progress: Progress | None) -> Delivery:
         """Write the draft, then measure what a player will get from it."""
         deepest = 0.0
-        with (
-            AudioReader(self.source, rate=self.rate) as reader,
-            open_writer(
-                self.draft, rate=self.rate, channels=reader.channels, encoding=self.encoding
-            ) as writer,
-        ):
-            for block in reported_blocks(reader, portion(progress, 0, 0.5), "Writing"):
+        with open_writer(
+            self.draft, rate=self.rate, channels=self.channels, encoding=self.encoding
+        ) as writer:
+            for block in self.blocks(portion(progress, 0, 0.5), "Writing"):
                 if limiter:
                     block, reduction = limiter.process(block, writer.frames)
                     deepest = max(deepest, reduction)
@@ -107,6 +122,7 @@ class _Transfer:
 def _master(
     transfer: _Transfer,
     outline: Outline,
+    rehearsal: Rehearsal,
     lufs: float | None,
     ceiling_dbtp: float,
     progress: Progress | None,
@@ -115,14 +131,16 @@ def _master(
     source_lufs = Limiter(outline, 0, math.inf).predicted_lufs()
     margin = MP3_MARGIN_DB if transfer.encoding.format == "mp3" else MARGIN_DB
     limiter = Limiter(outline, 0.0, ceiling_dbtp - margin)
-    aim = lufs
+    aim, makeup_db = lufs, 0.0
+    if rehearsal.worthwhile:
+        limiter, makeup_db = _aimed(limiter, source_lufs, aim, makeup_db, portion(progress, 0, 0))
+        peak_rise, loudness_rise = rehearsal.coding_effect(limiter)
+        room = max(margin, MP3_CAUTION * peak_rise + margin / 2)
+        limiter = replace(limiter, ceiling_dbtp=ceiling_dbtp - room)
+        aim = None if aim is None else aim - loudness_rise
     for attempt in range(MAX_ATTEMPTS):
         share = portion(progress, 1 - 0.25**attempt, 1 - 0.25 ** (attempt + 1))
-        makeup_db = 0.0
-        if aim is not None and source_lufs is not None:
-            plain = replace(limiter, gain_db=aim - source_lufs)
-            makeup_db = _find_makeup(plain, aim, portion(share, 0, 0))
-            limiter = replace(plain, gain_db=plain.gain_db + makeup_db)
+        limiter, makeup_db = _aimed(limiter, source_lufs, aim, makeup_db, portion(share, 0, 0))
         delivery = transfer.run(limiter, share)
         peak, reached = delivery.measurement.true_peak_dbtp, delivery.measurement.lufs
         over = -math.inf if peak is None else peak - ceiling_dbtp
@@ -130,7 +148,7 @@ def _master(
         if lufs is not None and aim is not None and reached is not None:
             miss = 0.0 if makeup_db >= MAX_MAKEUP_DB or source_lufs is None else lufs - reached
             aim += miss
-        if over <= 0 and abs(miss) <= AIM_LU * (attempt + 1):
+        if over <= 0 and abs(miss) <= min(AIM_LU * (attempt + 2), TOLERANCE_LU - AIM_LU):
             break
         if over > 0:
             # An MP3's overshoot differs each time, so step further back with every attempt.
@@ -139,9 +157,24 @@ def _master(
     return _judged(delivery, lufs, ceiling_dbtp, makeup_db)
 
 
-def _find_makeup(plain: Limiter, lufs: float, progress: Progress | None) -> float:
+def _aimed(
+    limiter: Limiter,
+    source_lufs: float | None,
+    lufs: float | None,
+    makeup_guess_db: float,
+    progress: Progress | None,
+) -> tuple[Limiter, float]:
+    """The limiter with the gain that should give `lufs`, and how much of it is makeup."""
+    if lufs is None or source_lufs is None:
+        return limiter, 0.0
+    plain = replace(limiter, gain_db=lufs - source_lufs)
+    makeup_db = _find_makeup(plain, lufs, makeup_guess_db, progress)
+    return replace(plain, gain_db=plain.gain_db + makeup_db), makeup_db
+
+
+def _find_makeup(plain: Limiter, lufs: float, makeup: float, progress: Progress | None) -> float:
     """The further gain that wins back the loudness lost to limiting, by the secant method."""
-    makeup, slope = 0.0, 1.0
+    slope = 1.0
     previous: tuple[float, float] | None = None
     for _ in range(MAX_SEARCH_STEPS):
         if progress:

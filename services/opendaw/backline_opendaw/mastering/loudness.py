@@ -1,4 +1,4 @@
-"""K-weighting and gating, after ITU-R BS.1770."""
+"""K-weighting and gating, after ITU-R BS.1770, and loudness range after EBU Tech 3342."""
 
 import math
 
@@ -12,8 +12,11 @@ Levels = NDArray[np.float64]
 HOPS_PER_SECOND = 10
 HOPS_PER_WINDOW = 4
 WINDOW_SECONDS = HOPS_PER_WINDOW / HOPS_PER_SECOND
+HOPS_PER_SHORT_TERM = 30
 ABSOLUTE_GATE_LUFS = -70.0
 RELATIVE_GATE_LU = -10.0
+RANGE_GATE_LU = -20.0
+RANGE_PERCENTILES = (10, 95)
 OFFSET_LU = -0.691
 # 5.0 and 5.1 in WAV order. In any other layout all channels count alike.
 SURROUND_WEIGHTS = {5: (1, 1, 1, 1.41, 1.41), 6: (1, 1, 1, 0, 1.41, 1.41)}
@@ -58,16 +61,39 @@ class Rows:
         return values[:whole].reshape(-1, self._length)
 
 
-def integrated_lufs(hop_powers: Levels) -> float | None:
+def integrated_lufs(*recordings: Levels) -> float | None:
     """Gated loudness from the mean power of each 100 ms. None if no window passes the gate."""
-    if len(hop_powers) < HOPS_PER_WINDOW:
+    windows = np.concatenate([_windows(hops, HOPS_PER_WINDOW) for hops in recordings])
+    foreground = _gated(windows, RELATIVE_GATE_LU)
+    return OFFSET_LU + 10 * math.log10(foreground.mean()) if len(foreground) else None
+
+
+def range_lu(hop_powers: Levels) -> float | None:
+    """The spread of short-term loudness. None under 3 s, or if no window passes the gate."""
+    foreground = _gated(_windows(hop_powers, HOPS_PER_SHORT_TERM), RANGE_GATE_LU)
+    if not len(foreground):
         return None
-    windows = np.convolve(hop_powers, np.full(HOPS_PER_WINDOW, 1 / HOPS_PER_WINDOW), "valid")
+    low, high = np.percentile(10 * np.log10(foreground), RANGE_PERCENTILES)
+    return float(high - low)
+
+
+def sliding_lufs(hop_powers: Levels, hops: int) -> Levels:
+    """The loudness of every whole window of `hops`, no lower than the absolute gate."""
+    levels = OFFSET_LU + 10 * np.log10(np.maximum(_windows(hop_powers, hops), 1e-30))
+    return np.maximum(levels, ABSOLUTE_GATE_LUFS)
+
+
+def _windows(hop_powers: Levels, hops: int) -> Levels:
+    if len(hop_powers) < hops:
+        return np.zeros(0)
+    return np.convolve(hop_powers, np.full(hops, 1 / hops), "valid")
+
+
+def _gated(windows: Levels, relative_gate_lu: float) -> Levels:
     audible = windows[windows > 10 ** ((ABSOLUTE_GATE_LUFS - OFFSET_LU) / 10)]
     if not len(audible):
-        return None
-    foreground = audible[audible > audible.mean() * 10 ** (RELATIVE_GATE_LU / 10)]
-    return OFFSET_LU + 10 * math.log10(foreground.mean())
+        return audible
+    return audible[audible > audible.mean() * 10 ** (relative_gate_lu / 10)]
 
 
 def _sections(rate: int) -> Levels:

@@ -2,12 +2,18 @@
 
 import math
 from array import array
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from backline_opendaw.mastering.loudness import HOPS_PER_SECOND, KWeighting, Rows, integrated_lufs
+from backline_opendaw.mastering.loudness import (
+    HOPS_PER_SECOND,
+    KWeighting,
+    Levels,
+    Rows,
+    integrated_lufs,
+)
 from backline_opendaw.mastering.oversampling import Oversampler
 from backline_opendaw.mastering.progress import Progress, reported_blocks
 from backline_service.audio import AudioReader, Samples
@@ -27,6 +33,7 @@ class Measurement:
     true_peak_dbtp: float | None  # both peaks are None when every sample is zero
     sample_peak_dbfs: float | None
     clipped_samples: int  # at or over full scale
+    hop_powers: Levels = field(compare=False, repr=False)  # K-weighted, for each 100 ms
 
     @property
     def seconds(self) -> float:
@@ -62,14 +69,16 @@ class Meter:
 
     def finish(self) -> Measurement:
         last_peak = float(self._oversampler.finish().max(initial=0))
+        hop_powers = np.array(self._hop_powers)
         return Measurement(
             rate=self._rate,
             channels=self._channels,
             frames=self._frames,
-            lufs=integrated_lufs(np.array(self._hop_powers)),
+            lufs=integrated_lufs(hop_powers),
             true_peak_dbtp=_decibels(max(self._true_peak, last_peak, self._sample_peak)),
             sample_peak_dbfs=_decibels(self._sample_peak),
             clipped_samples=self._clipped_samples,
+            hop_powers=hop_powers,
         )
 
 

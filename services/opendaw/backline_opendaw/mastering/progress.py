@@ -1,6 +1,6 @@
 """Progress of work that reads a file several times."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from backline_service.audio import AudioReader, Samples
 
@@ -24,3 +24,12 @@ def reported_blocks(
         seconds += len(block) / reader.rate
         if progress:
             progress(seconds / max(seconds, reader.info.seconds), message)
+
+
+def reported(
+    blocks: Sequence[Samples], progress: Progress | None, message: str
+) -> Iterator[Samples]:
+    for done, block in enumerate(blocks, 1):
+        yield block
+        if progress:
+            progress(done / len(blocks), message)

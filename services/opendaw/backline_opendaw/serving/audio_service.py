@@ -1,7 +1,117 @@
 """The RPCs that measure, master and transcribe audio files."""
 
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from backline.opendaw.v1 import audio_pb2 as pb
+from backline.rack.v1.results_pb2 import Job
+from backline_opendaw.editing import timeline
+from backline_opendaw.editing.parts import Part, write_part
+from backline_opendaw.editing.tracks import TrackChange, change_track, require_kind
+from backline_opendaw.notation import (
+    MeterChange,
+    MeterMap,
+    Span,
+    TempoChange,
+    TempoMap,
+    format_range,
+    parse_signature,
+)
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.names import checked_name, find_named
+from backline_opendaw.project.song import TrackKind
+from backline_opendaw.serving.side_process import SideProcesses
 from backline_opendaw.serving.tool_set import ToolSet
+from backline_opendaw.transcription.timing import Timing, parse_quantize
+from backline_service.errors import InvalidArgument
+from backline_service.handlers import Context
+from backline_service.jobs import Progress
+
+# With to_track the notes are in the song, where daw_notes_read gives any part of them.
+MAX_ECHO_CHARACTERS = 2000
 
 
 class AudioService(ToolSet):
-    pass
+    async def AudioAnalyze(
+        self, request: pb.AudioAnalyzeRequest, context: Context
+    ) -> pb.AudioAnalyzeResponse:
+        return pb.AudioAnalyzeResponse(job=self._start("analyze_tool", request))
+
+    async def AudioMaster(
+        self, request: pb.AudioMasterRequest, context: Context
+    ) -> pb.AudioMasterResponse:
+        return pb.AudioMasterResponse(job=self._start("master_tool", request))
+
+    async def AudioTranscribe(
+        self, request: pb.AudioTranscribeRequest, context: Context
+    ) -> pb.AudioTranscribeResponse:
+        path = self.studio.workspace.readable(request.file)
+        tempo = TempoMap.constant(request.bpm) if request.bpm else None
+        timing, project = Timing(tempo, grid=parse_quantize(request.quantize)), None
+        if request.to_track:
+            checked_name(request.to_track, "track")
+            project = await self.library.choose(request.project, create=True)
+            async with project.edit() as edit:
+                timing = _timing_in(edit, request, timing)
+        elif request.at:
+            raise InvalidArgument("`at` is a place on a track. Give to_track too, or leave it out.")
+
+        async def work(progress: Progress) -> pb.AudioTranscribeResponse:
+            response: pb.AudioTranscribeResponse
+            response, sound = await self._aside(
+                "transcribe_tool", progress, path, request.kind, timing
+            )
+            if project and response.count:
+                progress(1, "Writing the notes")
+                async with project.edit("audio_transcribe") as edit:
+                    await _write(edit, request, response, sound)
+            elif project:
+                response.warnings.append("Nothing was written to the track.")
+            return response
+
+        return pb.AudioTranscribeResponse(job=self.jobs.start(work))
+
+    @cached_property
+    def _side_processes(self) -> SideProcesses:
+        return SideProcesses()
+
+    def _start(self, tool: str, request: object) -> Job:
+        workspace = self.studio.workspace
+        return self.jobs.start(lambda progress: self._aside(tool, progress, request, workspace))
+
+    async def _aside(self, tool: str, progress: Progress, *arguments: object) -> Any:
+        """Call `run` in the module of that name beside this one."""
+        function = f"{__package__}.{tool}:run"
+        return await self._side_processes.run(function, *arguments, progress=progress)
+
+
+def _timing_in(edit: Edit, request: pb.AudioTranscribeRequest, timing: Timing) -> Timing:
+    """In a song that has begun, the notes line up with the same file placed at the same point."""
+    song, at = edit.song, timeline.position(edit, request.at)
+    if track := find_named(request.to_track, song.tracks):
+        require_kind(track, TrackKind.INSTRUMENT, "notes")
+    if not song.end and not timing.tempo:
+        return timing
+    return replace(timing, tempo=timing.tempo or song.tempo, meter=song.meter, at=at)
+
+
+async def _write(
+    edit: Edit, request: pb.AudioTranscribeRequest, found: pb.AudioTranscribeResponse, sound: str
+) -> None:
+    if not edit.song.end:
+        await timeline.set_tempo(edit, [TempoChange(0, found.bpm)])
+        if found.HasField("bpm_confidence"):
+            await timeline.set_meter(edit, MeterMap([MeterChange(1, parse_signature(found.sig))]))
+    track = find_named(request.to_track, edit.song.tracks)
+    track = track or await change_track(edit, TrackChange(request.to_track, sound=sound))
+    part = Part(track.name, request.at, notes=found.notes, grid=found.grid, chords=found.chords)
+    written = await write_part(edit, part)
+    regions = [each for each in written.track.regions if each.id in written.region_ids]
+    spans = [edit.song.span_of(region) for region in regions]
+    covered = Span(min(span.start for span in spans), max(span.end for span in spans))
+    found.project, found.track = edit.project, track.name
+    found.range = format_range(covered, edit.song.meter)
+    found.warnings.extend(written.warnings)
+    if len(found.notes + found.grid + found.chords) > MAX_ECHO_CHARACTERS:
+        found.notes = found.grid = found.chords = ""

@@ -1,0 +1,1 @@
+"""What audio sounds like, in figures: tempo, key, chords, form, masking and faults."""

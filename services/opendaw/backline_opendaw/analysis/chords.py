@@ -1,0 +1,99 @@
+"""The run of chords that best explains the pitches heard, with few changes."""
+
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+from backline_opendaw.analysis.features import CHROMA_FPS, Features, unit_rows
+from backline_opendaw.analysis.key import MIN_TONAL, Key, with_overtones
+from backline_opendaw.analysis.paths import best_path
+from backline_opendaw.mastering.loudness import Levels
+
+NO_CHORD = "N.C."
+# Each quality's semitones, and its handicap: a rarer chord must fit better to be chosen.
+QUALITIES = {
+    "": ((0, 4, 7), 0.0),
+    "m": ((0, 3, 7), 0.0),
+    "7": ((0, 4, 7, 10), 0.03),
+    "maj7": ((0, 4, 7, 11), 0.04),
+    "m7": ((0, 3, 7, 10), 0.03),
+    "sus4": ((0, 5, 7), 0.07),
+    "dim": ((0, 3, 6), 0.05),
+    "m7b5": ((0, 3, 6, 10), 0.06),
+    "aug": ((0, 4, 8), 0.08),
+}
+SHARP_NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
+FLAT_NAMES = ("C", "Db", "D", "Eb", "E", "F", "Gb", "G", "Ab", "A", "Bb", "B")
+USUAL_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+BASS_SHARE = 0.25
+CHANGE_COST = 0.7
+NO_CHORD_FIT = 0.4
+# A stab's chord holds through the gap to the next one.
+HOLD_S = 2.0
+SHARPNESS = 25.0
+
+
+@dataclass(frozen=True)
+class HeardChord:
+    start_s: float
+    end_s: float
+    symbol: str
+    confidence: float
+
+
+def find_chords(features: Features, beats: Levels | None, key: Key | None) -> list[HeardChord]:
+    """Changes fall on `beats`, where there are any."""
+    fits = _fits(features)
+    seconds = len(fits) / CHROMA_FPS
+    starts = np.arange(0, seconds, 2 / CHROMA_FPS) if beats is None else beats
+    starts = starts[starts < features.last_sound_s]
+    edges = np.append(starts, features.last_sound_s)
+    # Frame n is centred on its time, so it covers half a frame on either side.
+    frames = np.ceil(edges * CHROMA_FPS).astype(int).clip(0, len(fits))
+    sums = np.array([fits[a:b].sum(axis=0) for a, b in pairwise(frames)])
+    if not len(sums):
+        return []
+    names = _root_names(key)
+    symbols = [*(names[root] + quality for quality in QUALITIES for root in range(12)), NO_CHORD]
+    chords, first = [], 0
+    for state, run in groupby(best_path(sums, CHANGE_COST)):
+        end = first + len(list(run))
+        heard = fits[frames[first] : frames[end]]
+        heard = heard[heard.any(axis=1)]
+        mean = heard.mean(axis=0) if len(heard) else np.zeros(len(symbols))
+        chances = np.exp(SHARPNESS * (mean - mean.max()))
+        confidence = float(chances[state] / chances.sum())
+        chords.append(
+            HeardChord(float(edges[first]), float(edges[end]), symbols[state], confidence)
+        )
+        first = end
+    return chords
+
+
+def _fits(features: Features) -> NDArray[np.float32]:
+    """For each frame, how well each chord fits, and last how well none does."""
+    templates = np.zeros((len(QUALITIES), 12, 12))
+    for row, (semitones, _) in zip(templates, QUALITIES.values(), strict=True):
+        notes = with_overtones(np.isin(np.arange(12), semitones).astype(np.float64))
+        row[:] = [np.roll(notes, root) for root in range(12)]
+    handicaps = np.repeat([handicap for _, handicap in QUALITIES.values()], 12)
+    harmony = uniform_filter1d(features.harmony, 3, axis=0).clip(0)
+    fits = unit_rows(harmony) @ unit_rows(templates.reshape(-1, 12)).T - handicaps
+    fits += BASS_SHARE * np.tile(unit_rows(features.bass) ** 2, len(QUALITIES))
+    level, hold = np.linalg.norm(harmony, axis=1), round(HOLD_S * CHROMA_FPS)
+    tonal = features.tonal > MIN_TONAL
+    fits *= (tonal * level / (maximum_filter1d(level, hold) + 1e-9))[:, np.newaxis]
+    none = NO_CHORD_FIT * ~maximum_filter1d(tonal, hold)
+    return np.column_stack([fits, none]).astype(np.float32)
+
+
+def _root_names(key: Key | None) -> tuple[str, ...]:
+    if key is None:
+        return USUAL_NAMES
+    sharps = (key.relative if key.minor else key).tonic * 7 % 12
+    if sharps > 6 or key.name == "Eb minor":
+        return FLAT_NAMES
+    return SHARP_NAMES if sharps > 2 else USUAL_NAMES

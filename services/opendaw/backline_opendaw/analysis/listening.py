@@ -1,0 +1,57 @@
+"""One file's analysis: reads it once for levels, and again only if its music is asked about."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from backline_opendaw.analysis.beats import Pulse, find_pulse
+from backline_opendaw.analysis.chords import HeardChord, find_chords
+from backline_opendaw.analysis.features import extract, mono_blocks
+from backline_opendaw.analysis.key import Key, find_key
+from backline_opendaw.analysis.sections import Section, find_sections
+from backline_opendaw.mastering.meter import Measurement
+from backline_opendaw.mastering.progress import Progress, portion
+from backline_opendaw.mastering.spectrum import Spectrum, survey
+from backline_service.audio import AudioInfo, probe
+
+MUSICAL = frozenset({"tempo", "beats", "key", "chords", "sections"})
+# What these keep grows with the file, by about 100 MB an hour.
+TIMED = MUSICAL | {"masking"}
+MAX_TIMED_HOURS = 2
+
+
+@dataclass(eq=False)
+class Analysis:
+    path: Path
+    info: AudioInfo
+    measured: Measurement
+    spectrum: Spectrum
+    too_long: bool  # for the measures in TIMED
+    pulse: Pulse | None = None
+    key: Key | None = None
+    tuning_cents: float = 0.0
+    chords: list[HeardChord] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+
+
+def analyse(
+    path: Path, measures: Set[str], bpm: float | None = None, progress: Progress | None = None
+) -> Analysis:
+    info = probe(path)
+    too_long = info.seconds > MAX_TIMED_HOURS * 3600
+    wanted = measures - TIMED if too_long else measures
+    share = 0.6 if wanted & MUSICAL else 1.0
+    keep_timeline = bool(wanted & {"sections", "masking"})
+    measured, spectrum = survey(path, portion(progress, 0, share), keep_timeline=keep_timeline)
+    analysis = Analysis(path, info, measured, spectrum, too_long)
+    if measured.silent or not wanted & MUSICAL:
+        return analysis
+    features = extract(mono_blocks(path, measured, portion(progress, share, 1)))
+    analysis.pulse = pulse = find_pulse(features, bpm)
+    analysis.key, analysis.tuning_cents = find_key(features), features.tuning_cents
+    if "chords" in wanted and analysis.key:
+        analysis.chords = find_chords(features, pulse.beats if pulse else None, analysis.key)
+    if "sections" in wanted:
+        downbeats = pulse.downbeats if pulse else None
+        analysis.sections = find_sections(features, spectrum, downbeats, measured.seconds)
+    return analysis

@@ -1,0 +1,197 @@
+"""audio_analyze, as it runs in the side process."""
+
+from collections.abc import Set
+from pathlib import Path
+
+import numpy as np
+
+from backline.opendaw.v1 import audio_pb2 as pb
+from backline_opendaw.analysis import findings, picture
+from backline_opendaw.analysis.beats import Pulse
+from backline_opendaw.analysis.comparison import compare
+from backline_opendaw.analysis.listening import Analysis, analyse
+from backline_opendaw.analysis.masking import find_clashes
+from backline_opendaw.analysis.sections import Section
+from backline_opendaw.analysis.stereo import stereo_of
+from backline_opendaw.mastering import loudness
+from backline_opendaw.mastering.progress import Progress, portion
+from backline_opendaw.mastering.spectrum import band_levels
+from backline_opendaw.serving.audio_batch import (
+    bands_message,
+    entries,
+    failure_of_all,
+    failure_of_file,
+    rounded,
+)
+from backline_service.workspace import Workspace
+
+DEFAULT_MEASURES = ("loudness", "spectrum", "stereo", "tempo", "key")
+MAX_PICTURES = 8
+CLASHES_IN_WORDS = 4
+CURVE_POINTS = 60
+
+
+def run(
+    request: pb.AudioAnalyzeRequest, workspace: Workspace, progress: Progress
+) -> pb.AudioAnalyzeResponse:
+    measures = set(request.measures or DEFAULT_MEASURES)
+    measures |= {"sections"} if request.by_section else set()
+    measures |= {"tempo"} if request.bpm else set()
+    files, response = entries(workspace, request.files), pb.AudioAnalyzeResponse()
+    reference, steps = None, len(files) + bool(request.reference)
+    if request.reference:
+        path, general = workspace.readable(request.reference), measures & set(DEFAULT_MEASURES)
+        reference = analyse(path, general, None, portion(progress, 0, 1 / steps))
+        response.reference.CopyFrom(_described(reference, general, None, by_section=False))
+        response.reference.path = workspace.relative(path)
+    heard: dict[str, Analysis] = {}
+    for index, (name, file) in enumerate(files, steps - len(files)):
+        step = portion(progress, index / steps, (index + 1) / steps)
+        draws = request.picture and len(response.pictures) < MAX_PICTURES
+        try:
+            if not isinstance(file, Path):
+                raise file
+            analysis = analyse(file, measures, request.bpm or None, portion(step, 0, 1 - draws / 4))
+            message = _described(analysis, measures, request.bpm or None, request.by_section)
+            if reference:
+                _add_comparison(message, analysis, reference)
+            if draws:
+                drawn = picture.draw(analysis, portion(step, 0.75, 1))
+                response.pictures.add(mime_type="image/png", data=drawn)
+            heard[name] = analysis
+        except Exception as error:
+            message = pb.AnalyzedAudio(error=failure_of_file(error))
+        message.path = name
+        response.files.append(message)
+    if not heard:
+        response.failure.CopyFrom(failure_of_all([each.error for each in response.files]))
+    elif "masking" in measures:
+        _add_masking(response, heard)
+    if request.picture and len(heard) > MAX_PICTURES:
+        response.findings.append(f"Only the first {MAX_PICTURES} files are drawn.")
+    return response
+
+
+def _described(
+    analysis: Analysis, measures: Set[str], bpm: float | None, by_section: bool
+) -> pb.AnalyzedAudio:
+    info, key = analysis.info, analysis.key
+    message = pb.AnalyzedAudio(
+        format=info.format,
+        rate=info.rate,
+        channels=info.channels,
+        bits=info.bits,
+        seconds=rounded(analysis.measured.seconds, 3 if analysis.measured.seconds > 0.1 else 6),
+        silent=analysis.measured.silent,
+        sections=[_section(each, analysis, by_section) for each in analysis.sections],
+        findings=findings.findings(analysis, measures, bpm),
+    )
+    if "loudness" in measures:
+        message.loudness.CopyFrom(_loudness(analysis))
+    if "spectrum" in measures and (bands := band_levels(analysis.spectrum.powers)):
+        message.spectrum.CopyFrom(bands_message(bands))
+    if "stereo" in measures and (stereo := stereo_of(analysis.spectrum)):
+        figures = {name: rounded(value) for name, value in vars(stereo).items()}
+        message.stereo.MergeFrom(pb.AudioStereo(**figures))
+        message.stereo.SetInParent()
+    if measures & {"tempo", "beats"} and analysis.pulse:
+        message.tempo.CopyFrom(_tempo(analysis.pulse, with_beats="beats" in measures))
+    if "key" in measures and key:
+        message.key.name, message.key.relative = key.name, key.relative.name
+        message.key.confidence = round(key.confidence, 2)
+        message.key.tuning_cents = round(analysis.tuning_cents)
+    for chord in analysis.chords:
+        message.chords.add(
+            start_s=rounded(chord.start_s), chord=chord.symbol, confidence=rounded(chord.confidence)
+        )
+    return message
+
+
+def _loudness(analysis: Analysis) -> pb.AudioLoudness:
+    measured, hops = analysis.measured, analysis.measured.hop_powers
+    audible = measured.lufs is not None
+    momentary = loudness.sliding_lufs(hops, loudness.HOPS_PER_WINDOW)
+    short_term = loudness.sliding_lufs(hops if audible else hops[:0], loudness.HOPS_PER_SHORT_TERM)
+    step_s = max(3, -(-len(short_term) // (CURVE_POINTS * loudness.HOPS_PER_SECOND)))
+    means = analysis.spectrum.means
+    return pb.AudioLoudness(
+        lufs=rounded(measured.lufs),
+        short_term_max_lufs=rounded(short_term.max()) if len(short_term) else None,
+        momentary_max_lufs=rounded(momentary.max()) if audible else None,
+        range_lu=rounded(loudness.range_lu(hops), 1),
+        true_peak_dbtp=rounded(measured.true_peak_dbtp),
+        sample_peak_dbfs=rounded(measured.sample_peak_dbfs),
+        clipped_samples=min(measured.clipped_samples, 2**32 - 1),
+        dc_offset=rounded(means[np.abs(means).argmax()], 4),
+        short_term_lufs=short_term[:: step_s * loudness.HOPS_PER_SECOND].round(1),
+        short_term_step_s=step_s if len(short_term) else None,
+    )
+
+
+def _tempo(pulse: Pulse, *, with_beats: bool) -> pb.AudioTempo:
+    return pb.AudioTempo(
+        bpm=rounded(pulse.bpm, 3 if pulse.steady else 1),
+        confidence=rounded(pulse.confidence),
+        alternatives=[round(bpm, 2) for bpm in pulse.alternatives],
+        steady=pulse.steady,
+        beats_per_bar=pulse.beats_per_bar,
+        first_downbeat_s=pulse.beats.round(3)[pulse.first_downbeat],
+        downbeat_confidence=rounded(pulse.downbeat_confidence),
+        beats_s=pulse.beats.round(3) if with_beats else None,
+    )
+
+
+def _section(section: Section, analysis: Analysis, with_levels: bool) -> pb.AudioSection:
+    message = pb.AudioSection(
+        label=section.label,
+        start_s=rounded(section.start_s),
+        end_s=rounded(section.end_s),
+        confidence=rounded(section.confidence),
+    )
+    if with_levels and len(rows := analysis.spectrum.timeline[section.hops]):
+        means = rows.mean(axis=0, dtype=np.float64)
+        thirds, side = means[:-1], means[-1]
+        is_stereo = analysis.measured.channels == 2 and thirds.any()
+        levels = pb.AudioSection(
+            lufs=rounded(loudness.integrated_lufs(analysis.measured.hop_powers[section.hops]), 1),
+            spectrum=bands_message(band_levels(thirds)),
+            width=rounded(side / thirds.sum()) if is_stereo else None,
+        )
+        message.MergeFrom(levels)
+    return message
+
+
+def _add_comparison(message: pb.AnalyzedAudio, analysis: Analysis, reference: Analysis) -> None:
+    difference = compare(analysis, reference)
+    message.findings.extend(findings.differences(difference))
+    if difference:
+        figures = pb.AudioDifference(
+            loudness_lu=rounded(difference.loudness_lu, 1),
+            range_lu=rounded(difference.range_lu, 1),
+            true_peak_db=rounded(difference.true_peak_db, 1),
+            width=rounded(difference.width),
+            spectrum=bands_message(difference.bands),
+        )
+        message.versus_reference.CopyFrom(figures)
+
+
+def _add_masking(response: pb.AudioAnalyzeResponse, heard: dict[str, Analysis]) -> None:
+    stems = {name: each for name, each in heard.items() if not each.measured.silent}
+    if len(stems) < 2:
+        response.findings.append("Masking needs two or more stems of one song, with sound in them.")
+        return
+    paths = list(stems)
+    short = [Path(path).stem for path in paths]
+    names = short if len(set(short)) == len(short) else paths
+    clashes = find_clashes([each.spectrum for each in stems.values()])
+    for clash in clashes:
+        response.masking.add(
+            files=[paths[index] for index in clash.stems],
+            low_hz=clash.low_hz,
+            high_hz=clash.high_hz,
+            overlap=rounded(clash.overlap),
+        )
+    for clash in clashes[:CLASHES_IN_WORDS]:
+        response.findings.append(findings.clash_in_words(clash, *(names[at] for at in clash.stems)))
+    if not clashes:
+        response.findings.append("No two of the stems mask each other.")

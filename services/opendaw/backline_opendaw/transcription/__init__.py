@@ -1,0 +1,1 @@
+"""Audio to notes: drums, one melodic line, or chords."""
