@@ -1,0 +1,43 @@
+"""Choosing who answers a search: the knowledge server if it can, and otherwise the tree."""
+
+import asyncio
+import re
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from backline_corpus.repository import Reading
+from backline_corpus.search.local import Found, LocalSearch
+from backline_corpus.settings import CorpusSettings
+from backline_corpus.tree import Tree
+
+
+class Rulings:
+    def __init__(self, settings: CorpusSettings, tree: Tree, cache: Path | None) -> None:
+        self._settings = settings
+        self.local = LocalSearch(tree, cache, settings.embedding_model)
+
+    async def search(self, reading: Reading, query: str, limit: int) -> tuple[Found, str]:
+        """What was found, and why the knowledge server, if there is one, did not find it."""
+        files = await asyncio.to_thread(lambda: reading.contents.documents)
+        fallback = ""
+        if url := self._settings.knowledge_mcp:
+            # An address may carry a password or a key.
+            address = re.sub(r"(?<=//)[^/]*@|[?#].*", "", url.strip())
+            # The MCP client takes most of a second to import.
+            await asyncio.to_thread(import_module, "backline_corpus.search.knowledge")
+            from backline_corpus.search.knowledge import Declined, ask
+
+            try:
+                hits = await ask(self._settings, reading.contents.layout.source, query, limit)
+                found = await asyncio.to_thread(
+                    self.local.confirm, files, hits, limit, reading.skipped
+                )
+                if found.rulings:
+                    searched = f"{self._settings.knowledge_search_tool} at {address}"
+                    return replace(found, searched=searched), ""
+                fallback = f"{address} found nothing{' that the tree still holds' * bool(hits)}."
+            except Declined as reason:
+                fallback = f"{address} {reason}."
+        found = await asyncio.to_thread(self.local.search, files, query, limit, reading.skipped)
+        return found, fallback

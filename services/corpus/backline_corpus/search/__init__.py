@@ -1,0 +1,1 @@
+"""Finding rulings: the index, the embedding model, ranking and the knowledge server."""

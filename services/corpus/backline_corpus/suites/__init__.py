@@ -1,0 +1,1 @@
+"""Which conformance and ratchet suites reach a path, read from their source."""
