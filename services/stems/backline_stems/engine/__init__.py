@@ -1,0 +1,1 @@
+"""What runs in the model process: decoding, chunking, the networks, and writing."""

@@ -1,0 +1,126 @@
+"""Warm networks on one device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from backline_service.audio import Samples
+from backline_service.errors import LimitExceeded
+from backline_stems.engine import hardware
+from backline_stems.networks.loading import load_separator
+from backline_stems.networks.separator import Layout, Separator
+from backline_stems.orders import BadWeights, Checkpoint
+from backline_stems.settings import Precision, StemsSettings
+
+# For each stem wanted, the indexes of the network's outputs that add up to it.
+Picks = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Account:
+    device: str
+    precision: str
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    checkpoint: Checkpoint
+    asked_dtype: torch.dtype
+    separator: Separator
+
+
+class Runner:
+    def __init__(self, settings: StemsSettings) -> None:
+        self.device = hardware.choose_device(settings.device)
+        self._full_batch = settings.batch or hardware.DEFAULT_BATCH[self.device.type]
+        self.batch = self._full_batch
+        self._loaded: dict[str, _Loaded] = {}
+        self._warnings: list[str] = []
+        self._dtypes: set[torch.dtype] = set()
+        if settings.threads:
+            torch.set_num_threads(settings.threads)
+
+    def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
+        dtype = torch.float32 if precision == "fp32" else hardware.fastest_dtype(self.device)
+        self.batch, self._warnings, self._dtypes = self._full_batch, [], set()
+        self._loaded = {
+            name: loaded
+            for name, loaded in self._loaded.items()
+            if loaded.checkpoint in checkpoints and loaded.asked_dtype == dtype
+        }
+        for checkpoint in checkpoints:
+            if checkpoint.name not in self._loaded:
+                self._load(checkpoint, dtype)
+            self._dtypes.add(self._loaded[checkpoint.name].separator.dtype)
+
+    def layout(self, name: str) -> Layout:
+        return self._loaded[name].separator.layout
+
+    def run(self, name: str, chunks: Sequence[Samples], picks: Picks) -> list[Samples]:
+        """Silence is answered with silence, at no cost."""
+        sounding = [bool(chunk.any()) for chunk in chunks]
+        waiting = [chunk for chunk, sounds in zip(chunks, sounding, strict=True) if sounds]
+        answers: list[Samples] = []
+        while batch := waiting[len(answers) : len(answers) + self.batch]:
+            answers.extend(self._attempt(name, batch, picks))
+        silence = np.broadcast_to(np.float32(0), (len(picks), *chunks[0].shape))
+        return [answers.pop(0) if sounds else silence for sounds in sounding]
+
+    def account(self) -> Account:
+        names = sorted(hardware.PRECISION_NAMES[dtype] for dtype in self._dtypes)
+        return Account(self.device.type, "+".join(names), list(self._warnings))
+
+    def rest(self) -> None:
+        hardware.release_freed_memory(self.device)
+
+    def _load(self, checkpoint: Checkpoint, dtype: torch.dtype) -> None:
+        try:
+            with torch.no_grad():
+                separator = load_separator(checkpoint, self.device, dtype)
+        except Exception as error:
+            if hardware.is_out_of_memory(error):
+                raise self._too_large(checkpoint.name) from error
+            if isinstance(error, BadWeights):
+                raise
+            # Whatever a library raises over a file that it cannot use.
+            cause = " ".join(str(error).split())[:300]
+            raise BadWeights(
+                f"The {checkpoint.name} weights do not load. Replace or remove "
+                f"{' and '.join(map(str, checkpoint.paths))}. {type(error).__name__}: {cause}"
+            ) from error
+        self._loaded[checkpoint.name] = _Loaded(checkpoint, dtype, separator)
+
+    def _attempt(self, name: str, batch: Sequence[Samples], picks: Picks) -> list[Samples]:
+        """The answers, or none after a change that gives the next attempt a better chance."""
+        loaded = self._loaded[name]
+        try:
+            with torch.inference_mode():
+                outputs = loaded.separator.forward(
+                    torch.from_numpy(np.stack(batch)).to(self.device)
+                )
+                stems = torch.stack([outputs[:, list(pick)].sum(1) for pick in picks], 1)
+                if stems.sum().isfinite():
+                    return list(stems.cpu().numpy())
+        except Exception as error:
+            if not hardware.is_out_of_memory(error):
+                raise
+            if len(batch) == 1:
+                raise self._too_large(name) from error
+            self.batch = len(batch) // 2
+            self._warnings.append(f"Memory ran short, so the batch was halved to {self.batch}.")
+            return []
+        if loaded.separator.dtype is torch.float32:
+            raise BadWeights(f"The {name} weights give NaN for this audio. Try another mode.")
+        self._warnings.append(f"{name} overflowed 16 bits, so it went on in fp32.")
+        self._dtypes.add(torch.float32)
+        self._load(loaded.checkpoint, torch.float32)
+        return []
+
+    def _too_large(self, name: str) -> LimitExceeded:
+        return LimitExceeded(
+            f"The {self.device.type} has too little free memory for {name}, even one chunk at a "
+            "time. Free some, or choose a lighter mode."
+        )

@@ -1,0 +1,1 @@
+"""The separation networks: one module for each family, all behind `loading.load_separator`."""

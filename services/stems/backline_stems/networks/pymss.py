@@ -1,0 +1,89 @@
+"""RoFormers, SCNet and MDX23C, built by pymss-core from a YAML config and a checkpoint."""
+
+import inspect
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from pymss_core import to_attrdict, unwrap_state_dict
+from pymss_core.modules.bs_roformer import BSRoformer, MelBandRoformer
+from pymss_core.modules.mdx23c_tfc_tdf_v3 import TFC_TDF_net
+from pymss_core.modules.scnet import SCNet
+from torch import Tensor, nn
+from torch.nn import functional
+
+from backline_stems.networks.separator import Layout, Separator, autocast
+from backline_stems.orders import BadWeights, Checkpoint
+
+
+class _ConfigLoader(yaml.SafeLoader):
+    """Plain data, plus the tuples that published configs use."""
+
+
+_ConfigLoader.add_constructor(
+    "tag:yaml.org,2002:python/tuple", lambda loader, node: tuple(loader.construct_sequence(node))
+)
+
+
+def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Separator:
+    config_path, weights_path = checkpoint.paths
+    config = to_attrdict(yaml.load(config_path.read_bytes(), _ConfigLoader))
+    model = _build(checkpoint.architecture, config)
+    model.load_state_dict(_tensors(weights_path), strict=True)
+    model.to(device).eval()
+    target = config.training.get("target_instrument")
+    outputs = tuple(name.lower() for name in ([target] if target else config.training.instruments))
+    layout = Layout(outputs, config.audio.chunk_size, config.audio.sample_rate)
+    # The last layers' 16-bit output would go straight into an inverse FFT, which needs floats.
+    if isinstance(model, SCNet):
+        model.decoder[-1].register_forward_hook(_as_float)
+    if isinstance(model, TFC_TDF_net):
+        model.final_conv.register_forward_hook(_as_float)
+    channels = 2 if getattr(model, "stereo", True) else 1
+
+    def forward(mix: Tensor) -> Tensor:
+        # A mono network takes each side alone.
+        stems = model(mix.reshape(-1, channels, layout.chunk))
+        # One-stem networks give no stem axis, and some round the length down to whole hops.
+        stems = stems.reshape(len(mix), 2 // channels, len(outputs), channels, -1)
+        stems = stems.transpose(1, 2).flatten(2, 3)
+        return functional.pad(stems, (0, layout.chunk - stems.shape[-1]))
+
+    return Separator(layout, dtype, autocast(forward, dtype))
+
+
+def _build(architecture: str, config: Any) -> nn.Module:
+    """Where pymss-core's defaults differ from those of the code that trained the weights, the
+    latter are restored."""
+    model: nn.Module
+    if architecture == "mdx23c":
+        model = TFC_TDF_net(config)
+    elif architecture == "scnet":
+        model = SCNet(**config.model)
+    elif architecture == "bs_roformer":
+        # Left off, the weights load and the output is subtly wrong.
+        model = BSRoformer(**{"zero_dc": True} | config.model)
+    else:
+        # Left alone, the mask network is built one layer short.
+        default_depth = (
+            inspect.signature(MelBandRoformer).parameters["mask_estimator_depth"].default
+        )
+        depth = config.model.get("mask_estimator_depth", default_depth)
+        model = MelBandRoformer(**{"mlp_hidden_layers": depth} | config.model)
+    return model
+
+
+def _tensors(path: Path) -> Any:
+    try:
+        return unwrap_state_dict(torch.load(path, "cpu", weights_only=True))
+    except pickle.UnpicklingError as error:
+        raise BadWeights(
+            f"{path} is damaged or holds more than tensors, so it was not loaded. "
+            "Replace or remove it."
+        ) from error
+
+
+def _as_float(_module: nn.Module, _inputs: object, output: Tensor) -> Tensor:
+    return output.float()

@@ -1,0 +1,36 @@
+"""What the engine needs of any network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+Forward = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Layout:
+    outputs: tuple[str, ...]
+    chunk: int
+    rate: int = 44_100
+    # Whether a short last chunk is centred in its surroundings, or followed by silence. Each
+    # network gets what its authors' code gives it: Spleeter loses a decibel otherwise.
+    centred: bool = False
+
+
+@dataclass(frozen=True)
+class Separator:
+    layout: Layout
+    # The precision of its products. Audio goes in and out as float32.
+    dtype: torch.dtype
+    # From (batch, 2, chunk) to (batch, outputs, 2, chunk).
+    forward: Forward
+
+
+def autocast(forward: Forward, dtype: torch.dtype) -> Forward:
+    def run(mix: Tensor) -> Tensor:
+        with torch.autocast(mix.device.type, dtype):
+            return forward(mix).float()
+
+    return forward if dtype is torch.float32 else run

@@ -1,0 +1,33 @@
+"""The stem service's own `BACKLINE_STEMS_*` variables."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+Precision = Literal["auto", "fp32"]
+
+
+class StemsSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="BACKLINE_STEMS_", env_ignore_empty=True)
+
+    # A folder of the user's, looked in first and never written.
+    weights: Path | None = None
+    # A server laid out like that folder, asked instead of the publishers.
+    mirror: str | None = None
+    cache_home: Path = Field(default=Path("~/.cache"), validation_alias="XDG_CACHE_HOME")
+    device: Device = "auto"
+    precision: Precision = "auto"
+    overlap: float = Field(default=0.25, ge=0, le=0.75)
+    # Chunks in one pass through a network. The default depends on the device.
+    batch: int | None = Field(default=None, ge=1, le=256)
+    threads: int | None = Field(default=None, ge=1, le=1024)
+    keep_warm_s: float = Field(default=600, ge=0)
+    # The address of a Ray cluster.
+    cluster: str | None = None
+
+    @property
+    def downloads(self) -> Path:
+        return self.cache_home.expanduser().resolve() / "backline" / "stems"
