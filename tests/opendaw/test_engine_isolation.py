@@ -12,7 +12,7 @@ from backline_opendaw.engine.programs import find_chromiums
 from backline_opendaw.engine.samples import SampleStore
 from backline_opendaw.engine.server import PageServer
 from backline_opendaw.engine.settings import EngineSettings
-from backline_service.errors import Unavailable
+from backline_service.errors import Conflict, Unavailable
 from backline_service.workspace import Workspace
 from tests.opendaw.engine_studio import open_studio
 
@@ -97,7 +97,7 @@ async def test_every_attempt_is_noticed_when_the_browser_is_not_confined():
                 await asyncio.wait_for(reached.wait(), 30)
 
 
-async def test_the_engines_page_reaches_no_other_port(tmp_path):
+async def test_the_engines_page_reaches_no_other_port_and_no_file(tmp_path):
     async with open_studio(tmp_path) as studio, listening() as (at, reached):
         for name, attempt in ATTEMPTS.items():
             await studio.bridge.evaluate(as_script(attempt), at, deadline_s=20)
@@ -107,16 +107,17 @@ async def test_the_engines_page_reaches_no_other_port(tmp_path):
             await studio.bridge.evaluate(f"async at => {{{NAVIGATION}}}", at)
         assert not studio.bridge.running
 
-        od, _ = await studio.build(
-            """script(sine([[0, 960, 69]]), `
-                const request = new XMLHttpRequest()
-                request.open("GET", "http://${argument}/", false)
-                request.send()`)""",
-            at,
-        )
-        (file,) = await studio.render(od, studio.output("script.wav"))
-
-        assert any("Failed to execute 'send'" in warning for warning in file.warnings)
+        (tmp_path / "private.txt").write_text("private")
+        for address in (f"http://{at}/", (tmp_path / "private.txt").as_uri()):
+            od, _ = await studio.build(
+                """script(sine([[0, 960, 69]]), `
+                    const request = new XMLHttpRequest()
+                    request.open("GET", "${argument}", false)
+                    request.send()`)""",
+                address,
+            )
+            with pytest.raises(Conflict, match="Failed to execute 'send'"):
+                await studio.render(od, studio.output("script.wav"))
         assert not reached.is_set()
 
 

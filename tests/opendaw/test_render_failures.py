@@ -9,6 +9,7 @@ import pytest
 
 from backline_opendaw.render import Pulses, Seconds
 from backline_service.errors import (
+    Conflict,
     InvalidArgument,
     LimitExceeded,
     NotFound,
@@ -51,10 +52,9 @@ def render_in_background(studio, od, *outputs, until, **options):
     return asyncio.create_task(studio.render(od, *outputs, progress=progress, **options)), reached
 
 
-async def test_absent_files_and_a_throwing_script_are_named_and_the_rest_plays(studio):
+async def test_absent_files_are_named_and_the_rest_plays(studio):
     od, _ = await studio.build(f"""
         sine([[0, {BAR}, 69]])
-        script(sine([[0, {BAR}, 81]]), "throw new Error('out of cheese')")
         tape({{id: DAW_UUID.toString(DAW_UUID.generate()), name: "Lost take", seconds: 1}})
         const {{instrumentBox, trackBox}} = api.createInstrument(DAW_InstrumentFactories.Soundfont)
         instrumentBox.file.refer(make("SoundfontFileBox", box => box.fileName.setValue("Grand")))
@@ -66,8 +66,7 @@ async def test_absent_files_and_a_throwing_script_are_named_and_the_rest_plays(s
 
     assert (file.missing_samples, file.missing_soundfonts) == (("Lost take",), ("Grand",))
     assert pitches(audio(file, 0.2, 1.8)) == [440]
-    _, _, from_engine = file.warnings
-    assert "'Mangler'" in from_engine and "out of cheese" in from_engine
+    assert len(file.warnings) == 2
     assert studio.leftovers() == []
 
 
@@ -93,11 +92,33 @@ async def test_a_stored_sample_that_cannot_be_read_fails_the_render(studio, earl
         await studio.render(od, earlier)
 
 
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("throw new Error('out of cheese')", "out of cheese"),
+        ("}}; throw new Error('at the top'); {{", "at the top"),
+        ("not a script", "Unexpected identifier"),
+    ],
+)
+async def test_a_script_that_fails_is_named_unless_it_is_bypassed(studio, earlier, body, words):
+    mangled = f"const unit = sine([[0, {BAR}, 69]]); script(unit, argument)"
+    od, _ = await studio.build(mangled, body)
+    bypassed, _ = await studio.build(
+        f"{mangled}; h.effectBoxes(unit)[0].enabled.setValue(false)", body
+    )
+
+    with pytest.raises(Conflict, match=f"'Mangler' failed.*{words}"):
+        await studio.render(od, earlier)
+    (file,) = await studio.render(bypassed, studio.output("bypassed.wav"))
+
+    assert pitches(audio(file, 0.2, 1.8)) == [440]
+
+
 async def test_a_script_that_never_ends_meets_the_stall_deadline(studio, earlier):
     od, _ = await studio.build(f"script(sine([[0, {BAR}, 69]]), 'for (;;) {{}}')")
     generation = studio.bridge.generation
 
-    with pytest.raises(Timeout, match=r"no progress for 0\.5 s"):
+    with pytest.raises(Timeout, match=r"no progress for 0\.5 s.*'Mangler' may never end"):
         await studio.render(od, earlier, stall_s=0.5)
 
     assert await studio.bridge.evaluate("1 + 1") == 2

@@ -32,7 +32,7 @@ class DawProjectRequest(_message.Message):
     name: _builtins.str
     """The project to make or open. With save, a new name saves a copy under it."""
     path: _builtins.str
-    """An .od file to open as a new project, or to save a copy to."""
+    """To open as a new project: .od, .odb, .dawproject or MIDI. To save a copy: .od or .odb."""
     project: _builtins.str
     """Default: the one last made or opened."""
     def __init__(
@@ -109,7 +109,7 @@ class DawImportRequest(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     at: _builtins.str
     tempo: _builtins.str
-    """Whether a MIDI file's tempo, meter and markers are taken. Default: adopt in an empty song."""
+    """Whether a file's tempo, meter and markers are taken. Default: adopt in an empty song."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -169,14 +169,95 @@ class DawImportResponse(_message.Message):
 Global___DawImportResponse: _TypeAlias = DawImportResponse  # noqa: Y015
 
 @_typing.final
+class DawExportRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMAT_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    TRACKS_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    format: _builtins.str
+    """Default: by the path's ending."""
+    path: _builtins.str
+    """A file in exports/, or a path with a folder. It is overwritten."""
+    range: _builtins.str
+    """For MIDI, such as "bars 2-3"."""
+    project: _builtins.str
+    """Default: the one last made or opened."""
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For MIDI: only these tracks or regions."""
+
+    def __init__(
+        self,
+        *,
+        format: _builtins.str = ...,
+        path: _builtins.str = ...,
+        tracks: _abc.Iterable[_builtins.str] | None = ...,
+        range: _builtins.str = ...,
+        project: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "path", b"path", "project", b"project", "range", b"range", "tracks", b"tracks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawExportRequest: _TypeAlias = DawExportRequest  # noqa: Y015
+
+@_typing.final
+class DawExportResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    TRACKS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    NOT_CARRIED_FIELD_NUMBER: _builtins.int
+    project: _builtins.str
+    path: _builtins.str
+    format: _builtins.str
+    notes: _builtins.int
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tracks in the file."""
+
+    @_builtins.property
+    def not_carried(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the project holds that the file does not."""
+
+    def __init__(
+        self,
+        *,
+        project: _builtins.str = ...,
+        path: _builtins.str = ...,
+        format: _builtins.str = ...,
+        tracks: _abc.Iterable[_builtins.str] | None = ...,
+        notes: _builtins.int = ...,
+        not_carried: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "not_carried", b"not_carried", "notes", b"notes", "path", b"path", "project", b"project", "tracks", b"tracks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawExportResponse: _TypeAlias = DawExportResponse  # noqa: Y015
+
+@_typing.final
 class DawRenderRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     OUTPUTS_FIELD_NUMBER: _builtins.int
     TAIL_S_FIELD_NUMBER: _builtins.int
+    COUNT_IN_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     tail_s: _builtins.float
     """Time to ring out. Default: 2, or 0 after a range."""
+    count_in: _builtins.int
+    """Bars of clicks before the start."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -188,11 +269,12 @@ class DawRenderRequest(_message.Message):
         *,
         outputs: _abc.Iterable[Global___RenderOutput] | None = ...,
         tail_s: _builtins.float | None = ...,
+        count_in: _builtins.int = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_tail_s", b"_tail_s", "tail_s", b"tail_s"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tail_s", b"_tail_s", "outputs", b"outputs", "project", b"project", "tail_s", b"tail_s"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tail_s", b"_tail_s", "count_in", b"count_in", "outputs", b"outputs", "project", b"project", "tail_s", b"tail_s"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__tail_s: _TypeAlias = _typing.Literal["tail_s"]  # noqa: Y015
     _WhichOneofArgType__tail_s: _TypeAlias = _typing.Literal["_tail_s", b"_tail_s"]  # noqa: Y015
@@ -213,6 +295,9 @@ class RenderOutput(_message.Message):
     BITS_FIELD_NUMBER: _builtins.int
     LUFS_FIELD_NUMBER: _builtins.int
     CEILING_DBTP_FIELD_NUMBER: _builtins.int
+    STEMS_FIELD_NUMBER: _builtins.int
+    DRY_FIELD_NUMBER: _builtins.int
+    CLICK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A file in renders/, or a path with a folder. It is overwritten."""
     range: _builtins.str
@@ -226,6 +311,14 @@ class RenderOutput(_message.Message):
     """The loudness to reach, such as -14."""
     ceiling_dbtp: _builtins.float
     """The true-peak limit. With lufs it defaults to -1."""
+    stems: _builtins.bool
+    """A file in the folder `name` for each of `tracks`, or for all that feeds master, which adds up
+    to the mix.
+    """
+    dry: _builtins.bool
+    """Stems from before the effects and fader."""
+    click: _builtins.bool
+    """Add the metronome; to stems, as its own file."""
     @_builtins.property
     def tracks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these."""
@@ -244,10 +337,13 @@ class RenderOutput(_message.Message):
         bits: _builtins.int | None = ...,
         lufs: _builtins.float | None = ...,
         ceiling_dbtp: _builtins.float | None = ...,
+        stems: _builtins.bool = ...,
+        dry: _builtins.bool = ...,
+        click: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "lufs", b"lufs", "rate", b"rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "exclude", b"exclude", "format", b"format", "lufs", b"lufs", "name", b"name", "range", b"range", "rate", b"rate", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "click", b"click", "dry", b"dry", "exclude", b"exclude", "format", b"format", "lufs", b"lufs", "name", b"name", "range", b"range", "rate", b"rate", "stems", b"stems", "tracks", b"tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015
@@ -275,21 +371,25 @@ class DawRenderResponse(_message.Message):
     JOB_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     OUTPUTS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def job(self) -> _results_pb2.Job: ...
     @_builtins.property
     def outputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___RenderedFile]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         job: _results_pb2.Job | None = ...,
         project: _builtins.str = ...,
         outputs: _abc.Iterable[Global___RenderedFile] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "outputs", b"outputs", "project", b"project"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "outputs", b"outputs", "project", b"project", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -316,6 +416,7 @@ class RenderedFile(_message.Message):
     MISSING_SAMPLES_FIELD_NUMBER: _builtins.int
     MISSING_SOUNDFONTS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    TRACK_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     format: _builtins.str
     rate: _builtins.int
@@ -330,6 +431,8 @@ class RenderedFile(_message.Message):
     """What was done to reach `lufs` or `ceiling_dbtp`."""
     limiting_db: _builtins.float
     target_reached: _builtins.bool
+    track: _builtins.str
+    """For a stem."""
     @_builtins.property
     def missing_samples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -354,10 +457,11 @@ class RenderedFile(_message.Message):
         missing_samples: _abc.Iterable[_builtins.str] | None = ...,
         missing_soundfonts: _abc.Iterable[_builtins.str] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        track: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "lufs", b"lufs", "target_reached", b"target_reached", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "clipping", b"clipping", "format", b"format", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "missing_samples", b"missing_samples", "missing_soundfonts", b"missing_soundfonts", "path", b"path", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "target_reached", b"target_reached", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "clipping", b"clipping", "format", b"format", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "missing_samples", b"missing_samples", "missing_soundfonts", b"missing_soundfonts", "path", b"path", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "target_reached", b"target_reached", "track", b"track", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015

@@ -44,6 +44,11 @@ class FileServiceStub:
                 request_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportRequest.SerializeToString,
                 response_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportResponse.FromString,
                 _registered_method=True)
+        self.DawExport = channel.unary_unary(
+                '/backline.opendaw.v1.FileService/DawExport',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawExportRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawExportResponse.FromString,
+                _registered_method=True)
         self.DawRender = channel.unary_unary(
                 '/backline.opendaw.v1.FileService/DawRender',
                 request_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawRenderRequest.SerializeToString,
@@ -64,14 +69,23 @@ class FileServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DawImport(self, request, context):
-        """Import MIDI and audio files as new tracks. MIDI parts get fitting sounds, and channel 10 a kit.
+        """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
+        sounds, and MIDI channel 10 a kit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawExport(self, request, context):
+        """Write the project as MIDI, DAWproject, or for the openDAW app: a bundle (.odb) holds the samples,
+        od does not. Lists what the file does not carry. For audio use daw_render.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DawRender(self, request, context):
-        """Render to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
+        """Render the mix or stems to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
         true peak, and flags clipping, silence and missing samples.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -90,6 +104,11 @@ def add_FileServiceServicer_to_server(servicer, server):
                     servicer.DawImport,
                     request_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportRequest.FromString,
                     response_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportResponse.SerializeToString,
+            ),
+            'DawExport': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawExport,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawExportRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_files__pb2.DawExportResponse.SerializeToString,
             ),
             'DawRender': grpc.unary_unary_rpc_method_handler(
                     servicer.DawRender,
@@ -151,6 +170,33 @@ class FileService:
             '/backline.opendaw.v1.FileService/DawImport',
             backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportRequest.SerializeToString,
             backline_dot_opendaw_dot_v1_dot_files__pb2.DawImportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawExport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.FileService/DawExport',
+            backline_dot_opendaw_dot_v1_dot_files__pb2.DawExportRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_files__pb2.DawExportResponse.FromString,
             options,
             channel_credentials,
             insecure,

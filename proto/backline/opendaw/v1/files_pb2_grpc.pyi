@@ -37,9 +37,15 @@ class FileServiceStub:
     `project` when the rack is shared.
     """
     DawImport: _grpc.UnaryUnaryMultiCallable[_files_pb2.DawImportRequest, _files_pb2.DawImportResponse]
-    """Import MIDI and audio files as new tracks. MIDI parts get fitting sounds, and channel 10 a kit."""
+    """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
+    sounds, and MIDI channel 10 a kit.
+    """
+    DawExport: _grpc.UnaryUnaryMultiCallable[_files_pb2.DawExportRequest, _files_pb2.DawExportResponse]
+    """Write the project as MIDI, DAWproject, or for the openDAW app: a bundle (.odb) holds the samples,
+    od does not. Lists what the file does not carry. For audio use daw_render.
+    """
     DawRender: _grpc.UnaryUnaryMultiCallable[_files_pb2.DawRenderRequest, _files_pb2.DawRenderResponse]
-    """Render to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
+    """Render the mix or stems to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
     true peak, and flags clipping, silence and missing samples.
     """
 
@@ -52,9 +58,15 @@ class FileServiceAsyncStub(FileServiceStub):
     `project` when the rack is shared.
     """
     DawImport: _aio.UnaryUnaryMultiCallable[_files_pb2.DawImportRequest, _files_pb2.DawImportResponse]  # type: ignore[assignment]
-    """Import MIDI and audio files as new tracks. MIDI parts get fitting sounds, and channel 10 a kit."""
+    """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
+    sounds, and MIDI channel 10 a kit.
+    """
+    DawExport: _aio.UnaryUnaryMultiCallable[_files_pb2.DawExportRequest, _files_pb2.DawExportResponse]  # type: ignore[assignment]
+    """Write the project as MIDI, DAWproject, or for the openDAW app: a bundle (.odb) holds the samples,
+    od does not. Lists what the file does not carry. For audio use daw_render.
+    """
     DawRender: _aio.UnaryUnaryMultiCallable[_files_pb2.DawRenderRequest, _files_pb2.DawRenderResponse]  # type: ignore[assignment]
-    """Render to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
+    """Render the mix or stems to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
     true peak, and flags clipping, silence and missing samples.
     """
 
@@ -76,7 +88,19 @@ class FileServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _files_pb2.DawImportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_files_pb2.DawImportResponse, _abc.Awaitable[_files_pb2.DawImportResponse]]:
-        """Import MIDI and audio files as new tracks. MIDI parts get fitting sounds, and channel 10 a kit."""
+        """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
+        sounds, and MIDI channel 10 a kit.
+        """
+
+    @_abc_1.abstractmethod
+    def DawExport(
+        self,
+        request: _files_pb2.DawExportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_files_pb2.DawExportResponse, _abc.Awaitable[_files_pb2.DawExportResponse]]:
+        """Write the project as MIDI, DAWproject, or for the openDAW app: a bundle (.odb) holds the samples,
+        od does not. Lists what the file does not carry. For audio use daw_render.
+        """
 
     @_abc_1.abstractmethod
     def DawRender(
@@ -84,7 +108,7 @@ class FileServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _files_pb2.DawRenderRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_files_pb2.DawRenderResponse, _abc.Awaitable[_files_pb2.DawRenderResponse]]:
-        """Render to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
+        """Render the mix or stems to audio files, optionally mastered to a loudness. Reports measured length, LUFS and
         true peak, and flags clipping, silence and missing samples.
         """
 

@@ -1,6 +1,7 @@
-"""MIDI and audio files as new tracks."""
+"""MIDI, DAWproject and audio files as new tracks."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,15 +11,21 @@ from backline_opendaw.editing.audio import AudioChange, change_audio
 from backline_opendaw.editing.notes import check_note_limit, write_to_track
 from backline_opendaw.editing.parts import padless_warnings
 from backline_opendaw.editing.sounds import choose_sound, set_sound
-from backline_opendaw.editing.tracks import add_track
+from backline_opendaw.editing.tracks import MAX_TRACKS, add_track
+from backline_opendaw.interchange.dawproject.importing import DawProjectFile
 from backline_opendaw.midi import MidiPart, MidiSong, read_midi
 from backline_opendaw.notation import MeterMap, Pattern, Span, TempoChange
 from backline_opendaw.project.edit import Edit, set_values
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import Track
-from backline_service.errors import InvalidArgument, quoted
+from backline_service.errors import InvalidArgument, LimitExceeded, quoted
+from backline_service.workspace import Workspace, fold_name
 
-MIDI_SUFFIXES = {".mid", ".midi", ".kar", ".rmi", ".smf"}
+DAWPROJECT_SUFFIX = ".dawproject"
+# The files that bring a timeline with them.
+SONG_SUFFIXES = {".mid", ".midi", ".kar", ".rmi", ".smf", DAWPROJECT_SUFFIX}
+PROJECT_SUFFIXES = {".od", ".odb"}
+AUDIO_SUFFIXES = {".wav", ".w64", ".aif", ".aiff", ".caf", ".flac", ".mp3", ".m4a", ".ogg", ".opus"}
 
 
 @dataclass
@@ -28,32 +35,69 @@ class Imported:
 
 
 async def import_files(edit: Edit, files: Sequence[str], at: str, tempo: str) -> Imported:
-    paths = [edit.workspace.readable(file) for file in files]
-    for path in paths:
-        if path.suffix.lower() == ".od":
-            raise InvalidArgument(f"{quoted(path.name)} is a project. Open it with daw_project.")
-    midi_paths = [path for path in paths if path.suffix.lower() in MIDI_SUFFIXES]
-    songs = {path: await asyncio.to_thread(read_midi, path) for path in midi_paths}
+    imported = Imported()
+    paths = [path for file in files for path in _paths(edit.workspace, file, imported.warnings)]
+    if len(paths) > MAX_TRACKS:
+        raise LimitExceeded(f"That is {len(paths)} files, and a project holds {MAX_TRACKS} tracks.")
+    sessions = {
+        path: await asyncio.to_thread(DawProjectFile, path, edit.workspace)
+        for path in paths
+        if path.suffix.lower() == DAWPROJECT_SUFFIX
+    }
+    songs = {
+        path: sessions[path].timeline
+        if path in sessions
+        else await asyncio.to_thread(read_midi, path)
+        for path in paths
+        if path.suffix.lower() in SONG_SUFFIXES
+    }
     check_note_limit(sum(len(part.notes) for song in songs.values() for part in song.parts))
     start = timeline.position(edit, at)
     adopts = tempo == "adopt" or (not tempo and not edit.song.end)
-    imported = Imported()
-    if songs and adopts:
-        await _adopt(edit, songs[midi_paths[0]], start)
-        imported.warnings += await _adopt_markers(edit, songs[midi_paths[0]], start)
+    for first in list(songs.values())[:adopts]:
+        await _adopt(edit, first, start)
+        imported.warnings += await _adopt_markers(edit, first, start)
     for path in paths:
-        if path in songs:
+        if path in sessions:
+            imported.tracks += await sessions[path].add_to(edit, start)
+            imported.warnings += _not_carried(path, sessions[path].losses.sentences())
+        elif path in songs:
             await _import_midi(edit, path, songs[path], start, imported)
         else:
             change = AudioChange(file=str(path), track=_free_name(edit, path.stem), at=at)
             imported.tracks.append((await change_audio(edit, change))[0])
-    for path in midi_paths[adopts:]:
+    for path in list(songs)[adopts:]:
         if not tempo or adopts:
             imported.warnings.append(
                 f"{quoted(path.name)} plays at the project's tempo and meter, not its own. "
                 "Import it alone with the tempo adopt to take those."
             )
     return imported
+
+
+def _paths(workspace: Workspace, name: str, warnings: list[str]) -> list[Path]:
+    """The file, or the audio files in the folder."""
+    path = workspace.existing(name)
+    if not path.is_dir():
+        if path.suffix.lower() in PROJECT_SUFFIXES:
+            raise InvalidArgument(f"{quoted(path.name)} is a project. Open it with daw_project.")
+        return [workspace.readable(name)]
+    entries = sorted(filter(workspace.is_visible, path.iterdir()), key=_natural_order)
+    stems = [each for each in entries if each.suffix.lower() in AUDIO_SUFFIXES and each.is_file()]
+    if not stems:
+        raise InvalidArgument(f"The folder {quoted(name)} holds no audio files.")
+    if others := [quoted(each.name) for each in entries if each not in stems]:
+        warnings.append(f"Left out of {quoted(name)}, as not audio: {', '.join(others[:10])}.")
+    return stems
+
+
+def _natural_order(path: Path) -> str:
+    """Take 2 comes before take 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), fold_name(path.name))
+
+
+def _not_carried(path: Path, losses: Sequence[str]) -> list[str]:
+    return [f"Not carried from {quoted(path.name)}: {' '.join(losses)}"] if losses else []
 
 
 async def _adopt(edit: Edit, midi: MidiSong, start: int) -> None:
@@ -95,8 +139,7 @@ async def _import_midi(edit: Edit, path: Path, midi: MidiSong, start: int, into:
         track = await _import_part(edit, part, start)
         into.tracks.append(track)
         into.warnings += padless_warnings(track, part.notes)
-    if midi.not_carried:
-        into.warnings.append(f"Not carried from {quoted(path.name)}: {' '.join(midi.not_carried)}")
+    into.warnings += _not_carried(path, midi.not_carried)
 
 
 async def _import_part(edit: Edit, part: MidiPart, start: int) -> Track:

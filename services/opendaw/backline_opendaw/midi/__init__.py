@@ -2,5 +2,6 @@
 
 from .parts import MidiPart
 from .reading import Marker, MidiSong, read_midi
+from .writing import write_midi
 
-__all__ = ["Marker", "MidiPart", "MidiSong", "read_midi"]
+__all__ = ["Marker", "MidiPart", "MidiSong", "read_midi", "write_midi"]

@@ -51,9 +51,26 @@ _PROGRAMS = (
 )
 # Electronic, TR-808 (Analog) and Dance, as GS and XG number them.
 _KITS = {24: "909 kit", 25: "808 kit", 26: "909 kit", 27: "909 kit"}
+# Where the first program that has a sound is not the most like it.
+_TYPICAL = {
+    "electric piano": 4,
+    "pluck": 24,
+    "square lead": 80,
+    "saw lead": 81,
+    "strings": 48,
+    "warm pad": 89,
+    "brass": 61,
+}
 
 
 def family_and_sound(program: int, is_drums: bool) -> tuple[str, str]:
     if is_drums:
         return "Drums", _KITS.get(program, "studio kit")
     return _PROGRAMS[bisect_right(_PROGRAMS, program, key=lambda entry: entry[0]) - 1][1:]
+
+
+def program_for(sound: str, is_drums: bool) -> int:
+    """A program that comes back as the sound, or else the piano or the standard kit."""
+    if is_drums:
+        return next((program for program, kit in _KITS.items() if kit == sound), 0)
+    return _TYPICAL.get(sound) or next((at for at, _, each in _PROGRAMS if each == sound), 0)

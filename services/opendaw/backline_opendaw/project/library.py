@@ -6,9 +6,11 @@ import json
 import re
 import shutil
 from base64 import b64decode, b64encode
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
+from backline_opendaw.interchange.bundle import MAX_OD_BYTES, read_bundle
 from backline_opendaw.project.edit import TIMELINE, Edit, set_values
 from backline_opendaw.project.names import Namespace, checked_name
 from backline_opendaw.project.project import Project
@@ -27,8 +29,9 @@ from backline_service.workspace import fold_name, write_atomically
 PROJECTS_FOLDER = "projects"
 MANIFEST = "project.json"
 FORMAT_VERSION = 1
-MAX_OD_BYTES = 32 * 2**20
 UNTITLED = "Untitled"
+
+Fill = Callable[[Edit], Awaitable[None]]
 
 
 def folder_name(name: str) -> str:
@@ -86,8 +89,10 @@ class Library:
         await asyncio.to_thread(_write_name, self._default_file, project.name)
         self._default = project.name
 
-    async def create(self, name: str, od: bytes | None = None, fallback: str = UNTITLED) -> Project:
-        """Without a name it is called `fallback`, numbered if need be."""
+    async def create(
+        self, name: str, od: bytes | None = None, fallback: str = UNTITLED, fill: Fill | None = None
+    ) -> Project:
+        """Without a name it is called `fallback`, numbered if need be. `fill` may still refuse."""
         async with self._creating:
             name = checked_name(
                 name or Namespace(self.names()).claim(fallback, UNTITLED), "project"
@@ -96,13 +101,17 @@ class Library:
                 raise Conflict(
                     f"There is already a project {quoted(name)}. Open it, or choose another name."
                 )
-            return await self._add(name, od)
+            return await self._add(name, od, fill)
 
     async def import_file(self, name: str, path: Path) -> tuple[Project, int]:
         """A new project from a copy of the file, and how many regions the engine found invalid."""
-        if path.stat().st_size > MAX_OD_BYTES:
+        if path.suffix.lower() == ".odb":
+            content = await asyncio.to_thread(read_bundle, path, self._studio.workspace)
+        elif path.stat().st_size > MAX_OD_BYTES:
             raise LimitExceeded(f"An .od file may be at most {MAX_OD_BYTES // 2**20} MB.")
-        od = b64encode(await asyncio.to_thread(path.read_bytes)).decode()
+        else:
+            content = await asyncio.to_thread(path.read_bytes)
+        od = b64encode(content).decode()
         await self._studio.bridge.start()
         reply = await self._studio.bridge.call("importProject", {"od": od})
         return await self.create(name, b64decode(reply["od"]), path.stem), reply["droppedRegions"]
@@ -120,7 +129,7 @@ class Library:
             return usual
         return next((each for each in self._folders() if fold_name(_name_in(each)) == wanted), None)
 
-    async def _add(self, name: str, od: bytes | None) -> Project:
+    async def _add(self, name: str, od: bytes | None, fill: Fill | None = None) -> Project:
         if od is None:
             await self._studio.bridge.start()
             od = b64decode(await self._studio.bridge.call("createProject"))
@@ -137,6 +146,8 @@ class Library:
         try:
             await asyncio.to_thread(project.journal.create, od)
             async with project.edit() as edit:
+                if fill:
+                    await fill(edit)
                 await _store_names(edit)
             await asyncio.to_thread(project.journal.forget_steps)
             await project.save()

@@ -1,6 +1,30 @@
-"""Renders a project to measured audio files."""
+"""Renders a project to measured audio files.
 
-from backline_opendaw.render.renderer import render
-from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered, Seconds
+`plan` turns outputs into passes of the engine and cuts of them, `capture` fills a float take for
+each cut, and `renderer` masters the takes. Only `capture` knows the engine.
+"""
 
-__all__ = ["Output", "Progress", "Pulses", "Rendered", "Seconds", "render"]
+from backline_opendaw.render.renderer import bounce, render
+from backline_opendaw.render.specs import (
+    CLICK,
+    MIX,
+    CountIn,
+    Output,
+    Progress,
+    Pulses,
+    Rendered,
+    Seconds,
+)
+
+__all__ = [
+    "CLICK",
+    "MIX",
+    "CountIn",
+    "Output",
+    "Progress",
+    "Pulses",
+    "Rendered",
+    "Seconds",
+    "bounce",
+    "render",
+]

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from backline_opendaw.mastering.delivery import CEILING_RANGE, LUFS_RANGE
-from backline_opendaw.render.specs import Output, Pulses, Seconds
+from backline_opendaw.render.count_in import lead_frames
+from backline_opendaw.render.specs import CountIn, Output, Point, Pulses, Seconds
 from backline_service.audio import Encoding
 from backline_service.audio.encode import DEFAULT_BITS, MAX_WAV_BYTES
 from backline_service.errors import InvalidArgument, LimitExceeded, NotFound, quoted
@@ -15,7 +16,7 @@ DEFAULT_TAIL_S = 2.0
 TAIL_RANGE = (0.0, 120.0)
 RATE_RANGE = (8_000, 192_000)
 MAX_SECONDS = 3600
-MAX_OUTPUTS = 64
+MAX_OUTPUTS = 320
 MAX_PULSES = 2**31 - 1
 FRAME_BYTES = 8
 
@@ -42,6 +43,7 @@ class Pass:
     exclude: tuple[str, ...]
     repeats: bool
     stop_at_s: float | None
+    point: Point
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class Cut:
     start: int
     end: int
     rings_out: bool
+    taps: tuple[str, ...]
+    gain: float
+    count_in: CountIn | None
+
+    @property
+    def frames(self) -> int:
+        return lead_frames(self.count_in, self.source.rate) + self.end - self.start
 
 
 def check(outputs: Sequence[Output], tail_s: float | None) -> None:
@@ -105,9 +114,10 @@ def cut_for(output: Output, song: Song, tail_s: float | None) -> Cut:
         exclude=tuple(sorted(output.exclude)),
         repeats=repeats,
         stop_at_s=end_s if tail_s and end_s < song.end_s else None,
+        point=output.point,
     )
     start, end = round(start_s * output.rate), round((end_s + tail_s) * output.rate)
-    return Cut(source, start, end, rings_out=tail_s > 0)
+    return Cut(source, start, end, tail_s > 0, output.taps, output.gain, output.count_in)
 
 
 def by_pass(cuts: Sequence[Cut]) -> dict[Pass, list[Cut]]:

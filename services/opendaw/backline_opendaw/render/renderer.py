@@ -14,9 +14,11 @@ from typing import TypeVar
 from backline_opendaw.engine.bridge import HeadlessDawBridge
 from backline_opendaw.mastering import Delivery, deliver
 from backline_opendaw.render import plan
+from backline_opendaw.render.background import in_background
 from backline_opendaw.render.capture import STALL_DEADLINE_S, Capture
 from backline_opendaw.render.report import describe, ends_audibly
-from backline_opendaw.render.specs import Output, Progress, Rendered
+from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered
+from backline_service.audio import Samples, read_audio
 from backline_service.errors import LimitExceeded
 from backline_service.workspace import Workspace, atomic_write
 
@@ -67,6 +69,18 @@ async def render(
     return results
 
 
+async def bounce(
+    bridge: HeadlessDawBridge, workspace: Workspace, project: bytes, unit: str
+) -> tuple[Samples, int]:
+    """One track after its effects and before its fader, along the timeline, and its rate."""
+    with _scratch_folder(workspace) as scratch:
+        path = scratch / "bounce.wav"
+        output = Output(path, bits=32, start=Pulses(0), taps=(unit,), point="before_fader")
+        await render(bridge, workspace, project, [output])
+        audio = await asyncio.to_thread(read_audio, path)
+    return audio.samples, audio.rate
+
+
 async def _capture_all(capture: Capture, takes: dict[plan.Cut, Path], progress: Progress) -> None:
     passes = plan.by_pass(list(takes))
     total = sum(max(cut.end for cut in cuts) for cuts in passes.values())
@@ -114,12 +128,7 @@ async def _in_thread(work: Callable[[Progress], T], progress: Progress) -> T:
             raise asyncio.CancelledError
         loop.call_soon_threadsafe(progress, fraction, message)
 
-    running = asyncio.ensure_future(asyncio.to_thread(work, report))
-    try:
-        return await asyncio.shield(running)
-    finally:
-        cancelled.set()
-        await asyncio.wait([running])
+    return await in_background(partial(work, report), stop=cancelled.set)
 
 
 @contextmanager
@@ -134,7 +143,7 @@ def _scratch_folder(workspace: Workspace) -> Iterator[Path]:
 
 def _check_room(scratch: Path, cuts: Sequence[plan.Cut]) -> None:
     # A take for each distinct cut, and at most as much again for each finished file.
-    needed = plan.FRAME_BYTES * sum(cut.end - cut.start for cut in [*set(cuts), *cuts])
+    needed = plan.FRAME_BYTES * sum(cut.frames for cut in [*set(cuts), *cuts])
     free = shutil.disk_usage(scratch).free
     if needed > free:
         raise LimitExceeded(

@@ -46,6 +46,7 @@ def describe(
         warnings.append("It is still sounding where it ends. A longer tail_s lets it ring out.")
     return Rendered(
         path=output.path,
+        track=output.track,
         format=output.format,
         rate=measured.rate,
         bits=None if output.format == "mp3" else output.bits or DEFAULT_BITS,

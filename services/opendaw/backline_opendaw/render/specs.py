@@ -3,8 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 Progress = Callable[[float, str], None]
+# Where a track is heard: after its fader, straight from its instrument, or after its effects.
+Point = Literal["wet", "dry", "before_fader"]
+
+MIX = "mix"
+CLICK = "click"
 
 
 @dataclass(frozen=True)
@@ -20,8 +26,21 @@ class Seconds:
 
 
 @dataclass(frozen=True)
+class CountIn:
+    """One that is not `audible` keeps a stem in line with the file that has the clicks."""
+
+    bars: int
+    beats: int
+    beat_s: float
+    audible: bool = True
+
+
+@dataclass(frozen=True)
 class Output:
-    """One file to write. `only` and `exclude` hold the ids of audio units."""
+    """One file to write: the sum of its `taps`, each of which is MIX, CLICK or a track.
+
+    Tracks are given by the ids of their audio units.
+    """
 
     path: Path
     format: str = "wav"
@@ -33,6 +52,11 @@ class Output:
     end: Pulses | Seconds | None = None
     only: frozenset[str] = frozenset()
     exclude: frozenset[str] = frozenset()
+    taps: tuple[str, ...] = (MIX,)
+    point: Point = "wet"
+    gain: float = 1.0
+    count_in: CountIn | None = None
+    track: str = ""  # the name that a stem is reported under
 
 
 @dataclass(frozen=True)
@@ -40,6 +64,7 @@ class Rendered:
     """The facts of one file, measured as it was written."""
 
     path: Path
+    track: str
     format: str
     rate: int
     bits: int | None  # None for MP3

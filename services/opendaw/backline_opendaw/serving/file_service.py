@@ -7,7 +7,8 @@ from backline.opendaw.v1 import files_pb2
 from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing import timeline
 from backline_opendaw.editing.importing import import_files
-from backline_opendaw.editing.render_requests import OutputRequest, resolve_output
+from backline_opendaw.editing.render_requests import OutputRequest, resolve_outputs
+from backline_opendaw.interchange.exporting import ExportRequest, export
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.render import Rendered, plan, render
 from backline_opendaw.serving.messages import plain, track_message
@@ -40,6 +41,17 @@ class FileService(ToolSet):
     ) -> files_pb2.DawProjectResponse:
         return await ProjectActions(self.library, self.studio.workspace).run(request)
 
+    async def DawExport(
+        self, request: files_pb2.DawExportRequest, context: Context
+    ) -> files_pb2.DawExportResponse:
+        # Not a tool that a batch can hold: a file cannot be taken back with the batch.
+        project = await self.library.choose(request.project)
+        wanted = ExportRequest(request.format, request.path, request.tracks, request.range)
+        async with project.edit() as edit:
+            exported = await export(edit, wanted)
+        facts = asdict(exported) | {"path": self.studio.workspace.relative(exported.path)}
+        return files_pb2.DawExportResponse(project=project.name, **facts)
+
     async def DawRender(
         self, request: files_pb2.DawRenderRequest, context: Context
     ) -> files_pb2.DawRenderResponse:
@@ -49,7 +61,9 @@ class FileService(ToolSet):
         tail_s = request.tail_s if request.HasField("tail_s") else None
         # The song is taken now, so edits made while the job waits are not in the render.
         async with project.edit() as edit:
-            outputs = [resolve_output(edit, output) for output in wanted]
+            resolved = [resolve_outputs(edit, output, request.count_in) for output in wanted]
+            outputs = [output for files, _ in resolved for output in files]
+            warnings = dict.fromkeys(warning for _, found in resolved for warning in found)
             plan.check(outputs, tail_s)
             od = await edit.export()
 
@@ -57,7 +71,9 @@ class FileService(ToolSet):
             files = await render(
                 studio.bridge, studio.workspace, od, outputs, tail_s=tail_s, progress=progress
             )
-            return files_pb2.DawRenderResponse(project=project.name, outputs=map(self._file, files))
+            return files_pb2.DawRenderResponse(
+                project=project.name, outputs=map(self._file, files), warnings=warnings
+            )
 
         return files_pb2.DawRenderResponse(job=self.jobs.start(work))
 

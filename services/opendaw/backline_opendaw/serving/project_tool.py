@@ -1,15 +1,17 @@
 """daw_project: making, opening, saving, listing and checking projects."""
 
-import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
 from backline.opendaw.v1.files_pb2 import DawProjectRequest, DawProjectResponse
 from backline_opendaw.editing import checking
+from backline_opendaw.editing.importing import SONG_SUFFIXES, import_files
+from backline_opendaw.interchange.exporting import FORMATS, ExportRequest, export, writable_export
+from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.library import Library
 from backline_opendaw.project.project import Project
-from backline_service.errors import InvalidArgument, quoted
-from backline_service.workspace import Workspace, fold_name, write_atomically
+from backline_service.errors import InvalidArgument
+from backline_service.workspace import Workspace, fold_name
 
 
 class ProjectActions:
@@ -39,37 +41,48 @@ class ProjectActions:
 
     async def _open(self, name: str, path: str) -> DawProjectResponse:
         if path:
-            project, dropped = await self._library.import_file(name, self._workspace.readable(path))
-            await self._library.make_default(project)
-            lost = f"openDAW dropped {dropped} regions that overlap or are damaged."
-            return await self._describe(project, [lost] if dropped else [])
+            return await self._open_file(name, self._workspace.readable(path))
         if not name:
-            raise InvalidArgument("Give the name of a project, or the path of an .od file.")
+            raise InvalidArgument("Give the name of a project, or the path of a file to open.")
         project = self._library.get(name)
         await project.save()
         await self._library.make_default(project)
         return await self._describe(project)
 
+    async def _open_file(self, name: str, path: Path) -> DawProjectResponse:
+        warnings: list[str] = []
+
+        async def fill(edit: Edit) -> None:
+            warnings.extend((await import_files(edit, [str(path)], "", "adopt")).warnings)
+
+        if path.suffix.lower() in SONG_SUFFIXES:
+            project = await self._library.create(name, fallback=path.stem, fill=fill)
+        else:
+            project, dropped = await self._library.import_file(name, path)
+            if dropped:
+                warnings.append(f"openDAW dropped {dropped} regions that overlap or are damaged.")
+        await self._library.make_default(project)
+        return await self._describe(project, warnings)
+
     async def _save(self, request: DawProjectRequest) -> DawProjectResponse:
         library, name = self._library, request.name
-        copy = self._copy_path(request.path) if request.path else None
+        copy = self._copy_request(request.path) if request.path else None
         project = await library.choose(request.project)
         od = await project.save()
         if name and fold_name(name) != fold_name(project.name):
             project = await library.create(name, od)
         response = await self._describe(project)
         if copy:
-            await asyncio.to_thread(write_atomically, copy, od)
-            response.path = self._workspace.relative(copy)
+            async with project.edit() as edit:
+                exported = await export(edit, copy)
+            response.path = self._workspace.relative(exported.path)
+            response.warnings.extend(f"Not carried: {each}" for each in exported.not_carried)
         return response
 
-    def _copy_path(self, path: str) -> Path:
-        located = self._workspace.writable(path if path.lower().endswith(".od") else f"{path}.od")
-        if located.parent.parent == self._library.root:
-            raise InvalidArgument(
-                f"{quoted(path)} is in a project's own folder. Save it elsewhere."
-            )
-        return located
+    def _copy_request(self, path: str) -> ExportRequest:
+        """Checked now, so that a bad path makes no second project."""
+        named = path if Path(path).suffix.lower() in FORMATS else f"{path}.od"
+        return ExportRequest(path=str(writable_export(self._workspace, named)))
 
     async def _validate(self, project: Project) -> DawProjectResponse:
         async with project.edit() as edit:

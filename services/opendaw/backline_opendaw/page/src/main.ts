@@ -1,4 +1,5 @@
 // The editing page. It lives as long as the browser does and holds the open projects.
+import {ProjectBundle, SampleStorage} from "@opendaw/studio-core"
 import {publish} from "./dispatch"
 import {operations} from "./editing"
 import {installEngine, installWorkers} from "./environment"
@@ -8,4 +9,6 @@ publish(operations, async () => {
     installEngine()
     await installWorkers()
     exposeGlobals()
+    // The app's own readers, against which a script can check a bundle.
+    Object.assign(window, {DAW_ProjectBundle: ProjectBundle, DAW_SampleStorage: SampleStorage})
 })

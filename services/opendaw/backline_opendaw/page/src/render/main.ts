@@ -1,14 +1,16 @@
 // The render page. It serves one render at a time, from its own copy of the project.
 import {Option, UUID} from "@opendaw/lib-std"
-import {ApparatDeviceBox, SpielwerkDeviceBox, WerkstattDeviceBox} from "@opendaw/studio-boxes"
+import {ExportConfiguration} from "@opendaw/studio-adapters"
 import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
 import {missingAssets} from "../assets"
 import {publish} from "../dispatch"
+import {prepareToBeHeard} from "../editing/as-heard"
 import {env, installEngine} from "../environment"
 import {allAUBoxes} from "../helpers"
 import {createSampleManager} from "../loaders"
 import {Refusal} from "../refusal"
 import {keepOnly, leaveOut} from "./routing"
+import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
@@ -18,7 +20,13 @@ type Pass = {
     exclude: Array<string>
     repeats: boolean
     stop_at_s: number | null
+    point: "wet" | "dry" | "before_fader"
+    /** A pair of channels for each: ids of units or MIX, then CLICK if it is wanted. */
+    taps: Array<string>
 }
+
+const MIX = "mix"
+const CLICK = "click"
 
 let project: Project
 let renderer: OfflineEngineRenderer
@@ -38,20 +46,17 @@ const load = async (base64: string): Promise<Project> => {
     }
 }
 
-const scriptLabels = (): Record<string, string> => Object.fromEntries(project.boxGraph.boxes()
-    .filter(box => box instanceof ApparatDeviceBox
-        || box instanceof SpielwerkDeviceBox || box instanceof WerkstattDeviceBox)
-    .map(box => [UUID.toString(box.address.uuid), box.label.getValue()]))
-
 const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
     project?.terminate()
     project = await load(od)
     const {boxGraph, tempoMap, timelineBox} = project
     boxGraph.beginTransaction()
     const endless = straighten(project)
+    dropBypassedScripts(project)
     boxGraph.endTransaction()
     const lastRegionEnd = project.lastRegionAction()
     const end = lastRegionEnd || timelineBox.loopArea.to.getValue()
+    await prepareToBeHeard(project)
     return {
         seconds: pulses.map(position => tempoMap.intervalToSeconds(0, position)),
         end_s: tempoMap.intervalToSeconds(0, end),
@@ -59,11 +64,25 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
         has_regions: lastRegionEnd > 0,
         endless,
         units: allAUBoxes(project).map(unit => UUID.toString(unit.address.uuid)),
-        scripts: scriptLabels(),
+        scripts: scriptLabels(project),
         missing: await missingAssets(project)
     }
 }
 
+const tapping = ({taps, point}: Pass): Option<ExportConfiguration> => {
+    if (taps.length === 1 && taps[0] === MIX) {return Option.None}
+    const master = UUID.toString(project.primaryAudioUnitBox.address.uuid)
+    const stems = Object.fromEntries(taps.filter(tap => tap !== CLICK).map(tap => [tap === MIX ? master : tap, {
+        includeAudioEffects: true,
+        includeSends: true,
+        useInstrumentOutput: point === "dry",
+        skipChannelStrip: point === "before_fader",
+        fileName: tap
+    }]))
+    return Option.wrap({stems, metronome: taps.includes(CLICK) ? {stem: {fileName: CLICK}} : undefined})
+}
+
+/** Runs the top level of each script. */
 const begin = async (pass: Pass): Promise<void> => {
     rate = pass.rate
     project.editing.modify(() => {
@@ -75,7 +94,10 @@ const begin = async (pass: Pass): Promise<void> => {
         }
     })
     // `OfflineEngineRenderer.start` would end at a long rest and ignore the end of a range.
-    renderer = await OfflineEngineRenderer.create(project, Option.None, pass.rate)
+    renderer = await OfflineEngineRenderer.create(project, tapping(pass), pass.rate)
+}
+
+const play = async (): Promise<void> => {
     await renderer.waitForLoading()
     await renderer.play()
 }
@@ -92,4 +114,4 @@ const finish = (): void => {
     project.editing.undo()
 }
 
-publish({open, begin, step, finish}, async () => installEngine())
+publish({open, begin, play, step, finish}, async () => installEngine())

@@ -1,0 +1,1 @@
+"""Projects in the formats of other programs."""

@@ -1,0 +1,20 @@
+"""The threads that write and master audio."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_threads = ThreadPoolExecutor(thread_name_prefix="render")
+
+
+async def in_background(work: Callable[[], T], stop: Callable[[], None] = lambda: None) -> T:
+    """When cancelled it calls `stop`, and waits for the work to let go of its files."""
+    running = asyncio.get_running_loop().run_in_executor(_threads, work)
+    try:
+        return await asyncio.shield(running)
+    finally:
+        stop()
+        await asyncio.wait([running])
