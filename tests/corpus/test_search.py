@@ -114,6 +114,20 @@ def test_a_proposal_supersedes_nothing_and_a_rejection_ranks_lower(rack, tree):
     assert not any("superseded_by" in each or "supersedes" in each for each in results)
 
 
+def test_a_reference_is_a_records_id_and_not_any_number(rack, tree):
+    tree.write(
+        {
+            "adr/a/DESK-ADR-A-0002-x.md": "# A" + TAPE,
+            "adr/b/DESK-ADR-B-0002-x.md": "# B" + TAPE,
+            "adr/a/DESK-ADR-A-0003-x.md": "# C\n\nSupersedes: DESK-ADR-B-0002",
+            "adr/a/DESK-ADR-A-0004-x.md": "# D\n\nSupersedes: the Mark 2 recorder",
+        }
+    )
+    results = rack.call("rulings_search", query="tape")["results"]
+    replaced = {each["title"]: each["superseded_by"] for each in results if "superseded_by" in each}
+    assert replaced == {"B": ["adr/a/DESK-ADR-A-0003-x.md"]}
+
+
 def test_no_one_file_crowds_the_results(rack, tree):
     others = {f"docs/{n}.md": "Among many other things, there is some reverb." for n in "abc"}
     tree.write({"docs/big.md": "# Reverb\n\n" + "Reverb, reverb.\n\n" * 500, **others})

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 from backline_corpus.globs import covers
 from backline_corpus.tree import LAYOUT_FILE, Listing, Skipped, Tree, Unreadable, composed, inside
@@ -72,7 +73,7 @@ def _with_keys(layout: Layout, given: dict[str, object]) -> Layout:
         raise ValueError("source must be text")
     lists = {}
     for key, value in given.items():
-        patterns = value if isinstance(value, list) else [value]
+        patterns: list[Any] = value if isinstance(value, list) else [value]
         if not all(isinstance(each, str) and inside(each.strip()) is not None for each in patterns):
             raise ValueError(f"{key} must be a glob from the tree's root, or a list of them")
         lists[key] = tuple(inside(each.strip()) or "**" for each in patterns)

@@ -21,7 +21,12 @@ _RETIRED = re.compile(
 _UNDECIDED = re.compile(r"\W*(proposed|draft|pending|rejected|reverted|withdrawn)", re.I)
 _LABEL = re.compile(r"([^:\n]{1,30}):(.*)")
 _FILE = re.compile(r"[^\s()\[\]<>`\"',]+")
-_NUMBER = re.compile(r"(?<![\d/])(?<!\d[-.])\d{1,6}(?![-./]?\d)")
+# An id such as DESK-ADR-0012, or a number that is neither a version nor part of a date.
+_RECORD = re.compile(
+    r"\b((?:[a-z]+-){2,3}\d{1,6})\b"
+    r"|(?:^|[#,&]|\b(?:adr|rfc|and|record|decision)|\s(?=0\d))[\s-]*(\d{1,6})(?![-./]?\d)",
+    re.I,
+)
 _FILE_NUMBER = re.compile(r"(?:[A-Za-z]+[-_ ]?){0,3}?(\d{1,6})(?!\d|-\d\d-\d\d)")
 _NOTHING = {"", "na", "none", "no", "nothing", "null", "tbd"}
 _METADATA = {"status", "date", "deciders", "authors", "author", "supersedes", "supersededby"}
@@ -69,8 +74,8 @@ def read_claims(page: Page) -> Claims:
 
 def is_metadata(block: Block) -> bool:
     """A line such as `Date: …`, which answers no question by itself."""
-    labelled = [letters(label) in _METADATA for label, _ in _labelled(block)]
-    return any(labelled) and len(plain(block.text).split()) <= 12
+    is_brief = len(plain(block.text).split()) <= 12
+    return is_brief and any(letters(label) in _METADATA for label, _ in _labelled(block))
 
 
 def _statements(page: Page) -> Iterator[tuple[str, str]]:
@@ -126,7 +131,8 @@ def _references(text: str) -> list[str]:
     if letters(words) in _NOTHING:
         return []
     # Only the first clause: a reason that follows may hold numbers of its own.
-    return _NUMBER.findall(re.split(r"[.;:] | \(| because | since ", words)[0]) or [words[:120]]
+    clause = re.split(r"[.;:] | \(| because | since ", words)[0]
+    return [name or number for name, number in _RECORD.findall(clause)] or [words[:120]]
 
 
 def standings(claims: Mapping[str, Claims]) -> dict[str, Standing]:
@@ -137,15 +143,16 @@ def standings(claims: Mapping[str, Claims]) -> dict[str, Standing]:
         by_name[name.lower()].append(file)
         by_name[name.lower().removesuffix(".md")].append(file)
         if number := _FILE_NUMBER.match(name):
-            by_name[str(int(number[1]))].append(file)
+            for key in {str(int(number[1])), number[0].lower()}:
+                by_name[key].append(file)
 
     def resolve(reference: str, origin: str) -> str:
         folder = posixpath.dirname(origin)
         for path in (inside(folder, reference), inside(reference.lstrip("/"))):
             if path is not None and path in claims:
                 return path
-        named = by_name.get(posixpath.basename(reference).lower().lstrip("0") or "0", [])
-        named = by_name.get(posixpath.basename(reference).lower(), named)
+        key = str(int(reference)) if reference.isdecimal() else posixpath.basename(reference)
+        named = by_name.get(key.lower(), [])
         near = [file for file in named if posixpath.dirname(file) == folder] or named
         return near[0] if len(near) == 1 else reference
 

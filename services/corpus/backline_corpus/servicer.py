@@ -97,7 +97,7 @@ class CorpusServicer:
         def answer() -> pb.JobsProofsResponse:
             reading = self._reading()
             return pb.JobsProofsResponse(
-                file=reading.contents.ledger,
+                file=reading.contents.ledger or "",
                 jobs=[_job(job, reading) for job in reading.jobs(request.job)],
                 total=len(reading.ledger),
                 **_provenance(reading),
