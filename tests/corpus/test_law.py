@@ -13,7 +13,7 @@ src/engine/\tdocs/engine.md §2\tThe engine never allocates.
 *.proto   docs/wire.md   Fields are never renumbered.
 just one field
 | Café mix/ | docs/old.md | Accents count. |
-src/ | docs/gone.md | Everything else.
+src/ | docs/gone.md | Everything else. |
 """
 SPECS = {
     "docs/gain.md": "# Gain",
@@ -54,6 +54,7 @@ def test_the_first_matching_row_wins_and_a_star_crosses_slashes(rack, tree):
 
 def test_a_spec_that_is_gone_or_superseded_is_flagged(rack, tree):
     tree.write({".claude/spec-map.txt": MAP, **SPECS})
+    assert law(rack, "src/a.ts")["law"] == "Everything else."
     assert law(rack, "src/a.ts")["warning"] == "The spec docs/gone.md is not in the tree."
     assert law(rack, "Cafe\u0301 mix/a")["warning"] == "The spec is superseded by docs/new.md."
 

@@ -44,7 +44,7 @@ def _split(line: str) -> list[str]:
     spaced = _SPACED_ROW.fullmatch(line)
     if spaced and (line.count("|") < 2 or spaced[2].lower().endswith(".md")):
         return list(spaced.groups())
-    return line.split("|", 2)
+    return line.removesuffix("|").split("|", 2)
 
 
 def governing(rows: list[Row], path: str) -> Row | None:

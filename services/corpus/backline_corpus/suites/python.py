@@ -59,7 +59,7 @@ class _Reader(ast.NodeVisitor):
             case ast.Call() if walk := self._walk(node):
                 self.source.walks.append(walk)
                 if walk.folder is None:
-                    self.generic_visit(node)
+                    self.visit(node.func)
             case ast.expr() if place := self._place(node):
                 if any(_is_text(each) for each in ast.walk(node)):
                     self.source.places.append((place, node.lineno))
