@@ -115,7 +115,7 @@ def install_agent(
     if settings.mainstage_concert:
         read_concert(settings.mainstage_concert)
     token = launch_agent.install_agent(settings, listen)
-    path = launch_agent.AGENT.expanduser()
+    path, port = launch_agent.AGENT.expanduser(), listen.rpartition(":")[2]
     typer.echo(f"""\
 Wrote {path}
 Start it now, or restart it. It then starts at every login:
@@ -123,7 +123,7 @@ Start it now, or restart it. It then starts at every login:
   launchctl bootstrap gui/$(id -u) {shlex.quote(str(path))}
 Give the rack this token:
   {launch_agent.TOKEN_VARIABLE}={shlex.quote(token)}
-Its address is {listen}, or from Docker Desktop host.docker.internal:{listen.rpartition(":")[2]}.""")
+Its address is {listen}, or from Docker Desktop host.docker.internal:{port}.""")
 
 
 @app.command()
