@@ -105,7 +105,7 @@ def doctor(
 
 @app.command()
 def install_agent(
-    listen: Annotated[str, typer.Option(help="HOST:PORT.")] = launch_agent.DEFAULT_LISTEN,
+    listen: Annotated[str, typer.Option(help="[tls://]HOST:PORT.")] = launch_agent.DEFAULT_LISTEN,
     input_bus: InputBus = None,
     output_bus: OutputBus = None,
     concert: ConcertPath = None,

@@ -45,13 +45,13 @@ class PatchBook:
     def find(self, name: str, *, suggest: bool = True) -> Patch:
         """The one patch that `name` means, provided that MIDI can reach it.
 
-        Suggesting alternatives to an unassigned patch searches the whole concert.
+        Suggesting alternatives compares the name with every patch of the concert.
         """
         found = self._by_name.get(fold_name(name)) or self._by_path.get(_fold_path(name))
         if not found:
-            known = [self.shortest_name(patch) for patch in self.patches]
+            known = map(self.shortest_name, self.patches)
             message = f"{self.concert.path.name} has no patch {quoted(name)}."
-            raise NotFound(message, nearest=nearest_names(name, known))
+            raise NotFound(message, nearest=nearest_names(name, known) if suggest else ())
         exact = [patch for patch in found if name in (patch.name, patch.path)]
         if len(found) > 1 and len(exact) != 1:
             raise Conflict(

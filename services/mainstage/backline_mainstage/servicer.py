@@ -26,6 +26,7 @@ from backline_service.handlers import Context
 # Left of a caller's own deadline, for the answer to reach it.
 REPLY_S = 0.1
 MAX_NAMES = 4096
+MAX_FAILURES_WITH_SUGGESTIONS = 20
 NO_REPEAT = "Read the state before sending it again."
 
 
@@ -212,13 +213,15 @@ def _resolutions(
     book: PatchBook, names: Sequence[str], snapshot: Snapshot | None
 ) -> Iterator[pb.Resolution]:
     open_patches = book.open_patches(snapshot) if snapshot else None
+    failures = 0
     for name in names or map(book.shortest_name, book.patches):
         try:
-            patch = book.find(name, suggest=bool(names))
+            patch = book.find(name, suggest=failures < MAX_FAILURES_WITH_SUGGESTIONS)
             if open_patches is not None:
                 book.check_listed(patch, open_patches)
             yield pb.Resolution(name=name, patch=_patch(patch))
         except RackError as error:
+            failures += 1
             yield pb.Resolution(name=name, failure=wire.failure_of(error))
 
 

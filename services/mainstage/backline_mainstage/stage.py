@@ -84,7 +84,12 @@ class Stage:
         await self.started()
         try:
             async with self._turn(give_up_at) as deadline:
-                before = await self._refresh(deadline)
+                answer = await self._refresh(deadline)
+                # The player may have changed patch right behind that answer.
+                await self._wait(lambda: not self.mirror.is_receiving, deadline)
+                before = self.mirror.snapshot or answer
+                if self.mirror.is_receiving:
+                    raise Timeout("MainStage was still reporting another selection.")
                 try:
                     expected.check(before)
                 except RackError:

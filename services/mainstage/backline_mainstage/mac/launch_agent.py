@@ -22,11 +22,15 @@ def install_agent(settings: MainstageSettings, listen: str) -> str:
     address = re.fullmatch(r"\S+:([0-9]{1,5})", listen)
     if not address or not 0 < int(address[1]) < 2**16:
         raise InvalidArgument(f"{quoted(listen)} is not HOST:PORT, such as {DEFAULT_LISTEN}.")
+    if listen.startswith("tls://") and not (settings.service_tls_cert and settings.service_tls_key):
+        raise InvalidArgument(
+            "tls:// needs BACKLINE_SERVICE_TLS_CERT and BACKLINE_SERVICE_TLS_KEY."
+        )
     path = AGENT.expanduser()
     token = settings.service_token or _installed_token(path) or secrets.token_urlsafe(32)
     variables = {"BACKLINE_LISTEN": listen, TOKEN_VARIABLE: token}
     for name in sorted(settings.model_fields_set):
-        if name.startswith("mainstage_") or name in ("workspace", "simulate"):
+        if name.startswith(("mainstage_", "service_tls_")) or name in ("workspace", "simulate"):
             value = getattr(settings, name)
             text = value.expanduser().absolute() if isinstance(value, Path) else value
             variables[f"BACKLINE_{name.upper()}"] = str(text)

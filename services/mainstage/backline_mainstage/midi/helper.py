@@ -6,6 +6,7 @@ It reads orders and writes reports as JSON, one to a line, and ends when its inp
 """
 
 import json
+import math
 import os
 import select
 import signal
@@ -17,14 +18,15 @@ from typing import Any, NoReturn, TextIO
 
 from backline_mainstage.midi.endpoints import Buses
 from backline_mainstage.midi.ports import Ports, SocketPorts
-from backline_mainstage.msp2 import FrameParser
+from backline_mainstage.msp2 import PREFIX, FrameParser
 from backline_service.errors import Unavailable
 
 BUSY_POLL_S = 0.001
 IDLE_POLL_S = 0.02
 BUSY_FOR_S = 1.0
-# Sends to a dead server or a vanished port still succeed. Only the port list tells.
+# Sends to a vanished port or a dead server still succeed, so both are looked for.
 WATCH_S = 0.25
+PROBE_AFTER_S = 0.5
 
 
 class Helper:
@@ -32,12 +34,13 @@ class Helper:
         self._reports = reports
         self._parser = FrameParser()
         self._unread = b""
+        self._probe_at = math.inf
 
     def run(self, ports: Ports, connect: Callable[[], None]) -> None:
         buses = ports.identify()
         connect()
         self.report("connected", *buses)
-        watched_at = busy_at = float("-inf")
+        watched_at = busy_at = -math.inf
         while True:
             self._reports.flush()
             is_busy = time.monotonic() - busy_at < BUSY_FOR_S
@@ -53,6 +56,11 @@ class Helper:
                 self.report(type(heard).__name__.lower(), *heard)
             if has_orders or data:
                 busy_at = time.monotonic()
+            if data:
+                self._probe_at = math.inf
+            elif time.monotonic() > self._probe_at:
+                self._probe_at = math.inf
+                ports.probe()
 
     def report(self, *parts: Any) -> None:
         self._reports.write(json.dumps(parts) + "\n")
@@ -65,9 +73,11 @@ class Helper:
         return bool(data)
 
     def _transmit(self, ports: Ports, number: int, messages: list[str], to_the_end: bool) -> None:
-        for message in messages:
+        for message in map(bytes.fromhex, messages):
+            if message.startswith(PREFIX):
+                self._probe_at = min(self._probe_at, time.monotonic() + PROBE_AFTER_S)
             try:
-                ports.send(bytes.fromhex(message))
+                ports.send(message)
                 error = None
             except Unavailable as failure:
                 error = failure.message

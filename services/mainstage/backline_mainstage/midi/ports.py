@@ -23,6 +23,9 @@ class Ports(Protocol):
     def identify(self) -> Buses:
         """The endpoints that the bus names lead to now."""
 
+    def probe(self) -> None:
+        """A slower check on the MIDI system, for when a request has gone unanswered."""
+
     def close(self) -> None: ...
 
 
@@ -53,9 +56,12 @@ class SocketPorts:
     def identify(self) -> Buses:
         return SIMULATED
 
+    def probe(self) -> None:
+        """A closed socket shows by itself."""
+
     def close(self) -> None:
         self._socket.close()
 
 
 def _ended() -> Unavailable:
-    return Unavailable("The simulator has stopped.")
+    return Unavailable("The simulator has stopped. If it was not killed, the rack's log says why.")

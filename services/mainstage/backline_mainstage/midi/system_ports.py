@@ -1,6 +1,7 @@
 """The system's MIDI ports. rtmidi can freeze or crash, so the service itself never loads this."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -32,7 +33,7 @@ class SystemPorts:
             self._in = rtmidi.MidiIn(APIS[api], f"{client} in", QUEUED_MESSAGES)
         except rtmidi.RtMidiError as error:
             raise Unavailable(
-                f"The MIDI system ({api}) cannot be opened: {str(error).rstrip('.')}. Run this "
+                f"The MIDI system ({api}) cannot be opened: {_cause(error)} Run this "
                 "service on the Mac that runs MainStage, or start the rack with --simulate."
             ) from None
         self._in.ignore_types(sysex=False)
@@ -67,6 +68,12 @@ class SystemPorts:
             system, self.describe("Destination").endpoint, self.describe("Source").endpoint
         )
 
+    def probe(self) -> None:
+        """A dead JACK server's clients still list its ports. Only a new client finds out."""
+        if self._api == "jack":
+            with self._using_server():
+                rtmidi.MidiOut(APIS[self._api], "Backline probe").delete()
+
     def describe(self, direction: Direction) -> Description:
         index, name = self._find(direction)
         if self._core_midi:
@@ -92,5 +99,9 @@ class SystemPorts:
             yield
         except rtmidi.RtMidiError as error:
             self._server_is_gone = True
-            cause = str(error).rstrip(".")
-            raise Unavailable(f"The MIDI system ({self._api}) failed: {cause}.") from None
+            raise Unavailable(f"The MIDI system ({self._api}) failed: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    """rtmidi starts a message with the name of a C++ method."""
+    return re.sub(r"^\w+::\w+: ", "", str(error)).rstrip(".?") + "."
