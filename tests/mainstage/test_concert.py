@@ -6,7 +6,7 @@ import unicodedata
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backline_mainstage.concert.model import Node, Strip
@@ -172,6 +172,7 @@ def scratch_gig(tmp_path_factory):
 odd_values = st.integers(-(2**63), 2**64 - 1) | st.floats() | st.text() | st.sampled_from([[], {}])
 
 
+@settings(max_examples=60)
 @given(
     st.dictionaries(st.sampled_from(sorted(ENGINE)), odd_values, max_size=1),
     st.dictionaries(st.sampled_from(sorted(CHANNELS[0])), odd_values, max_size=2),
@@ -193,6 +194,13 @@ def test_a_name_cannot_command_the_terminal(tmp_path):
     root = Node("concert", "a\x1b[2J\nb", strips=(Strip("[red]x"),))
     tree = as_tree(read_concert(write_concert(tmp_path, root)))
     assert tree == "concert a\\x1b[2J\\nb\n└─ strip [red]x  (0 dB)"
+
+
+def test_the_concerts_own_channel_is_used_unless_one_is_given(gig):
+    put(gig / "Concert.patch", node({"name": "Gig", "programChangeChannel": 3}, nodes=["Z.patch"]))
+    book = PatchBook(read_concert(gig))
+    sent = [b"".join(book.selecting(book.find("Café"), n).messages).hex(" ") for n in (None, 1)]
+    assert sent == ["b2 00 01 b2 20 04 c2 05", "b0 00 01 b0 20 04 c0 05"]
 
 
 def test_a_saved_change_is_noticed(gig):

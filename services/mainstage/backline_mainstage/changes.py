@@ -96,7 +96,8 @@ def _needs(capability: str, option: str) -> Callable[[Snapshot], None]:
         if capability not in snapshot.capabilities:
             raise Conflict(
                 f"The profile does not offer {capability}. To turn it on, run "
-                f"`backline mainstage install{option}` and relaunch MainStage.",
+                f"`backline mainstage install{option}` and relaunch MainStage. The simulator "
+                "takes the same option in BACKLINE_MAINSTAGE_SIMULATOR.",
                 code="capability_missing",
             )
 

@@ -76,7 +76,7 @@ class _Reader:
         return Concert(self._path, root, version, self._program_channel, warnings, stamps)
 
     def _node(self, folder: Path, depth: int) -> Node:
-        self._nodes += 1
+        self._nodes += depth > 0
         self._limit(self._nodes, MAX_NODES, "sets and patches")
         self._limit(depth, MAX_DEPTH, "levels of sets")
         self._file = folder
