@@ -70,11 +70,16 @@ def _scale(folder, count):
             tree.write({"docs/first.md": f"A record of {word}."})
             assert files_found(rack, word)[0] == "docs/first.md"
 
+        busy = sum(service.cpu_times()[:2])
+        for each in queries:
+            files_found(rack, each)
+        busy = (sum(service.cpu_times()[:2]) - busy) / len(queries) * 1000
         warm, edited = medians_ms(
             lambda: files_found(rack, next(query)), edit_and_search, rounds=50
         )
         watch()
         report(f"{count:,} documents: a warm query", warm, "ms", under=100)
+        report(f"{count:,} documents: the service's processor time for it", busy, "ms")
         report(f"{count:,} documents: a query just after an edit", edited, "ms")
         report(
             f"{count:,} documents: most memory, with the worker", max(memory) / 1e6, "MB", under=500

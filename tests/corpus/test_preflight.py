@@ -60,7 +60,12 @@ ROWS = [CORE + "rows/fader.ts", CORE + "rows/style.css"]
             [DESK + "rows/fader.py"],
         ),
         (PY, "from support import REPO\nREPO.glob('*/*/*/*/*.css')", "walk", ROWS[1:]),
-        (PY, "'''py/src'''\n# import desk\n(tmp / 'py/src').glob('py/src/')\nast.walk('py')", "", []),
+        (
+            PY,
+            "'''py/src'''\n# import desk\n(tmp / 'py/src').glob('py/src/')\nast.walk('py')",
+            "",
+            [],
+        ),
         ("py/tests/test_plain.py", "import desk", "", []),
     ],
 )

@@ -11,7 +11,8 @@ from backline_corpus.records import Claims, is_metadata, read_claims
 # The model reads about this much at once.
 MAX_CHARACTERS = 1000
 # A list item or a table row shorter than this means little without its neighbours.
-SHORT = 160
+SHORT = 90
+MAX_STATUS = 160
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def read_document(file: str, text: str) -> Document:
     passages = []
     for heading, blocks in _sections(page.blocks, title):
         for block in _joined(blocks):
-            is_status = letters(heading) == "status" and len(plain(block.text)) < SHORT
+            is_status = letters(heading) == "status" and len(plain(block.text)) < MAX_STATUS
             if not (is_status or is_metadata(block)):
                 passages += [Passage(line, heading, piece) for line, piece in _cut(block)]
     if description := page.value("description"):
