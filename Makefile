@@ -3,19 +3,24 @@ BIN := .venv/bin
 PAGE := services/opendaw/backline_opendaw/page
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: run setup runtime test check generate bench
+.PHONY: run setup runtime test test-rack check generate bench
 
 run: runtime
 	$(BIN)/backline up --simulate
 
 setup: runtime $(PAGE)/node_modules/.package-lock.json tests/conformance/node_modules/.package-lock.json
 	@sh scripts/install_test_programs.sh
+	$(BIN)/python scripts/fetch_test_weights.py
 
 runtime: .venv/installed
 	$(BIN)/backline setup
 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Needs Docker. It builds the images and runs them as a compose project of its own.
+test-rack: .venv/installed
+	$(BIN)/pytest tests/containers --containers
 
 check: .venv/installed $(PAGE)/node_modules/.package-lock.json
 	$(BIN)/ruff check

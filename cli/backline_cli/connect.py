@@ -73,6 +73,8 @@ def configuration(client: McpClient, options: Options, *, http: bool, read_only:
 
 
 def _stdio_server(variables: dict[str, str]) -> dict[str, Any]:
+    if container := os.environ.get("BACKLINE_CONTAINER"):
+        return {"command": "docker", "args": ["exec", "-i", container, "backline", "stdio"]}
     return {
         "command": sys.executable,
         "args": ["-P", "-m", "backline_cli", "stdio"],

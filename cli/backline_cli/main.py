@@ -142,6 +142,20 @@ def connect(
 
 @app.command()
 @with_options
+def smoke(
+    options: Options,
+    chosen: Annotated[
+        list[str] | None, typer.Argument(metavar="[SERVICE]...", help="Default: all.")
+    ] = None,
+) -> None:
+    """Give each service of a running rack one real job. The exit status is 1 if any fails."""
+    from backline_cli.smoke import run_smoke_tests
+
+    raise typer.Exit(int(not asyncio.run(run_smoke_tests(options, chosen or []))))
+
+
+@app.command()
+@with_options
 def token(options: Options, read_only: ReadOnly = False) -> None:
     """Print the token for HTTP and the status page."""
     typer.echo(options.bearer_token(read_only=read_only))

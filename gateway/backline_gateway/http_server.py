@@ -134,9 +134,10 @@ def _web_app(dispatcher: Dispatcher, access: Access, settings: GatewaySettings) 
 
 
 def _announce(url: str, settings: GatewaySettings, workspace: Workspace) -> None:
+    command = f"docker exec {settings.container} backline" if settings.container else "backline"
     print(f"Backline is serving MCP at {url}")
     print(f"Status page: {url.removesuffix('mcp')}")
     print(f"Workspace: {workspace.root}")
     if not settings.no_auth and not settings.token:
-        print(f"Token: `{settings.command} token` prints it")
-    print(f"`{settings.command} connect CLIENT` prints a client's configuration.", flush=True)
+        print(f"Token: `{command} token` prints it")
+    print(f"`{command} connect --http CLIENT` prints a client's configuration.", flush=True)

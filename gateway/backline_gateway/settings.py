@@ -26,8 +26,8 @@ class GatewaySettings(RackSettings):
     tls_cert: FilePath | None = None
     # Not needed if the certificate's file holds the key.
     tls_key: FilePath | None = None
-    # How the user runs `backline`, for the hints that the gateway prints.
-    command: str = "backline"
+    # The container that the gateway runs in, for the hints that it prints.
+    container: str | None = None
     max_upload_mb: PositiveInt = 4096
     link_lifetime_s: PositiveInt = 3600
 

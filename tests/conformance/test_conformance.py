@@ -7,8 +7,7 @@ from pathlib import Path
 import playwright
 import pytest
 
-from backline_cli.services import SERVICES
-from tests.support.rack import clean_environment, running_rack
+from tests.support.rack import EVERY_SERVICE, clean_environment, running_rack
 
 PROGRAMS = Path(__file__).with_name("node_modules") / ".bin"
 # Both checkers need a newer Node than the DAW page does, and Playwright ships one.
@@ -36,9 +35,8 @@ NOT_APPLICABLE = {
 @pytest.fixture(scope="module")
 def rack(tmp_path_factory):
     workspace = tmp_path_factory.mktemp("conformance") / "workspace"
-    every_service = ",".join(service.name for service in SERVICES)
     # The suite cannot send a token.
-    with running_rack(workspace, "--no-auth", "--simulate", services=every_service) as running:
+    with running_rack(workspace, "--no-auth", "--simulate", services=EVERY_SERVICE) as running:
         yield running
 
 

@@ -13,7 +13,24 @@ from contextlib import contextmanager
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
-NAMES = ["Kick", "Snare", "Hi-Hat", "Rack Tom", "Floor Tom", "Overhead L", "Overhead R", "Bass", "Guitar", "Acoustic", "Keys", "Synth", "Lead Vocal", "Backing 1", "Backing 2", "Playback"]
+NAMES = [
+    "Kick",
+    "Snare",
+    "Hi-Hat",
+    "Rack Tom",
+    "Floor Tom",
+    "Overhead L",
+    "Overhead R",
+    "Bass",
+    "Guitar",
+    "Acoustic",
+    "Keys",
+    "Synth",
+    "Lead Vocal",
+    "Backing 1",
+    "Backing 2",
+    "Playback",
+]
 CHANNELS = [f"/ch/{n:02}" for n in range(1, 33)]
 AUX_INPUTS = [f"/auxin/{n:02}" for n in range(1, 9)]
 SOURCES = CHANNELS + AUX_INPUTS + [f"/fxrtn/{n:02}" for n in range(1, 9)]

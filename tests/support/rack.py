@@ -10,6 +10,7 @@ import httpx
 import psutil
 from mcp.client.oauth import BearerAuth
 
+from backline_cli.services import SERVICES
 from backline_service.rack_state import published_url, stored_token
 from backline_service.workspace import Workspace
 from tests.support.agent import agent_for
@@ -18,6 +19,7 @@ from tests.support.waiting import eventually
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
 BACKLINE = str(Path(sys.executable).with_name("backline"))
+EVERY_SERVICE = ",".join(service.name for service in SERVICES)
 
 
 def clean_environment(**variables):

@@ -1,0 +1,45 @@
+"""Smoke tests of the stage's devices. They write only to a simulator, and put it back."""
+
+from backline_cli.smoke.probe import Probe, expect
+
+STEP_DB = 6
+# A desk stores a fader in steps.
+FADER_TOLERANCE_DB = 0.3
+
+
+async def console(rack: Probe) -> str:
+    desk = await rack.call("console_strips")
+    faders = [strip for strip in desk.get("strips", []) if "db" in strip]
+    expect(faders, f"{desk['console']} lists no strip with a fader.")
+    strip = max(faders, key=lambda each: each["db"])
+    row = await rack.call("console_get", path=f"/channel/{strip['strip']}/fader")
+    expect(row["body"].get("state"), f"The fader row of {strip['name']} has no state.")
+    if not desk.get("simulated"):
+        return f"read {len(faders)} faders from {desk['console']}; a real desk, so nothing was sent"
+    moved = await rack.call("console_set", moves=[{"strip": strip["strip"], "by_db": -STEP_DB}])
+    try:
+        (now,) = (await rack.call("console_strips", strips=[strip["strip"]]))["strips"]
+    finally:
+        await rack.call(
+            "console_set", moves=[{"strip": strip["strip"], **moved["moves"][0]["before"]}]
+        )
+    fell = strip["db"] - now["db"]
+    expect(abs(fell - STEP_DB) < FADER_TOLERANCE_DB, f"A move of -{STEP_DB} dB gave {-fell:+} dB.")
+    return f"moved {strip['name']} from {strip['db']:g} to {now['db']:g} dB and back (simulated)"
+
+
+async def mainstage(rack: Probe) -> str:
+    state = await rack.call("mainstage_refresh")
+    expect(state["host_responsive"] and not state["stale"], f"It is stale: {state['reason']}")
+    patches = [item["label"] for item in state["items"] if item["isPatch"]]
+    first = state["selection"]["patch"]
+    expect(patches, "MainStage reports no patches.")
+    if not state["simulated"]:
+        return f"{len(patches)} patches, with {first} selected; real MainStage, so nothing changed"
+    other = next(name for name in patches if name != first and patches.count(name) == 1)
+    await rack.call("mainstage_select_patch", name=other)
+    now = (await rack.call("mainstage_refresh"))["selection"]["patch"]
+    back = f"{state['selection']['set']}/{first}" if patches.count(first) > 1 else first
+    await rack.call("mainstage_select_patch", name=back)
+    expect(now == other, f"After selecting {other}, MainStage shows {now}.")
+    return f"selected {other}, saw it, and went back to {first} (simulated)"
