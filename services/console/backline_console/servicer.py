@@ -168,7 +168,8 @@ def _shown(response: Any, path: str, answer: Answer) -> Answer:
 
 def _move(move: strips.Move) -> Move:
     given: dict[str, Any] = {field.name: value for field, value in move.ListFields()}
-    return Move(**given | {"strip": move.strip})
+    given["strip"] = move.strip  # ListFields leaves out empty text.
+    return Move(**given)
 
 
 def _move_report(report: Report) -> strips.MoveReport:

@@ -6,6 +6,9 @@ from itertools import pairwise
 
 from backline_console.desk import JsonObject, number_in, object_in
 
+# Stands for minus infinity, which JSON writes as null and no relative move can start from.
+FLOOR_DB = -90
+
 
 @dataclass(frozen=True)
 class Limit:
@@ -45,8 +48,9 @@ class Taper:
     def _through(cls, declared: object) -> "Taper | None":
         listed = declared if isinstance(declared, list) else []
         read = [(number_in(p, "norm"), number_in(p, "value")) for p in listed if type(p) is dict]
-        # A null value is minus infinity, which no straight line reaches.
         points = sorted((norm, db) for norm, db in read if norm is not None and db is not None)
+        if (0, None) in read and points and points[0][1] > FLOOR_DB:
+            points.insert(0, (0, FLOOR_DB))
         rising = all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(points))
         return cls(tuple(points)) if rising and len(points) > 1 else None
 

@@ -1,5 +1,6 @@
 """Turns moves into writes, using reads alone. A batch with one bad move sends nothing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,8 @@ from backline_console.tools.fanout import each
 from backline_console.tools.verdicts import checked
 from backline_console.travels import Taper
 from backline_service.errors import InvalidArgument, NotFound, RackError, quoted
+
+MAX_FADE_S = 30
 
 # For each control, its row and that row's writable field.
 _ROWS = {"db": ("fader", "position"), "pan": ("pan", "pan"), "mute": ("mute", "individual")}
@@ -78,16 +81,19 @@ async def plan(desk: Desk, moves: Sequence[Move], *, confirm: bool) -> list[Plan
         changes = [await _change(desk, move, key, control, confirm) for control in move.controls]
         return Plan(key, directory.names[key], move.fade_s, changes)
 
-    try:
-        plans = await each(planned, moves)
-    except NotFound:
-        await check_unchanged(desk, keys)
-        raise
+    plans = await each(planned, moves)
     await check_unchanged(desk, keys)
     return plans
 
 
 def _check_shape(move: Move) -> None:
+    """Other services call over gRPC, where no schema has checked the numbers."""
+    in_range = -1 <= (move.pan or 0) <= 1 and 0 <= move.fade_s <= MAX_FADE_S
+    if not in_range or math.isnan(move.db or move.by_db or 0):
+        raise InvalidArgument(
+            f"The move for {quoted(move.strip)} needs a level that is a number, a pan from -1 to "
+            f"1, and a fade of at most {MAX_FADE_S} s."
+        )
     if move.db is not None and move.by_db is not None:
         raise InvalidArgument(f"The move for {quoted(move.strip)} has both db and by_db: give one.")
     if not move.controls:

@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import replace
+from difflib import get_close_matches
 
 from backline_console.desk import Answer, Desk, JsonObject
 from backline_console.tools.verdicts import checked, fault_in
-from backline_service.errors import RackError, nearest_names
+from backline_service.errors import RackError
 
 EXTERNAL, NODES = "/patchbay/external", "/patchbay/nodes"
 
@@ -40,7 +41,15 @@ async def rows_like(desk: Desk, path: str) -> list[str]:
         listed = ((await desk.request("OPTIONS", "/")).body or {}).get("resources")
     except RackError:
         return []
-    return nearest_names(path, map(str, listed), 3) if isinstance(listed, list) else []
+    templates = listed if isinstance(listed, list) else []
+    return get_close_matches(path, [_filled_from(path, str(one)) for one in templates], cutoff=0)
+
+
+def _filled_from(path: str, template: str) -> str:
+    """The template with its variables taken from the same places in `path`, as far as it goes."""
+    given = dict(enumerate(path.split("/")))
+    parts = enumerate(template.split("/"))
+    return "/".join(given.get(at, part) if part[:1] == "{" else part for at, part in parts)
 
 
 async def liveness(desk: Desk) -> Answer | None:

@@ -9,7 +9,7 @@ from backline_console.tools.directory import Directory, check_unchanged, roster_
 from backline_console.tools.fanout import each
 from backline_console.tools.meters import METERS, Frame, read_frame
 from backline_console.tools.verdicts import checked
-from backline_console.travels import FADER_LAW
+from backline_console.travels import FLOOR_DB
 from backline_service.errors import RackError
 
 _MUTE_CAUSES = {"byGroup": "group", "byPanic": "panic", "bySip": "sip"}
@@ -92,9 +92,8 @@ def _strip(
 
 
 def _level(fader: JsonObject, field: str) -> float | None:
-    """JSON has no minus infinity, so a desk writes it as null."""
     if field in fader and fader[field] is None:
-        return FADER_LAW.db_at(0)
+        return FLOOR_DB
     return _rounded(number_in(fader, field), 1)
 
 

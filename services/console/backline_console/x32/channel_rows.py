@@ -5,7 +5,7 @@ from contextlib import closing
 
 from backline_console.desk import JsonObject
 from backline_console.rows.model import LEVEL_DB, READ_ONLY, Instance, Row
-from backline_console.travels import FADER_LAW
+from backline_console.travels import FADER_LAW, FLOOR_DB
 from backline_console.x32.link import Line, Link
 from backline_console.x32.osc_row import Control, Controls, OscRow, read_raw, values_of
 from backline_console.x32.scales import Choice, Linear, Logarithmic, Name, Position, Scale, Switch
@@ -129,8 +129,7 @@ async def _from_dcas(line: Line, strip: Instance, end: str, scale: Scale) -> lis
 
 async def _levels(line: Line, strip: Instance, state: JsonObject) -> JsonObject:
     positions = [state["position"], *await _from_dcas(line, strip, "fader", _FADER)]
-    floor = FADER_LAW.db_at(0)
-    audible = max(floor, sum(map(FADER_LAW.db_at, positions))) if all(positions) else floor
+    audible = max(FLOOR_DB, sum(map(FADER_LAW.db_at, positions))) if all(positions) else FLOOR_DB
     return {"db": round(FADER_LAW.db_at(state["position"]), 2), "audibleDb": round(audible, 2)}
 
 
