@@ -3,12 +3,14 @@
 import itertools
 
 from benchmarks.measuring import medians_ms, report
+from tests.console.fake_x32 import fake_x32
 from tests.console.practice_desk import practice_desk
 from tests.support.rack import running_rack
 
 FADER = "/channel/input/3/fader"
 # With four auxes and the main, 64 strips.
 INPUTS = 59
+PROTOCOL = "2026-07-28"
 
 
 def run(folder):
@@ -17,6 +19,9 @@ def run(folder):
         _all_strips(rack, "practice desk", under=300)
     with practice_desk() as desk, _rack(folder / "band", desk.address) as rack:
         _cues(rack, "practice desk")
+    with fake_x32() as desk, _rack(folder / "x32", desk.address) as rack:
+        _all_strips(rack, "fake X32")
+        _cues(rack, "fake X32")
 
 
 def _rack(workspace, address):
@@ -24,17 +29,37 @@ def _rack(workspace, address):
 
 
 def _one_row(rack, desk):
-    direct, gateway_only, through = medians_ms(
-        lambda: desk.state(FADER),
-        lambda: rack.result("console_nothing"),
-        lambda: rack.call("console_get", path=FADER),
-        rounds=400,
-    )
+    """The SDK's client spends time of its own, so the call is also made as the GET is."""
+    with rack.http() as gateway:
+        assert not _posted(gateway, "console_get", path=FADER).get("isError")
+        direct, posted, gateway_only, by_sdk = medians_ms(
+            lambda: desk.state(FADER),
+            lambda: _posted(gateway, "console_get", path=FADER),
+            lambda: _posted(gateway, "no_such_tool"),
+            lambda: rack.call("console_get", path=FADER),
+            rounds=400,
+        )
     report("a direct GET of one row", direct, "ms")
-    report("an unknown tool: the MCP client and the gateway alone", gateway_only, "ms")
-    report("console_get of that row", through, "ms")
-    report("console_get, added to the direct GET", through - direct, "ms", under=4)
-    report("console_get over the direct GET", through / direct, "x")
+    report("a call that the gateway refuses itself, same HTTP client", gateway_only, "ms")
+    report("console_get adds, with the same HTTP client", posted - direct, "ms", under=4)
+    report("console_get adds, with the MCP SDK's client", by_sdk - direct, "ms", under=4)
+    report("console_get over the direct GET, same HTTP client", posted / direct, "x")
+
+
+def _posted(gateway, tool, **arguments):
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": PROTOCOL,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params = {"name": tool, "arguments": arguments, "_meta": meta}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    headers = {
+        "Accept": "application/json, text/event-stream",
+        "MCP-Protocol-Version": PROTOCOL,
+        "Mcp-Method": "tools/call",
+        "Mcp-Name": tool,
+    }
+    return gateway.post("/mcp", json=call, headers=headers).json()["result"]
 
 
 def _all_strips(rack, desk_name, under=None):
