@@ -142,7 +142,7 @@ def test_the_main_follows_mute_fader_pan_and_gate(rack):
     assert meter(rack, "Keys")["gateGr"] == approx(30, abs=HALF_A_STEP)
     assert meter(rack, "Main")["right"] == approx(-56, abs=HALF_A_STEP + FADER_STEP_DB)
     move(rack, strip="Keys", mute=True)
-    assert meter(rack, "Main")["right"] == -96
+    assert meter(rack, "master")["right"] == -96
 
 
 def test_strips_show_the_whole_desk(rack):

@@ -52,7 +52,7 @@ class Router:
         if method == "GET":
             return _answer(200, allow, body | {"state": await row.read(instance), "rev": self.rev})
         if not isinstance(delta, dict):
-            return _fault(400, "malformed-body", "a delta is a JSON object", allow)
+            return _fault(400, "malformed-body", "a delta is a small JSON object", allow)
         try:
             return _answer(200, allow, body | await self._patch(row, instance, delta))
         except Refusal as refused:

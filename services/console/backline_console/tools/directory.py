@@ -71,7 +71,7 @@ class Directory:
         return {text: keys[0] for text, keys in found.items()}
 
     def _matches(self, text: str) -> list[str]:
-        """A key, else a name as spelt, else a name in any case, else the main by its kind."""
+        """A key, else a name as spelt, else a name in any case, else a usual word for the main."""
         folded = _folded(text)
         if folded in self._keys:
             return [self._keys[folded]]
@@ -79,7 +79,7 @@ class Directory:
             return []
         exact = [key for key, name in self.names.items() if name == text]
         alike = exact or [key for key, name in self.names.items() if _folded(name) == folded]
-        if not alike and folded == "main" and "main/1" in self._keys:
+        if not alike and folded in ("main", "master") and "main/1" in self._keys:
             return ["main/1"]
         return alike
 
