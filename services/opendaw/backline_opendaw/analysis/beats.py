@@ -9,7 +9,6 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from backline_opendaw.analysis.features import (
     ATTACK_FPS,
-    ATTACK_LEAD_S,
     CHROMA_FPS,
     Features,
     unit_rows,
@@ -29,6 +28,7 @@ ROUNDING_S = 0.002
 # Players are this loose, so a sound this near a beat is on it.
 ON_BEAT_S = 0.04
 TIGHTNESS = 300.0
+SHARPNESS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,11 @@ class Pulse:
     beats_per_bar: int
     first_downbeat: int  # an index into `beats`
     downbeat_confidence: float
+
+    @property
+    def places(self) -> Levels:
+        """How far through its bar each beat is, from 0."""
+        return (np.arange(len(self.beats)) - self.first_downbeat) / self.beats_per_bar % 1
 
     @property
     def downbeats(self) -> Levels:
@@ -56,14 +61,17 @@ def find_pulse(features: Features, hint_bpm: float | None = None) -> Pulse | Non
     steady = share >= (HINTED_STEADY_SHARE if hint_bpm else STEADY_SHARE)
     if steady:
         beats = np.arange(-1, features.last_sound_s / period + 1) * period
-        beats += _phase(features, flux, period)
+        phase, on_beat = _phase(features, flux, period)
+        beats += phase
     else:
-        beats = _followed(features, flux, tempo)
-    beats = beats[(beats > features.first_sound_s - ON_BEAT_S) & (beats < features.last_sound_s)]
+        beats, on_beat = _followed(features, flux, tempo), tempo.confidence
+    earliest = max(features.first_sound_s - ON_BEAT_S, -STEADY_S)
+    beats = beats[(beats > earliest) & (beats < features.last_sound_s)]
     if len(beats) < 3:
         return None
     bpm = 60 / (period if steady else float(np.diff(beats).mean()))
     beats_per_bar = 3 if tempo.in_three else 4
+    first_downbeat, on_bar = _first_downbeat(features, beats, beats_per_bar)
     return Pulse(
         bpm,
         tempo.confidence,
@@ -71,7 +79,8 @@ def find_pulse(features: Features, hint_bpm: float | None = None) -> Pulse | Non
         steady,
         np.maximum(beats, 0),
         beats_per_bar,
-        *_first_downbeat(features, beats, beats_per_bar),
+        first_downbeat,
+        on_beat * on_bar,
     )
 
 
@@ -108,28 +117,29 @@ def _lateness(flux: Levels, period: float) -> tuple[Levels, Levels, Levels]:
     return (lengths.cumsum() - lengths / 2) * period, exact * period / SLOTS, weights
 
 
-def _phase(features: Features, flux: Levels, period: float) -> float:
-    """Of the places in the beat that have attacks, the one that is heard as the beat."""
+def _phase(features: Features, flux: Levels, period: float) -> tuple[float, float]:
+    """Of the places in the beat that have attacks, the one heard as the beat, and how surely."""
 
     def profile(values: NDArray[np.floating], fps: int) -> Levels:
         return np.asarray(_by_beat(values, fps, period).mean(axis=0))
 
     reach = 2 * round(ON_BEAT_S / period * SLOTS) + 1
     attacks = gaussian_filter1d(profile(flux, ATTACK_FPS), 1, mode="wrap")
-    weight = profile(above_average(features.kick + features.snare), ATTACK_FPS)
-    weight = maximum_filter1d(weight, reach, mode="wrap")
-    changes = profile(_harmonic_change(features), CHROMA_FPS)
+    hits = above_average(features.kick + features.snare)
+    hits[: round((features.first_sound_s + ON_BEAT_S) * ATTACK_FPS)] = 0
+    weight = maximum_filter1d(profile(hits, ATTACK_FPS), reach, mode="wrap")
+    changes = profile(_harmonic_change(features) ** 2, CHROMA_FPS)
     from_start = (np.arange(SLOTS) / SLOTS - features.first_sound_s / period + 0.5) % 1 - 0.5
     scores = (
         weight / (weight.max() + 1e-9)
         + 0.5 * attacks / (attacks.max() + 1e-9)
-        + 2 * (changes / (changes.mean() + 1e-3) - 1).clip(-0.25, 0.25)
-        + _start_weight(features) * (np.abs(from_start) * period < ON_BEAT_S)
+        + 2 * (changes / (changes.mean() + 1e-3) - 1).clip(-0.5, 0.5)
+        + 0.6 * _start_weight(features) * (np.abs(from_start) * period < ON_BEAT_S)
     )
     is_peak = attacks == maximum_filter1d(attacks, reach, mode="wrap")
-    slot = int(np.argmax(np.where(is_peak & (attacks >= 0.1 * attacks.max()), scores, -np.inf)))
+    slot, chance = _likeliest(np.where(is_peak & (attacks >= 0.1 * attacks.max()), scores, -np.inf))
     exact = slot + float(vertex(*attacks.take([slot - 1, slot, slot + 1], mode="wrap")))
-    return exact / SLOTS * period + ATTACK_LEAD_S
+    return exact / SLOTS * period, chance
 
 
 def _start_weight(features: Features) -> float:
@@ -138,7 +148,7 @@ def _start_weight(features: Features) -> float:
     weight = features.kick + features.snare
     follows = weight[at + 3 : at + 4 * ATTACK_FPS]
     opening = weight[max(0, at - 2) : at + 8].max(initial=0)
-    return 1.0 if at > 2 else float(min(1, opening / (follows.max(initial=0) + 1e-9)) ** 0.5)
+    return float(min(1, opening / (follows.max(initial=0) + 1e-9)) ** 0.5)
 
 
 def _followed(features: Features, flux: Levels, tempo: Tempo) -> Levels:
@@ -164,9 +174,7 @@ def _followed(features: Features, flux: Levels, tempo: Tempo) -> Levels:
         chain.append(origins[chain[-1]])
     # Loudness peaks after the attack, which flux marks more exactly.
     near = (np.array(chain[::-1])[:, np.newaxis] + [0, -1, 1, -2, -3]).clip(0, len(flux) - 1)
-    return np.asarray(
-        near[np.arange(len(near)), flux[near].argmax(axis=1)] / ATTACK_FPS + ATTACK_LEAD_S
-    )
+    return np.asarray(near[np.arange(len(near)), flux[near].argmax(axis=1)] / ATTACK_FPS)
 
 
 def _first_downbeat(features: Features, beats: Levels, beats_per_bar: int) -> tuple[int, float]:
@@ -188,7 +196,11 @@ def _first_downbeat(features: Features, beats: Levels, beats_per_bar: int) -> tu
         ]
     ) / max(1, len(inner) / beats_per_bar)
     scores[0] += 0.6 * _start_weight(features)
-    chances = np.exp(4 * (scores - scores.max()))[: len(beats)]
+    return _likeliest(scores[: len(beats)])
+
+
+def _likeliest(scores: Levels) -> tuple[int, float]:
+    chances = np.exp(SHARPNESS * (scores - scores.max()))
     return int(chances.argmax()), float(chances.max() / chances.sum())
 
 
@@ -196,7 +208,10 @@ def _harmonic_change(features: Features, span: int = 2) -> Levels:
     """At each frame, how unlike the `span` frames before and after it are."""
     changes = np.zeros(len(features.harmony))
     for chroma in (features.harmony, features.bass):
-        means = unit_rows(uniform_filter1d(chroma, span | 1, axis=0))
+        # Evened out, or a freshly struck chord would drown the one that is dying away.
+        levels = np.linalg.norm(chroma, axis=1, keepdims=True)
+        evened = chroma / (levels + 0.1 * levels.mean() + 1e-9)
+        means = unit_rows(uniform_filter1d(evened, span | 1, axis=0))
         frames, half = np.arange(len(means)), span // 2 + 1
         before, after = (means.take(frames + step, axis=0, mode="clip") for step in (-half, half))
         changes += ((before - after) ** 2).sum(axis=1) / 2

@@ -14,26 +14,34 @@ from backline_opendaw.mastering.loudness import Levels
 
 NO_CHORD = "N.C."
 # Each quality's semitones, and its handicap: a rarer chord must fit better to be chosen.
-QUALITIES = {
-    "": ((0, 4, 7), 0.0),
-    "m": ((0, 3, 7), 0.0),
-    "7": ((0, 4, 7, 10), 0.03),
-    "maj7": ((0, 4, 7, 11), 0.04),
-    "m7": ((0, 3, 7, 10), 0.03),
-    "sus4": ((0, 5, 7), 0.07),
-    "dim": ((0, 3, 6), 0.05),
-    "m7b5": ((0, 3, 6, 10), 0.06),
-    "aug": ((0, 4, 8), 0.08),
-}
+SHAPES = (
+    ("", (0, 4, 7), 0.0),
+    ("m", (0, 3, 7), 0.0),
+    ("7", (0, 4, 7, 10), 0.03),
+    ("maj7", (0, 4, 7, 11), 0.04),
+    ("m7", (0, 3, 7, 10), 0.03),
+    ("5", (0, 7), 0.05),
+    ("sus4", (0, 5, 7), 0.07),
+    ("dim", (0, 3, 6), 0.05),
+    ("m7b5", (0, 3, 6, 10), 0.06),
+    ("aug", (0, 4, 8), 0.08),
+    # As a pianist voices them, leaving the root to the bass.
+    ("7", (2, 4, 7, 10), 0.1),
+    ("maj7", (2, 4, 7, 11), 0.1),
+    ("m7", (2, 3, 7, 10), 0.1),
+)
 SHARP_NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 FLAT_NAMES = ("C", "Db", "D", "Eb", "E", "F", "Gb", "G", "Ab", "A", "Bb", "B")
 USUAL_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
-BASS_SHARE = 0.25
-CHANGE_COST = 0.7
+# On a downbeat, halfway through the bar, and elsewhere. A bass line leaves the root between bars.
+BASS_SHARES = np.array([0.6, 0.2, 0.1])
+CHANGE_COSTS = np.array([0.5, 1.0, 1.6])
+FREE_STEP_S = 0.2
 NO_CHORD_FIT = 0.4
 # A stab's chord holds through the gap to the next one.
 HOLD_S = 2.0
 SHARPNESS = 25.0
+COMPRESSION = 0.8
 
 
 @dataclass(frozen=True)
@@ -44,45 +52,49 @@ class HeardChord:
     confidence: float
 
 
-def find_chords(features: Features, beats: Levels | None, key: Key | None) -> list[HeardChord]:
-    """Changes fall on `beats`, where there are any."""
-    fits = _fits(features)
-    seconds = len(fits) / CHROMA_FPS
-    starts = np.arange(0, seconds, 2 / CHROMA_FPS) if beats is None else beats
-    starts = starts[starts < features.last_sound_s]
-    edges = np.append(starts, features.last_sound_s)
-    # Frame n is centred on its time, so it covers half a frame on either side.
-    frames = np.ceil(edges * CHROMA_FPS).astype(int).clip(0, len(fits))
-    sums = np.array([fits[a:b].sum(axis=0) for a, b in pairwise(frames)])
-    if not len(sums):
+def find_chords(
+    features: Features, key: Key | None, beats: tuple[Levels, Levels] | None
+) -> list[HeardChord]:
+    """Changes fall on `beats`, if given: their times, and how far through its bar each is."""
+    if beats is None:
+        steps = np.arange(0, features.last_sound_s, FREE_STEP_S)
+        beats = steps, np.full(len(steps), 0.5)
+    starts, places = (each[beats[0] < features.last_sound_s] for each in beats)
+    if not len(starts):
         return []
+    ranks = np.select([places == 0, places == 0.5], [0, 1], 2)
+    edges = np.append(starts, features.last_sound_s)
+    count = len(features.harmony)
+    frames = np.ceil(edges * CHROMA_FPS).astype(int).clip(0, count)
+    beat_of_frame = (np.searchsorted(frames, np.arange(count), "right") - 1).clip(0, len(ranks) - 1)
+    fits = _fits(features, BASS_SHARES[ranks[beat_of_frame]])
+    sums = (fits[first:end].sum(axis=0) for first, end in pairwise(frames))
     names = _root_names(key)
-    symbols = [*(names[root] + quality for quality in QUALITIES for root in range(12)), NO_CHORD]
+    symbols = [*(names[root] + quality for quality, *_ in SHAPES for root in range(12)), NO_CHORD]
     chords, first = [], 0
-    for state, run in groupby(best_path(sums, CHANGE_COST)):
+    path = best_path(sums, CHANGE_COSTS[ranks])
+    for symbol, run in groupby(symbols[state] for state in path):
         end = first + len(list(run))
         heard = fits[frames[first] : frames[end]]
         heard = heard[heard.any(axis=1)]
         mean = heard.mean(axis=0) if len(heard) else np.zeros(len(symbols))
         chances = np.exp(SHARPNESS * (mean - mean.max()))
-        confidence = float(chances[state] / chances.sum())
-        chords.append(
-            HeardChord(float(edges[first]), float(edges[end]), symbols[state], confidence)
-        )
+        confidence = float(chances[np.array(symbols) == symbol].sum() / chances.sum())
+        chords.append(HeardChord(float(edges[first]), float(edges[end]), symbol, confidence))
         first = end
     return chords
 
 
-def _fits(features: Features) -> NDArray[np.float32]:
+def _fits(features: Features, bass_shares: Levels) -> NDArray[np.float32]:
     """For each frame, how well each chord fits, and last how well none does."""
-    templates = np.zeros((len(QUALITIES), 12, 12))
-    for row, (semitones, _) in zip(templates, QUALITIES.values(), strict=True):
+    templates = np.zeros((len(SHAPES), 12, 12))
+    for row, (_, semitones, _) in zip(templates, SHAPES, strict=True):
         notes = with_overtones(np.isin(np.arange(12), semitones).astype(np.float64))
         row[:] = [np.roll(notes, root) for root in range(12)]
-    handicaps = np.repeat([handicap for _, handicap in QUALITIES.values()], 12)
+    handicaps = np.repeat([handicap for *_, handicap in SHAPES], 12)
     harmony = uniform_filter1d(features.harmony, 3, axis=0).clip(0)
-    fits = unit_rows(harmony) @ unit_rows(templates.reshape(-1, 12)).T - handicaps
-    fits += BASS_SHARE * np.tile(unit_rows(features.bass) ** 2, len(QUALITIES))
+    fits = unit_rows(harmony**COMPRESSION) @ unit_rows(templates.reshape(-1, 12)).T - handicaps
+    fits += np.tile(bass_shares[:, np.newaxis] * unit_rows(features.bass) ** 2, len(SHAPES))
     level, hold = np.linalg.norm(harmony, axis=1), round(HOLD_S * CHROMA_FPS)
     tonal = features.tonal > MIN_TONAL
     fits *= (tonal * level / (maximum_filter1d(level, hold) + 1e-9))[:, np.newaxis]

@@ -13,6 +13,7 @@ from backline_opendaw.mastering.framing import Framer
 from backline_opendaw.mastering.loudness import Levels
 from backline_opendaw.mastering.meter import Measurement
 from backline_opendaw.mastering.progress import Progress, reported_blocks
+from backline_opendaw.mastering.spectrum import Spectrum
 from backline_service.audio import AudioReader, Samples
 
 RATE = 24_000
@@ -26,8 +27,6 @@ ATTACK_WINDOW = 512
 # A rise counts only above these earlier frames, which hides the ripple of low notes.
 EARLIER_FRAMES = range(2, 7)
 COMPRESSION = 1000
-# An attack shows as soon as it enters the window, this long before the window's centre is on it.
-ATTACK_LEAD_S = 0.002
 KICK_HZ, SNARE_HZ = (20, 150), (180, 4000)
 
 CHROMA_FPS = 10
@@ -54,15 +53,20 @@ class Features:
     last_sound_s: float
 
 
-def mono_blocks(path: Path, measured: Measurement, progress: Progress | None) -> Iterator[Samples]:
+def mono_blocks(
+    path: Path, measured: Measurement, spectrum: Spectrum, progress: Progress | None
+) -> Iterator[Samples]:
     """The file at RATE and at the listening level, shaped (frames, 1)."""
     gain_db = LISTENING_PEAK_DBFS - (measured.sample_peak_dbfs or 0)
     if measured.lufs is not None:
         gain_db = LISTENING_LUFS - measured.lufs
+    gains = np.full((measured.channels, 1), 10 ** (gain_db / 20) / measured.channels, np.float32)
+    # A channel that is wired backwards would cancel the other.
+    if spectrum.shared_powers.sum() < -0.5 * spectrum.powers.sum():
+        gains[-1] *= -1
     with AudioReader(path, rate=RATE) as reader:
-        gain = np.float32(10 ** (gain_db / 20) / reader.channels)
         for block in reported_blocks(reader, progress, "Listening"):
-            yield sum(block.T[1:], start=block.T[0])[:, np.newaxis] * gain
+            yield block @ gains
 
 
 def extract(blocks: Iterable[Samples]) -> Features:

@@ -10,11 +10,15 @@ from backline_opendaw.mastering.loudness import Levels
 MAJOR_TONICS = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 MINOR_TONICS = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
 # How much each semitone above the tonic is played: the triad most, then the rest of the scale.
-MAJOR_PROFILE = (1, 0, 0.55, 0, 0.75, 0.5, 0, 0.85, 0, 0.55, 0.05, 0.45)
-MINOR_PROFILE = (1, 0, 0.5, 0.75, 0, 0.55, 0, 0.85, 0.4, 0.1, 0.55, 0.1)
+MAJOR_PROFILE = (1, 0, 0.7, 0, 0.85, 0.7, 0, 0.9, 0, 0.7, 0.1, 0.6)
+MINOR_PROFILE = (1, 0, 0.65, 0.85, 0, 0.7, 0, 0.9, 0.5, 0.15, 0.7, 0.1)
 # A note's overtones land on these semitones above it too.
-OVERTONES = {0: 1.0, 7: 0.2, 4: 0.06}
-BASS_SHARE, OPENING_SHARE = 0.4, 0.2
+OVERTONES = {0: 1.0, 7: 0.12, 4: 0.04}
+BASS_WEIGHT = 0.3
+# Whether a pitch is played at all says more than how much.
+COMPRESSION = 0.4
+# The bass favours the tonic: throughout, and as the song opens.
+BASS_SHARE, OPENING_SHARE = 0.4, 0.1
 OPENING_S = 1.5
 MIN_TONAL = 0.2
 MIN_TONAL_S = 0.8
@@ -53,7 +57,8 @@ def find_key(features: Features) -> Key | None:
         rows / np.sqrt(np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
         for rows in (features.harmony[tonal], features.bass[tonal])
     )
-    heard = harmony.mean(axis=0) ** 0.7
+    played = _shares(harmony) + BASS_WEIGHT * _shares(bass)
+    heard = played**COMPRESSION
     profiles = np.array(
         [
             with_overtones(np.roll(profile, tonic))
@@ -70,7 +75,7 @@ def find_key(features: Features) -> Key | None:
     best = int(scores.argmax())
     chance = 1 / np.exp(SHARPNESS * (scores - scores[best])).sum()
     # A note or two fit many keys, however well the best of them scores.
-    variety = min(1, np.count_nonzero(heard > 0.25 * heard.max()) / 6)
+    variety = min(1, np.count_nonzero(played > 0.15 * played.max()) / 6)
     return Key(best % 12, best >= 12, float(chance * variety * np.clip(fits[best] / 0.85, 0, 1)))
 
 

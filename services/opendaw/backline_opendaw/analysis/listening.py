@@ -46,11 +46,11 @@ def analyse(
     analysis = Analysis(path, info, measured, spectrum, too_long)
     if measured.silent or not wanted & MUSICAL:
         return analysis
-    features = extract(mono_blocks(path, measured, portion(progress, share, 1)))
+    features = extract(mono_blocks(path, measured, spectrum, portion(progress, share, 1)))
     analysis.pulse = pulse = find_pulse(features, bpm)
     analysis.key, analysis.tuning_cents = find_key(features), features.tuning_cents
     if "chords" in wanted and analysis.key:
-        analysis.chords = find_chords(features, pulse.beats if pulse else None, analysis.key)
+        analysis.chords = find_chords(features, analysis.key, pulse and (pulse.beats, pulse.places))
     if "sections" in wanted:
         downbeats = pulse.downbeats if pulse else None
         analysis.sections = find_sections(features, spectrum, downbeats, measured.seconds)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def best_path(scores: Iterable[NDArray[np.floating]], change_cost: float) -> list[int]:
+def best_path(scores: Iterable[NDArray[np.floating]], change_costs: Iterable[float]) -> list[int]:
     """Viterbi's search. Each step scores the same states."""
     totals, origins = np.zeros(1), []
-    for row in scores:
+    for row, cost in zip(scores, change_costs, strict=False):
         leader = totals.argmax()
-        changed = totals[leader] - change_cost
+        changed = totals[leader] - cost
         origins.append((int(leader), (totals >= changed).tobytes()))
         totals = np.maximum(totals, changed) + row
     path = [int(totals.argmax())]

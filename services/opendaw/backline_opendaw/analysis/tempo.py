@@ -75,9 +75,9 @@ def find_tempo(features: Features, hint_bpm: float | None = None) -> Tempo | Non
         and np.interp(bpm * factor, CANDIDATE_BPMS, salience)
         > ALTERNATIVE_SALIENCE * salience[best]
     )
-    local_bpms = _local_bpms(saliences.max(axis=1), bpm)
+    local_bpms, local_saliences = _local_bpms(saliences.max(axis=1), bpm)
     periods = np.interp(np.arange(len(strength)), starts + size / 2, 60 * ATTACK_FPS / local_bpms)
-    confidence = min(float(salience[best] / CLEAR_SALIENCE), 1.0)
+    confidence = float(np.clip(np.average(local_saliences, weights=weights) / CLEAR_SALIENCE, 0, 1))
     return Tempo(bpm, confidence, alternatives, bool(in_three[best] > in_two[best]), periods)
 
 
@@ -108,7 +108,8 @@ def _preference(hint_bpm: float | None) -> Levels:
     return np.asarray(usual * np.exp(-(octaves**2) / 2))
 
 
-def _local_bpms(saliences: NDArray[np.floating], bpm: float) -> Levels:
+def _local_bpms(saliences: NDArray[np.floating], bpm: float) -> tuple[Levels, Levels]:
+    """The tempo of each window, and its salience there."""
     near = np.abs(np.log(CANDIDATE_BPMS / bpm)) < np.log(DRIFT)
     bpms = CANDIDATE_BPMS[near]
     costs = DRIFT_COST * np.abs(np.log(bpms / bpms[:, np.newaxis]))
@@ -120,4 +121,5 @@ def _local_bpms(saliences: NDArray[np.floating], bpm: float) -> Levels:
     path = [totals.argmax()]
     for origin in origins[:0:-1]:
         path.append(origin[path[-1]])
-    return np.asarray(bpms[path[::-1]])
+    path.reverse()
+    return bpms[path], saliences[:, near][np.arange(len(path)), path].astype(np.float64)

@@ -52,3 +52,12 @@ class Clock:
             signature = self.meter.signature_of(self.meter.bar_at(beats[-1]))
             beats.append(beats[-1] + signature.beat_length)
         return beats[:-1]
+
+    def timed_beats(self) -> tuple[Levels, Levels]:
+        """The seconds of every beat, and how far through its bar it is."""
+        beats, meter = self.beats(), self.meter
+        places = [
+            (beat - meter.floor_to_bar(beat)) / meter.signature_of(meter.bar_at(beat)).bar_length
+            for beat in beats
+        ]
+        return np.interp(beats, self.pulses, self.seconds), np.array(places)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import butter, find_peaks, sosfilt
 
-from backline_opendaw.analysis.features import ATTACK_FPS, ATTACK_LEAD_S, RATE, Features
+from backline_opendaw.analysis.features import ATTACK_FPS, RATE, Features
 from backline_opendaw.analysis.tempo import above_average
 from backline_opendaw.mastering.loudness import Levels
 from backline_opendaw.transcription.events import Energy, HeardNote
@@ -16,11 +16,11 @@ HIT_S = 0.05
 MIN_FLUX = 0.03
 MIN_GAP_FRAMES = 8
 # Each band in Hz, and the seconds after an attack over which it is heard. A kick's click is over
-# before the snare's band is listened to.
+# before the upper bands are listened to.
 LOWS = (30, 120), (0.005, 0.06)
 BODY = (160, 400), (0.015, 0.05)
 WIRES = (700, 3000), (0.012, 0.05)
-HIGHS = (7500, 11_500), (0.0, 0.03)
+HIGHS = (7500, 11_500), (0.008, 0.035)
 BEFORE_S = (-0.03, -0.004)
 RING_S = (0.08, 0.11)
 # Of a drum's usual strong hit.
@@ -36,10 +36,12 @@ def find_hits(signal: Samples, features: Features) -> list[HeardNote]:
     frames = find_peaks(flux, MIN_FLUX, distance=MIN_GAP_FRAMES)[0] - 1
     if not len(frames):
         return []
-    times = frames / ATTACK_FPS + ATTACK_LEAD_S
+    times = frames / ATTACK_FPS
     lows, body, wires, highs = (_added(signal, times, *band) for band in (LOWS, BODY, WIRES, HIGHS))
     kicks = _strengths(lows, lows > np.maximum(0.8 * body, 2 * wires * (lows < 0.05)), KICK)
-    snares = _strengths(wires, (wires > 0.25 * highs) & (wires > 0.06 * lows), SNARE)
+    # A bright snare and a dark hat differ in that the snare has a body.
+    is_noisy = wires > np.where(body > wires, 0.25, 0.6) * highs
+    snares = _strengths(wires, is_noisy & (wires > 0.1 * lows), SNARE)
     with_snare = snares > 0
     leak = SNARE_HIGHS
     if with_snare.any():

@@ -1,14 +1,15 @@
 """Cuts one voice into notes, where its pitch changes and where it is struck again."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from dataclasses import replace
+from itertools import groupby, pairwise, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 from scipy.signal import find_peaks
 
-from backline_opendaw.analysis.features import ATTACK_FPS, ATTACK_LEAD_S, Features
+from backline_opendaw.analysis.features import ATTACK_FPS, Features
 from backline_opendaw.analysis.paths import best_path
 from backline_opendaw.mastering.loudness import Levels
 from backline_opendaw.transcription.events import HeardNote
@@ -24,6 +25,7 @@ MIN_NOTE, ATTACK_REACH, RISE_SPAN = 10, 9, 5
 MIN_RISE_DB = 3.0
 MIN_FLUX, FLUX_OVER_USUAL = 0.03, 5.0
 DIED_AWAY_DB = 24.0
+FALSE_START_S = 0.08
 
 
 def tuning_of(track: PitchTrack) -> float:
@@ -43,9 +45,21 @@ def find_notes(track: PitchTrack, features: Features) -> list[HeardNote]:
         on_pitch = np.abs(pitch[first:end] - key) < 0.75
         confidence = float((track.clarity[first:end] * on_pitch).mean())
         velocity = max(1, round(110 * 10 ** ((levels.max() - loudest) / 40)))
-        start_s, end_s = (frame / ATTACK_FPS + ATTACK_LEAD_S for frame in (first, end))
-        notes.append(HeardNote(start_s, end_s, key, velocity, confidence))
+        start_s, end_s = (frame / ATTACK_FPS for frame in (first, end))
+        note = HeardNote(start_s, end_s, key, velocity, confidence)
+        if notes and _is_false_start(notes[-1], note):
+            note = replace(note, start_s=notes.pop().start_s)
+        notes.append(note)
     return notes
+
+
+def _is_false_start(blip: HeardNote, note: HeardNote) -> bool:
+    """A slow attack over the last note's ring can pass for a short note, or one far below."""
+    return (
+        note.start_s - blip.start_s < FALSE_START_S
+        and note.end_s - note.start_s > 3 * FALSE_START_S
+        and (blip.pitch == note.pitch or blip.pitch <= note.pitch - 12)
+    )
 
 
 def _voiced(track: PitchTrack) -> NDArray[np.bool_]:
@@ -61,7 +75,7 @@ def _held_pitches(pitch: Levels, voiced: NDArray[np.bool_]) -> Iterator[tuple[in
         for value, sounds in zip(pitch, voiced, strict=True)
     )
     first = 0
-    for state, run in groupby(best_path(scores, CHANGE_COST)):
+    for state, run in groupby(best_path(scores, repeat(CHANGE_COST))):
         end = first + len(list(run))
         if state < len(PITCHES):
             yield first, end, int(PITCHES[state])

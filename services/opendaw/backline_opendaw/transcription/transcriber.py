@@ -11,8 +11,8 @@ from backline_opendaw.analysis.chords import NO_CHORD, find_chords
 from backline_opendaw.analysis.features import Features, extract, mono_blocks
 from backline_opendaw.analysis.findings import DOUBTFUL, OUT_OF_TUNE_CENTS
 from backline_opendaw.analysis.key import find_key
-from backline_opendaw.mastering.meter import measure
 from backline_opendaw.mastering.progress import Progress, portion, reported
+from backline_opendaw.mastering.spectrum import survey
 from backline_opendaw.notation import MeterMap, TempoMap, format_grid, format_length, format_notes
 from backline_opendaw.transcription import writing
 from backline_opendaw.transcription.clock import Clock
@@ -54,10 +54,10 @@ def transcribe(
             f"{quoted(path.name)} is longer than the {MAX_MINUTES} minutes that can be transcribed "
             "at once. Split it."
         )
-    measured = measure(path, portion(progress, 0, 0.2))
+    measured, spectrum = survey(path, portion(progress, 0, 0.2))
     blocks = [np.zeros((1, 1), np.float32)]
     if not measured.silent:
-        blocks = list(mono_blocks(path, measured, portion(progress, 0.2, 0.3))) or blocks
+        blocks = list(mono_blocks(path, measured, spectrum, portion(progress, 0.2, 0.3))) or blocks
     features = extract(reported(blocks, portion(progress, 0.3, 0.5), "Listening"))
     signal = np.concatenate(blocks)[:, 0]
     del blocks
@@ -129,8 +129,7 @@ def _add_notes(
 
 def _add_chords(result: Transcription, features: Features) -> None:
     key, clock = find_key(features), result.clock
-    beats = np.interp(clock.beats(), clock.pulses, clock.seconds)
-    chords = find_chords(features, beats, key) if key else []
+    chords = find_chords(features, key, clock.timed_beats()) if key else []
     if named := [chord for chord in chords if chord.symbol != NO_CHORD]:
         result.count, result.confidence = len(named), fmean(each.confidence for each in named)
         result.chords, result.sound = writing.chart(chords, clock), "electric piano"
