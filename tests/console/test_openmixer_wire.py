@@ -81,6 +81,7 @@ def test_each_series_goes_through_its_own_window(rack, desk):
         (SAMPLE | {"channels": None}, None, "which strips"),
         (UNMEASURED, events({"state": UNMEASURED}, then="hang up"), "ended the watch"),
         (UNMEASURED, events(then=b"x" * 2**16), "limit of 4 MiB"),
+        (UNMEASURED, events(then=b"data: " + b"x" * 2**12 + b"\n"), "limit of 4 MiB"),
         (UNMEASURED, answer(b"<html>", 502), "with 502"),
     ],
 )

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
@@ -19,8 +18,6 @@ ANSWER_S = 4
 MAX_BODY_BYTES = 4 * 2**20
 # The practice desk sends it, so that results say `simulated` even when it runs on its own.
 SIMULATED_HEADER = "backline-simulated"
-
-_END_OF_EVENT = re.compile(rb"\r?\n\r?\n")
 
 
 class OpenMixer:
@@ -78,7 +75,7 @@ class OpenMixer:
             async with asyncio.timeout(ANSWER_S), self._sent(request) as response:
                 async for chunk in response.aiter_bytes():
                     content += chunk
-                    _check_size(content)
+                    _check_size(len(content))
         except TimeoutError:
             raise Timeout(
                 f"The desk at {self.address} did not finish its answer within {ANSWER_S} s."
@@ -105,14 +102,20 @@ class OpenMixer:
 
 async def _states(response: httpx.Response) -> AsyncGenerator[JsonObject]:
     """httpx's own line reader would buffer a line without end."""
-    unfinished = b""
+    line, data = bytearray(), bytearray()
     async for chunk in response.aiter_bytes():
-        *events, unfinished = _END_OF_EVENT.split(unfinished + chunk)
-        _check_size(unfinished)
-        for event in events:
-            data = [line[5:] for line in event.splitlines() if line.startswith(b"data:")]
-            if state := object_in(_parsed(b"\n".join(data)), "state"):
-                yield state
+        *line_ends, rest = chunk.split(b"\n")
+        for end in line_ends:
+            line += end
+            if line.startswith(b"data:"):
+                data += line[5:] + b"\n"
+            elif not line.strip():
+                if state := object_in(_parsed(bytes(data)), "state"):
+                    yield state
+                data.clear()
+            line.clear()
+        line += rest
+        _check_size(len(line) + len(data))
 
 
 def _parsed(text: str | bytes) -> JsonObject | None:
@@ -123,8 +126,8 @@ def _parsed(text: str | bytes) -> JsonObject | None:
     return body if isinstance(body, dict) else None
 
 
-def _check_size(content: bytes | bytearray) -> None:
-    if len(content) > MAX_BODY_BYTES:
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
         message = f"The desk's answer passed the limit of {MAX_BODY_BYTES // 2**20} MiB."
         raise LimitExceeded(message, outcome=Outcome.UNKNOWN)
 
