@@ -34,6 +34,8 @@ def spleeter_variables(cache_folder):
         "BACKLINE_STEMS_MIRROR": "offline:",
         "BACKLINE_STEMS_DEVICE": "cpu",
         "BACKLINE_STEMS_THREADS": 1,
+        # At the default, other tests would starve it.
+        "BACKLINE_STEMS_NICENESS": 1,
         "XDG_CACHE_HOME": cache_folder,
     }
 

@@ -1,6 +1,5 @@
 """Each published architecture with random weights, in the published files' formats."""
 
-import hashlib
 import json
 from fractions import Fraction
 
@@ -11,6 +10,8 @@ from pymss_core import get_model_from_config
 from safetensors.torch import save_file
 
 from backline_stems import modes
+from backline_stems.orders import Checkpoint
+from backline_stems.weights import sha256_of
 
 FOUR = ["drums", "bass", "other", "vocals"]
 # The options in which the published HTDemucs differs from the class's defaults.
@@ -93,6 +94,14 @@ def paths_of(folder, network):
     return [folder / network.name / file.name for file in network.files]
 
 
+def checkpoint_in(folder, network):
+    paths = paths_of(folder, network)
+    hashes = map(sha256_of, paths)
+    return Checkpoint(
+        name=network.name, architecture=network.architecture, paths=paths, hashes=hashes
+    )
+
+
 def write_all(folder):
     for seed, network in enumerate((modes.HTDEMUCS, modes.HTDEMUCS_DRUMS, modes.HTDEMUCS_BASS)):
         write_htdemucs(*paths_of(folder, network), SMALL_HTDEMUCS, seed)
@@ -115,6 +124,5 @@ def write_all(folder):
 def sums_of(folder):
     """What `sha256sum */*` prints."""
     return "".join(
-        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to(folder)}\n"
-        for path in sorted(folder.glob("*/*"))
+        f"{sha256_of(path)}  {path.relative_to(folder)}\n" for path in sorted(folder.glob("*/*"))
     )

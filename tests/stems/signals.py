@@ -7,12 +7,14 @@ RATE = 44_100
 
 
 def tone(seconds, rate=RATE):
+    """It fades in and out, since a sudden start is a hit."""
     time = np.arange(round(seconds * rate)) / rate
-    return (np.sin(2 * np.pi * 440 * time)[:, None] * [0.3, 0.2]).astype(np.float32)
+    fade = np.sin(np.pi / 2 * np.clip(np.minimum(time, seconds - time) / 0.3, 0, 1)) ** 2
+    return ((fade * np.sin(2 * np.pi * 440 * time))[:, None] * [0.3, 0.2]).astype(np.float32)
 
 
 def clicks(seconds, rate=RATE):
-    """Bursts of 5 ms, within the band that every usual rate carries."""
+    """Short bursts, within the band that every usual rate carries."""
     time = np.arange(round(seconds * rate)) / rate
     since = time % 0.5 - 0.25
     burst = np.exp(-np.square(since / 0.0005)) * np.cos(2 * np.pi * 2500 * since)

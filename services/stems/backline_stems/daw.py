@@ -18,7 +18,7 @@ async def import_tracks(
     """One edit, so that all the tracks arrive or none does."""
     if "opendaw" not in settings.backends:
         raise Unavailable("This rack has no opendaw backend.")
-    link = Link("opendaw", settings.backends["opendaw"], settings.service_token)
+    link = Link.to("opendaw", settings)
     try:
         request = DawImportRequest(files=files, project=project)
         return await link.call(IMPORT_METHOD, request, DawImportResponse, IMPORT_S, write=True)

@@ -24,7 +24,9 @@ class StemsSettings(BaseSettings):
     # Chunks in one pass through a network. The default depends on the device.
     batch: int | None = Field(default=None, ge=1, le=256)
     threads: int | None = Field(default=None, ge=1, le=1024)
-    keep_warm_s: float = Field(default=600, ge=0)
+    # The model takes every core, and must give way to the console, MainStage and the user's audio.
+    niceness: int = Field(default=10, ge=0, le=19)
+    keep_warm_s: float = Field(default=600, ge=0, allow_inf_nan=False)
     # The address of a Ray cluster.
     cluster: str | None = None
 

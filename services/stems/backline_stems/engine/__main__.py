@@ -12,12 +12,10 @@ from backline_service.logs import configure_logging
 from backline_stems.orders import Order, Report
 from backline_stems.settings import StemsSettings
 
-# It takes every core, and must give way to the console, to MainStage and to the user's audio.
-NICENESS = 10
-
 
 def main() -> None:
-    _give_way()
+    settings = StemsSettings()
+    _give_way(settings.niceness)
     configure_logging("stems")
     # Libraries print. That goes to the log, and reports get the pipe to themselves.
     reports = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
@@ -34,7 +32,7 @@ def main() -> None:
     workers = None
     while order := Order.model_validate_json(orders.get()):
         try:
-            workers = workers or open_workers(StemsSettings())
+            workers = workers or open_workers(settings)
             separation = separate(
                 order, workers, lambda done, text: send(Report(fraction=done, message=text))
             )
@@ -45,14 +43,14 @@ def main() -> None:
             send(Report(separation=separation))
 
 
-def _give_way() -> None:
+def _give_way(niceness: int) -> None:
     """Call it before any thread starts, since on Linux each thread has a priority of its own."""
-    os.nice(NICENESS)
+    os.nice(niceness)
     # Most Linux desktops share the processor among sessions first, and heed niceness only inside
     # one. So the process takes a session of its own, and lowers that too.
     with suppress(OSError):
         os.setsid()
-        Path("/proc/self/autogroup").write_text(str(NICENESS))
+        Path("/proc/self/autogroup").write_text(str(niceness))
 
 
 def _listen(orders: "queue.SimpleQueue[bytes]") -> None:

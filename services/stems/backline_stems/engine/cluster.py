@@ -113,7 +113,8 @@ class Cluster:
 
     def _seat_actors(self) -> None:
         """One for each GPU, or for each machine where there is no GPU to use."""
-        nodes = {n["NodeID"]: n["Resources"] for n in ray.nodes() if n["Alive"]}
+        listed = ray.nodes()  # type: ignore[no-untyped-call]
+        nodes = {node["NodeID"]: node["Resources"] for node in listed if node["Alive"]}
         seats: dict[Seat, dict[str, float]] = {}
         if self._settings.device in ("auto", "cuda"):
             seats = {

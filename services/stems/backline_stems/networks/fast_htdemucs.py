@@ -38,7 +38,7 @@ class FastHTDemucs:
     def __call__(self, mix: Tensor) -> Tensor:
         spectrum, spectrum_mean, spectrum_spread = self._standardized(self._spectrum(mix))
         wave, wave_mean, wave_spread = self._standardized(mix.mT[:, None])
-        skips, wave_skips, lengths = [], [], []
+        skips, wave_skips, lengths = list[Tensor](), list[Tensor](), list[int]()
         for encode, encode_wave in zip(self._encoders, self._wave_encoders, strict=True):
             lengths.append(wave.shape[2])
             spectrum, wave = encode(spectrum), encode_wave(wave)
@@ -52,7 +52,7 @@ class FastHTDemucs:
             wave = decode_wave(wave + wave_skips.pop(), lengths.pop())
         stems = self._waveform(spectrum, spectrum_mean, spectrum_spread)
         stems += torch.addcmul(wave_mean, wave, wave_spread)[:, 0].mT
-        return stems.unflatten(1, (-1, 2))
+        return torch.unflatten(stems, 1, (-1, 2))
 
     def _standardized(self, signal: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         signal = signal.contiguous()
@@ -77,7 +77,7 @@ class FastHTDemucs:
         scaled = mean.new_zeros(batch, parts // 2, frames, 2 * bins + 2)
         scaled[..., :-2].copy_(turned).mul_(spread).add_(mean)
         pieces = torch.fft.irfft(
-            torch.view_as_complex(scaled.unflatten(-1, (-1, 2))), norm="ortho"
+            torch.view_as_complex(torch.unflatten(scaled, -1, (-1, 2))), norm="ortho"
         ).unflatten(-1, (4, self._hop))
         summed = mean.new_zeros(batch, parts // 2, frames + 3, self._hop)
         for index, window in enumerate(self._synthesis_window.chunk(4)):
@@ -127,7 +127,7 @@ class _Transformer:
 
     def _embed_positions(self, spectrum: Tensor, wave: Tensor) -> list[Tensor]:
         _, bins, frames, width = spectrum.shape
-        grid = create_2d_sin_embedding(width, bins, frames, max_period=self._period)
+        grid = create_2d_sin_embedding(width, bins, frames, max_period=self._period)  # type: ignore[no-untyped-call]
         line = create_sin_embedding(wave.shape[2], width, max_period=self._period)
         return [
             (self._position_weight * each).to(wave.device).contiguous()

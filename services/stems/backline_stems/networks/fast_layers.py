@@ -129,7 +129,7 @@ class Attending:
         queries = self._query_norm(own).to(self._dtype)
         keys = self._key_norm(other).to(self._dtype) if self._crosses else queries
         query, key, value = (
-            each.unflatten(2, (self._heads, -1)).transpose(1, 2)
+            torch.unflatten(each, 2, (self._heads, -1)).transpose(1, 2)
             for each in (self._query(queries), self._key(keys), self._value(keys))
         )
         heard = _attention(query, key, value)

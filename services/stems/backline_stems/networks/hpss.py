@@ -20,7 +20,7 @@ def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Se
 def _harmonic(mix: Tensor) -> Tensor:
     window = torch.hann_window(WINDOW, device=mix.device)
     spectrum = torch.stft(mix.flatten(0, 1), WINDOW, HOP, window=window, return_complex=True)
-    spectrum = spectrum.unflatten(0, (-1, 2))
+    spectrum = torch.unflatten(spectrum, 0, (-1, 2))
     # One mask for both sides leaves the stereo image as it was.
     power = (spectrum.real.square() + spectrum.imag.square()).sum(1)
     sustained, sudden = _median(power), _median(power.mT).mT
@@ -39,7 +39,9 @@ def _median(power: Tensor) -> Tensor:
     padded = functional.pad(power, (half, half), "reflect").flatten(0, 1)
     medians = []
     # A few rows at a time stay in the processor's cache.
-    for rows in padded.split(max(1, 2**14 // padded.shape[1]) if power.is_cpu else len(padded)):
+    for rows in torch.split(
+        padded, max(1, 2**14 // padded.shape[1]) if power.is_cpu else len(padded)
+    ):
         values = list(rows.unfold(1, power.shape[2], 1).unbind(1))
         for _ in range(half + 1):
             largest = values.pop()

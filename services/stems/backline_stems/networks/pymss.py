@@ -9,6 +9,7 @@ import torch
 import yaml
 from pymss_core import to_attrdict, unwrap_state_dict
 from pymss_core.modules.bs_roformer import BSRoformer, MelBandRoformer
+from pymss_core.modules.bs_roformer.common import RotaryEmbedding
 from pymss_core.modules.mdx23c_tfc_tdf_v3 import TFC_TDF_net
 from pymss_core.modules.scnet import SCNet
 from torch import Tensor, nn
@@ -21,10 +22,30 @@ from backline_stems.orders import BadWeights, Checkpoint
 class _ConfigLoader(yaml.SafeLoader):
     """Plain data, plus the tuples that published configs use."""
 
+    def construct_tuple(self, node: Any) -> tuple[Any, ...]:
+        return tuple(self.construct_sequence(node))
 
-_ConfigLoader.add_constructor(
-    "tag:yaml.org,2002:python/tuple", lambda loader, node: tuple(loader.construct_sequence(node))
-)
+
+_ConfigLoader.add_constructor("tag:yaml.org,2002:python/tuple", _ConfigLoader.construct_tuple)
+
+
+class _ExactRotations(dict[Any, tuple[Tensor, Tensor]]):
+    """Stands in for pymss-core's cache of rotary tables, and never misses.
+
+    The library works out the angles in the precision of the products. In 16 bits, those of late
+    frames are wrong by whole radians.
+    """
+
+    def __init__(self, frequencies: Tensor) -> None:
+        self._frequencies = frequencies
+
+    def get(self, key: Any, default: object = None, /) -> tuple[Tensor, Tensor]:
+        if key not in self:
+            length, _, _, dtype = key
+            positions = torch.arange(length, device=self._frequencies.device)
+            angles = (positions[:, None] * self._frequencies)[None, :, None]
+            self[key] = angles.cos().to(dtype), angles.sin().to(dtype)
+        return self[key]
 
 
 def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Separator:
@@ -36,6 +57,9 @@ def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Se
     target = config.training.get("target_instrument")
     outputs = tuple(name.lower() for name in ([target] if target else config.training.instruments))
     layout = Layout(outputs, config.audio.chunk_size, config.audio.sample_rate)
+    for module in model.modules():
+        if isinstance(module, RotaryEmbedding):
+            module._pymss_cos_sin_cache = _ExactRotations(module.freqs)
     # The last layers' 16-bit output would go straight into an inverse FFT, which needs floats.
     if isinstance(model, SCNet):
         model.decoder[-1].register_forward_hook(_as_float)

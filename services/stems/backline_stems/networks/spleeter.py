@@ -24,7 +24,7 @@ def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Se
 
     def forward(mix: Tensor) -> Tensor:
         spectrum = torch.stft(mix.flatten(0, 1), WINDOW, HOP, window=window, return_complex=True)
-        spectrum = spectrum.mT.unflatten(0, (-1, 2))
+        spectrum = torch.unflatten(spectrum.mT, 0, (-1, 2))
         magnitude = spectrum[..., :BINS].abs().to(dtype, memory_format=torch.channels_last)
         ours, theirs = vocals(magnitude).square(), accompaniment(magnitude).square()
         mask = ours / (ours + theirs).clamp(min=1e-10)

@@ -63,6 +63,5 @@ def _varint(stream: BytesIO) -> int:
 
 
 def _fields(message: bytes) -> list[tuple[int, Any]]:
-    return [
-        (field.field_number, field.data) for field in UnknownFieldSet(Empty.FromString(message))
-    ]
+    fields: Any = UnknownFieldSet(Empty.FromString(message))
+    return [(field.field_number, field.data) for field in fields]
