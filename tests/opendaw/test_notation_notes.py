@@ -30,6 +30,7 @@ PARSERS = {
     "notes": parse_notes,
     "grid": parse_grid,
     "chords": notation.parse_chords,
+    "numerals": notation.parse_chords,
 }
 
 signatures = st.builds(Signature, st.integers(1, 13), st.sampled_from([2, 4, 8, 16]))

@@ -247,3 +247,505 @@ class PartNotes(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PartNotes: _TypeAlias = PartNotes  # noqa: Y015
+
+@_typing.final
+class DawNotesTransformRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGETS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    COPY_TO_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    copy_to: _builtins.str
+    """Write the result to this Track or Track/Region, made if need be, and keep the original."""
+    seed: _builtins.int
+    preview: _builtins.bool
+    """Show the notes and change nothing."""
+    project: _builtins.str
+    """Default: the one last made or opened."""
+    @_builtins.property
+    def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Track or Track/Region."""
+
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as {"op":"transpose","degrees":2}, {"op":"quantize","grid":"1/8"}, {"op":"set",
+        "velocity":90}. Ops: transpose harmonize snap change_key invert fold revoice quantize swing
+        humanize groove strum shift rotate reverse stretch delete set legato gate join echo thin
+        ratchet arpeggiate velocity ramp accent wave ornament.
+        """
+
+    @_builtins.property
+    def where(self) -> Global___TransformFilter:
+        """Only these notes. The rest stay."""
+
+    def __init__(
+        self,
+        *,
+        targets: _abc.Iterable[_builtins.str] | None = ...,
+        steps: _abc.Iterable[_builtins.str] | None = ...,
+        where: Global___TransformFilter | None = ...,
+        copy_to: _builtins.str = ...,
+        seed: _builtins.int | None = ...,
+        preview: _builtins.bool = ...,
+        project: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "seed", b"seed", "where", b"where"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "copy_to", b"copy_to", "preview", b"preview", "project", b"project", "seed", b"seed", "steps", b"steps", "targets", b"targets", "where", b"where"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
+    _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
+
+Global___DawNotesTransformRequest: _TypeAlias = DawNotesTransformRequest  # noqa: Y015
+
+@_typing.final
+class TransformFilter(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANGE_FIELD_NUMBER: _builtins.int
+    PITCHES_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    MIN_VELOCITY_FIELD_NUMBER: _builtins.int
+    MAX_VELOCITY_FIELD_NUMBER: _builtins.int
+    MIN_LENGTH_FIELD_NUMBER: _builtins.int
+    MAX_LENGTH_FIELD_NUMBER: _builtins.int
+    BEATS_FIELD_NUMBER: _builtins.int
+    VOICE_FIELD_NUMBER: _builtins.int
+    range: _builtins.str
+    """Such as "bars 5-8"."""
+    low: _builtins.str
+    """The lowest pitch."""
+    high: _builtins.str
+    min_velocity: _builtins.int
+    max_velocity: _builtins.int
+    min_length: _builtins.str
+    """Such as 1/8."""
+    max_length: _builtins.str
+    voice: _builtins.str
+    """Of each chord."""
+    @_builtins.property
+    def pitches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as C4, 60 or snare."""
+
+    @_builtins.property
+    def beats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """In any bar, such as 2 or 4.5."""
+
+    def __init__(
+        self,
+        *,
+        range: _builtins.str = ...,
+        pitches: _abc.Iterable[_builtins.str] | None = ...,
+        low: _builtins.str = ...,
+        high: _builtins.str = ...,
+        min_velocity: _builtins.int | None = ...,
+        max_velocity: _builtins.int | None = ...,
+        min_length: _builtins.str = ...,
+        max_length: _builtins.str = ...,
+        beats: _abc.Iterable[_builtins.float] | None = ...,
+        voice: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_velocity", b"_max_velocity", "_min_velocity", b"_min_velocity", "max_velocity", b"max_velocity", "min_velocity", b"min_velocity"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_velocity", b"_max_velocity", "_min_velocity", b"_min_velocity", "beats", b"beats", "high", b"high", "low", b"low", "max_length", b"max_length", "max_velocity", b"max_velocity", "min_length", b"min_length", "min_velocity", b"min_velocity", "pitches", b"pitches", "range", b"range", "voice", b"voice"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_velocity: _TypeAlias = _typing.Literal["max_velocity"]  # noqa: Y015
+    _WhichOneofArgType__max_velocity: _TypeAlias = _typing.Literal["_max_velocity", b"_max_velocity"]  # noqa: Y015
+    _WhichOneofReturnType__min_velocity: _TypeAlias = _typing.Literal["min_velocity"]  # noqa: Y015
+    _WhichOneofArgType__min_velocity: _TypeAlias = _typing.Literal["_min_velocity", b"_min_velocity"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_velocity) -> _WhichOneofReturnType__max_velocity | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_velocity) -> _WhichOneofReturnType__min_velocity | None: ...
+
+Global___TransformFilter: _TypeAlias = TransformFilter  # noqa: Y015
+
+@_typing.final
+class DawNotesTransformResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    project: _builtins.str
+    seed: _builtins.int
+    key: _builtins.str
+    """The song's key, if a step worked in it."""
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Transformed]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        project: _builtins.str = ...,
+        seed: _builtins.int = ...,
+        key: _builtins.str = ...,
+        parts: _abc.Iterable[Global___Transformed] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "parts", b"parts", "project", b"project", "seed", b"seed", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawNotesTransformResponse: _TypeAlias = DawNotesTransformResponse  # noqa: Y015
+
+@_typing.final
+class Transformed(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGET_FIELD_NUMBER: _builtins.int
+    MATCHED_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    target: _builtins.str
+    matched: _builtins.int
+    """How many notes went into the steps."""
+    count: _builtins.int
+    """How many came out."""
+    changed: _builtins.int
+    """How many of those are new or different."""
+    notes: _builtins.str
+    """In a preview: the first 256 that came out."""
+    def __init__(
+        self,
+        *,
+        target: _builtins.str = ...,
+        matched: _builtins.int = ...,
+        count: _builtins.int = ...,
+        changed: _builtins.int = ...,
+        notes: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "count", b"count", "matched", b"matched", "notes", b"notes", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Transformed: _TypeAlias = Transformed  # noqa: Y015
+
+@_typing.final
+class DawTheoryRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASK_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    ask: _builtins.str
+    target: _builtins.str
+    """Track or Track/Region. Default: every unmuted track."""
+    chords: _builtins.str
+    """Symbols or numerals to look at instead."""
+    key: _builtins.str
+    """Default: found from the notes."""
+    range: _builtins.str
+    """Such as "bars 5-8"."""
+    options: _builtins.str
+    """modulate: to (a key). voice: voicing, register (a pitch). form: bars (in a block)."""
+    project: _builtins.str
+    """Default: the one last made or opened."""
+    def __init__(
+        self,
+        *,
+        ask: _builtins.str = ...,
+        target: _builtins.str = ...,
+        chords: _builtins.str = ...,
+        key: _builtins.str = ...,
+        range: _builtins.str = ...,
+        options: _builtins.str = ...,
+        project: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "chords", b"chords", "key", b"key", "options", b"options", "project", b"project", "range", b"range", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawTheoryRequest: _TypeAlias = DawTheoryRequest  # noqa: Y015
+
+@_typing.final
+class DawTheoryResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    OTHER_KEYS_FIELD_NUMBER: _builtins.int
+    SCALE_FIELD_NUMBER: _builtins.int
+    OUTSIDE_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    NUMERALS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    SECTIONS_FIELD_NUMBER: _builtins.int
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    project: _builtins.str
+    """Empty if the question needed none."""
+    range: _builtins.str
+    """The bars that were looked at."""
+    key: _builtins.str
+    confidence: _builtins.float
+    """The key's share of the evidence among the 24 major and minor keys, from 0 to 1."""
+    chords: _builtins.str
+    """A chart of `range`."""
+    numerals: _builtins.str
+    @_builtins.property
+    def other_keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeyChoice]: ...
+    @_builtins.property
+    def scale(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The key's notes."""
+
+    @_builtins.property
+    def outside(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Notes that are played and are not in the key."""
+
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___PartTheory]: ...
+    @_builtins.property
+    def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___SongSection]:
+        """Blocks with much the same notes share a letter."""
+
+    @_builtins.property
+    def suggestions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suggestion]: ...
+    def __init__(
+        self,
+        *,
+        project: _builtins.str = ...,
+        range: _builtins.str = ...,
+        key: _builtins.str = ...,
+        confidence: _builtins.float | None = ...,
+        other_keys: _abc.Iterable[Global___KeyChoice] | None = ...,
+        scale: _abc.Iterable[_builtins.str] | None = ...,
+        outside: _abc.Iterable[_builtins.str] | None = ...,
+        chords: _builtins.str = ...,
+        numerals: _builtins.str = ...,
+        parts: _abc.Iterable[Global___PartTheory] | None = ...,
+        sections: _abc.Iterable[Global___SongSection] | None = ...,
+        suggestions: _abc.Iterable[Global___Suggestion] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "confidence", b"confidence"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "chords", b"chords", "confidence", b"confidence", "key", b"key", "numerals", b"numerals", "other_keys", b"other_keys", "outside", b"outside", "parts", b"parts", "project", b"project", "range", b"range", "scale", b"scale", "sections", b"sections", "suggestions", b"suggestions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+
+Global___DawTheoryResponse: _TypeAlias = DawTheoryResponse  # noqa: Y015
+
+@_typing.final
+class KeyChoice(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    confidence: _builtins.float
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeyChoice: _TypeAlias = KeyChoice  # noqa: Y015
+
+@_typing.final
+class PartTheory(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGET_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    STATS_FIELD_NUMBER: _builtins.int
+    RHYTHM_FIELD_NUMBER: _builtins.int
+    MOTIFS_FIELD_NUMBER: _builtins.int
+    target: _builtins.str
+    count: _builtins.int
+    @_builtins.property
+    def stats(self) -> Global___NoteStats: ...
+    @_builtins.property
+    def rhythm(self) -> Global___NoteRhythm: ...
+    @_builtins.property
+    def motifs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Motif]: ...
+    def __init__(
+        self,
+        *,
+        target: _builtins.str = ...,
+        count: _builtins.int = ...,
+        stats: Global___NoteStats | None = ...,
+        rhythm: Global___NoteRhythm | None = ...,
+        motifs: _abc.Iterable[Global___Motif] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rhythm", b"rhythm", "stats", b"stats"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "motifs", b"motifs", "rhythm", b"rhythm", "stats", b"stats", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PartTheory: _TypeAlias = PartTheory  # noqa: Y015
+
+@_typing.final
+class NoteStats(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOWEST_FIELD_NUMBER: _builtins.int
+    HIGHEST_FIELD_NUMBER: _builtins.int
+    SEMITONES_FIELD_NUMBER: _builtins.int
+    COMMONEST_FIELD_NUMBER: _builtins.int
+    MIN_VELOCITY_FIELD_NUMBER: _builtins.int
+    MEAN_VELOCITY_FIELD_NUMBER: _builtins.int
+    MAX_VELOCITY_FIELD_NUMBER: _builtins.int
+    NOTES_PER_BAR_FIELD_NUMBER: _builtins.int
+    POLYPHONY_FIELD_NUMBER: _builtins.int
+    lowest: _builtins.str
+    highest: _builtins.str
+    semitones: _builtins.int
+    """From the lowest to the highest."""
+    min_velocity: _builtins.int
+    mean_velocity: _builtins.int
+    max_velocity: _builtins.int
+    notes_per_bar: _builtins.float
+    polyphony: _builtins.int
+    """The most notes that sound at once."""
+    @_builtins.property
+    def commonest(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        lowest: _builtins.str = ...,
+        highest: _builtins.str = ...,
+        semitones: _builtins.int = ...,
+        commonest: _abc.Iterable[_builtins.str] | None = ...,
+        min_velocity: _builtins.int = ...,
+        mean_velocity: _builtins.int = ...,
+        max_velocity: _builtins.int = ...,
+        notes_per_bar: _builtins.float = ...,
+        polyphony: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commonest", b"commonest", "highest", b"highest", "lowest", b"lowest", "max_velocity", b"max_velocity", "mean_velocity", b"mean_velocity", "min_velocity", b"min_velocity", "notes_per_bar", b"notes_per_bar", "polyphony", b"polyphony", "semitones", b"semitones"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NoteStats: _TypeAlias = NoteStats  # noqa: Y015
+
+@_typing.final
+class NoteRhythm(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GRID_FIELD_NUMBER: _builtins.int
+    SWING_FIELD_NUMBER: _builtins.int
+    SYNCOPATION_FIELD_NUMBER: _builtins.int
+    OFF_GRID_PULSES_FIELD_NUMBER: _builtins.int
+    PATTERN_FIELD_NUMBER: _builtins.int
+    grid: _builtins.str
+    """The coarsest grid that holds nearly every note, once swing is taken out."""
+    swing: _builtins.float
+    """In percent: 50 is straight."""
+    syncopation: _builtins.float
+    """The share of onsets that are off the beat, with none on the beat after."""
+    off_grid_pulses: _builtins.float
+    """The mean distance from the grid. A quarter note is 960."""
+    pattern: _builtins.str
+    """The commonest bar, in sixteenths."""
+    def __init__(
+        self,
+        *,
+        grid: _builtins.str = ...,
+        swing: _builtins.float = ...,
+        syncopation: _builtins.float = ...,
+        off_grid_pulses: _builtins.float = ...,
+        pattern: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grid", b"grid", "off_grid_pulses", b"off_grid_pulses", "pattern", b"pattern", "swing", b"swing", "syncopation", b"syncopation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NoteRhythm: _TypeAlias = NoteRhythm  # noqa: Y015
+
+@_typing.final
+class Motif(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTES_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
+    notes: _builtins.str
+    """Its first appearance."""
+    count: _builtins.int
+    @_builtins.property
+    def at(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 16 places."""
+
+    def __init__(
+        self,
+        *,
+        notes: _builtins.str = ...,
+        count: _builtins.int = ...,
+        at: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "count", b"count", "notes", b"notes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Motif: _TypeAlias = Motif  # noqa: Y015
+
+@_typing.final
+class Suggestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    WHY_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    CHORDS_FIELD_NUMBER: _builtins.int
+    NUMERALS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    why: _builtins.str
+    key: _builtins.str
+    """The key that a modulation reaches. Its numerals are in that key."""
+    chords: _builtins.str
+    numerals: _builtins.str
+    notes: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        why: _builtins.str = ...,
+        key: _builtins.str = ...,
+        chords: _builtins.str = ...,
+        numerals: _builtins.str = ...,
+        notes: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chords", b"chords", "key", b"key", "name", b"name", "notes", b"notes", "numerals", b"numerals", "why", b"why"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Suggestion: _TypeAlias = Suggestion  # noqa: Y015

@@ -39,6 +39,16 @@ class MusicServiceStub:
                 request_serializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawGenerateRequest.SerializeToString,
                 response_deserializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawGenerateResponse.FromString,
                 _registered_method=True)
+        self.DawNotesTransform = channel.unary_unary(
+                '/backline.opendaw.v1.MusicService/DawNotesTransform',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawNotesTransformRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawNotesTransformResponse.FromString,
+                _registered_method=True)
+        self.DawTheory = channel.unary_unary(
+                '/backline.opendaw.v1.MusicService/DawTheory',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawTheoryRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawTheoryResponse.FromString,
+                _registered_method=True)
 
 
 class MusicServiceServicer:
@@ -53,6 +63,22 @@ class MusicServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DawNotesTransform(self, request, context):
+        """Change notes with steps that run in order. Steps that need a key find the song's, unless given
+        `key`. Each op's settings: daw_catalog kind transform.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawTheory(self, request, context):
+        """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
+        reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MusicServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +86,16 @@ def add_MusicServiceServicer_to_server(servicer, server):
                     servicer.DawGenerate,
                     request_deserializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawGenerateRequest.FromString,
                     response_serializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawGenerateResponse.SerializeToString,
+            ),
+            'DawNotesTransform': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawNotesTransform,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawNotesTransformRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawNotesTransformResponse.SerializeToString,
+            ),
+            'DawTheory': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawTheory,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawTheoryRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_music__pb2.DawTheoryResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -89,6 +125,60 @@ class MusicService:
             '/backline.opendaw.v1.MusicService/DawGenerate',
             backline_dot_opendaw_dot_v1_dot_music__pb2.DawGenerateRequest.SerializeToString,
             backline_dot_opendaw_dot_v1_dot_music__pb2.DawGenerateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawNotesTransform(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.MusicService/DawNotesTransform',
+            backline_dot_opendaw_dot_v1_dot_music__pb2.DawNotesTransformRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_music__pb2.DawNotesTransformResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawTheory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.MusicService/DawTheory',
+            backline_dot_opendaw_dot_v1_dot_music__pb2.DawTheoryRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_music__pb2.DawTheoryResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -36,6 +36,14 @@ class MusicServiceStub:
     and chords; `song` is a whole arrangement. What a part leaves out comes from the part before,
     then from what the song already plays, then from the style. It replaces the bars it writes.
     """
+    DawNotesTransform: _grpc.UnaryUnaryMultiCallable[_music_pb2.DawNotesTransformRequest, _music_pb2.DawNotesTransformResponse]
+    """Change notes with steps that run in order. Steps that need a key find the song's, unless given
+    `key`. Each op's settings: daw_catalog kind transform.
+    """
+    DawTheory: _grpc.UnaryUnaryMultiCallable[_music_pb2.DawTheoryRequest, _music_pb2.DawTheoryResponse]
+    """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
+    reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
+    """
 
 @_typing.type_check_only
 class MusicServiceAsyncStub(MusicServiceStub):
@@ -44,6 +52,14 @@ class MusicServiceAsyncStub(MusicServiceStub):
     """Compose parts in a style, making tracks with fitting sounds and levels. `band` is drums, bass
     and chords; `song` is a whole arrangement. What a part leaves out comes from the part before,
     then from what the song already plays, then from the style. It replaces the bars it writes.
+    """
+    DawNotesTransform: _aio.UnaryUnaryMultiCallable[_music_pb2.DawNotesTransformRequest, _music_pb2.DawNotesTransformResponse]  # type: ignore[assignment]
+    """Change notes with steps that run in order. Steps that need a key find the song's, unless given
+    `key`. Each op's settings: daw_catalog kind transform.
+    """
+    DawTheory: _aio.UnaryUnaryMultiCallable[_music_pb2.DawTheoryRequest, _music_pb2.DawTheoryResponse]  # type: ignore[assignment]
+    """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
+    reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
     """
 
 class MusicServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -56,6 +72,26 @@ class MusicServiceServicer(metaclass=_abc_1.ABCMeta):
         """Compose parts in a style, making tracks with fitting sounds and levels. `band` is drums, bass
         and chords; `song` is a whole arrangement. What a part leaves out comes from the part before,
         then from what the song already plays, then from the style. It replaces the bars it writes.
+        """
+
+    @_abc_1.abstractmethod
+    def DawNotesTransform(
+        self,
+        request: _music_pb2.DawNotesTransformRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_music_pb2.DawNotesTransformResponse, _abc.Awaitable[_music_pb2.DawNotesTransformResponse]]:
+        """Change notes with steps that run in order. Steps that need a key find the song's, unless given
+        `key`. Each op's settings: daw_catalog kind transform.
+        """
+
+    @_abc_1.abstractmethod
+    def DawTheory(
+        self,
+        request: _music_pb2.DawTheoryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_music_pb2.DawTheoryResponse, _abc.Awaitable[_music_pb2.DawTheoryResponse]]:
+        """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
+        reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
         """
 
 def add_MusicServiceServicer_to_server(servicer: MusicServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -110,3 +110,8 @@ def diatonic_chord(key: Key, degree: int, size: int = 3) -> Chord:
     stack = tuple(key.pitch(degree + 2 * third) - root for third in range(size))
     bare = "5" if 7 in stack else "5no5"
     return chord_on(key, root, _QUALITY_BY_INTERVALS.get(stack, bare))
+
+
+def has_numerals(text: str, meter: MeterMap) -> bool:
+    """Whether a chart depends on a key that it does not name."""
+    return parse_chart(text, meter, Key(0)).slots != parse_chart(text, meter, Key(1)).slots

@@ -6,7 +6,14 @@ from backline_opendaw.music.harmony import chord_scale
 from backline_opendaw.notation import Chord, Key
 from backline_opendaw.notation.voicing import Voicing, hand_tones, lead_voices, strain
 
-VOICINGS = ("close", "open", "drop2", "rootless", "shell", "power")
+VOICINGS = {
+    "close": "Within an octave.",
+    "open": "Spread wide, for pads and strings.",
+    "drop2": "The second voice from the top is an octave lower, for guitar and horns.",
+    "rootless": "The ninth replaces the root, which is left to the bass.",
+    "shell": "Root, third and seventh.",
+    "power": "Root, fifth and octave, for distorted sounds.",
+}
 _REACH = 15
 
 

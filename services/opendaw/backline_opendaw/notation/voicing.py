@@ -29,12 +29,12 @@ def lead_voices(
     chords: Sequence[Chord], choices: Callable[[Chord], dict[Voicing, float]]
 ) -> list[Voicing]:
     """One of each chord's choices, for the least movement and strain over the whole chart."""
-    hands_for, movement = cache(choices), cache(_movement)
+    hands_for, moved = cache(choices), cache(movement)
     costs: dict[Voicing, float] = {(): 0.0}
     origins: list[dict[Voicing, Voicing]] = []
     for chord in chords:
         best = {
-            hand: min((cost + movement(last, hand) + effort, last) for last, cost in costs.items())
+            hand: min((cost + moved(last, hand) + effort, last) for last, cost in costs.items())
             for hand, effort in hands_for(chord).items()
         }
         costs = {hand: cost for hand, (cost, _) in best.items()}
@@ -74,7 +74,7 @@ def strain(hand: Voicing, centre: int) -> float:
     return clashes + abs(sum(hand) / len(hand) - centre) / 2
 
 
-def _movement(last: Voicing, hand: Voicing) -> float:
+def movement(last: Voicing, hand: Voicing) -> float:
     if not last:
         return 0.0
     leaving = sum(min(abs(old - new) for new in hand) for old in last)

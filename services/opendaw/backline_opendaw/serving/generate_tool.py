@@ -20,7 +20,7 @@ PREVIEWED_NOTES = 256
 _SEEDS = 100_000
 
 
-def chosen_seed(request: pb.DawGenerateRequest) -> int:
+def chosen_seed(request: pb.DawGenerateRequest | pb.DawNotesTransformRequest) -> int:
     return request.seed if request.HasField("seed") else secrets.randbelow(_SEEDS)
 
 

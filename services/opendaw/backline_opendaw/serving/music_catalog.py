@@ -6,6 +6,7 @@ from backline.opendaw.v1.project_pb2 import CatalogEntry, CatalogParameter
 from backline_opendaw.music.generating.generators import GENERATORS
 from backline_opendaw.music.options import Option
 from backline_opendaw.music.styles import Style, styles
+from backline_opendaw.music.transforms import TRANSFORMS
 from backline_opendaw.notation import SCALES, Key, Scale
 from backline_opendaw.serving.messages import scalar
 
@@ -18,9 +19,10 @@ def music_entries(kind: str) -> list[CatalogEntry]:
         return list(map(_style, styles().values()))
     if kind == "scale":
         return list(map(_scale, SCALES.values()))
+    table = TRANSFORMS if kind == "transform" else GENERATORS
     return [
         CatalogEntry(name=name, description=each.description, params=map(_parameter, each.options))
-        for name, each in GENERATORS.items()
+        for name, each in table.items()
     ]
 
 

@@ -20,7 +20,7 @@ _SECTION = Option("section", "verse", choices=tuple(SECTIONS))
 _PART = (_SECTION, *_FEEL, Option("sound"), _RESTYLE)
 _PITCHED = (*_PART, whole("octave", 0, -2, 2))
 _RHYTHM, _FILLS, _ROLES = Option("rhythm"), Option("fills", True), Option("roles")
-_VOICING = Option("voicing", choices=VOICINGS)
+_VOICING = Option("voicing", choices=tuple(VOICINGS))
 _DYNAMICS = {Energy.QUIET: 0.84, Energy.STEADY: 0.96, Energy.FULL: 1.03}
 _MOST_DRIFT = 22  # Pulses: about 12 ms at 120 BPM.
 

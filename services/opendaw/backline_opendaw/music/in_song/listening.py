@@ -1,10 +1,12 @@
 """What a song already plays, so that new parts can fit it."""
 
+import asyncio
 from collections.abc import Iterable
 
 from backline_opendaw.music.generating.drums import KICKS
 from backline_opendaw.music.styles import DEFAULT_STYLE, Style, styles
-from backline_opendaw.notation import Note, Span, in_time_order
+from backline_opendaw.music.theory.key_finding import find_key
+from backline_opendaw.notation import Key, Note, Span, in_time_order
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Song, Track, TrackKind
 
@@ -43,3 +45,8 @@ def likely_style(song: Song) -> Style:
         return len(own & sounds) + 3 * same_meter - abs(style.bpm - song.tempo.bpm_at(0)) / 10
 
     return max(styles().values(), key=likeness)
+
+
+async def song_key(edit: Edit) -> Key | None:
+    notes = await notes_of(edit, (track for track in players(edit.song) if not track.is_kit))
+    return await asyncio.to_thread(find_key, notes) if notes else None

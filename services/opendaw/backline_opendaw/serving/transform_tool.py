@@ -1,0 +1,40 @@
+"""daw_notes_transform."""
+
+import json
+
+from backline.opendaw.v1 import music_pb2 as pb
+from backline_opendaw.music.in_song.transforming import copy, key_in_use, put_back, work_out
+from backline_opendaw.music.transforms import read_steps
+from backline_opendaw.music.transforms.selection import Filter
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.serving.generate_tool import chosen_seed, previewed
+from backline_opendaw.serving.messages import plain
+from backline_service.errors import quoted
+
+
+async def daw_notes_transform(
+    edit: Edit, request: pb.DawNotesTransformRequest
+) -> pb.DawNotesTransformResponse:
+    steps = read_steps([json.loads(step) for step in request.steps])
+    seed, key = chosen_seed(request), await key_in_use(edit, steps)
+    changes = await work_out(edit, request.targets, steps, plain(Filter, request.where), key, seed)
+    response = pb.DawNotesTransformResponse(project=edit.project, seed=seed, key=str(key or ""))
+    for change in changes:
+        reading = change.reading
+        part = response.parts.add(
+            target=reading.address,
+            matched=len(change.before),
+            count=len(change.after),
+            changed=len(set(change.after) - set(change.before)),
+        )
+        if request.preview:
+            part.notes = previewed(change.after, edit.song.meter, drums=reading.track.is_kit)
+        response.warnings.extend(reading.warnings)
+        if not change.before:
+            response.warnings.append(f"No note of {quoted(reading.address)} matches.")
+    if not request.preview:
+        writing = (
+            copy(edit, changes, request.copy_to) if request.copy_to else put_back(edit, changes)
+        )
+        response.warnings.extend(await writing)
+    return response
