@@ -9,7 +9,8 @@ from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing.sounds import choose_sound
 from backline_opendaw.music.generating.arranging import Arranged
 from backline_opendaw.music.in_song.composing import cautions, compose, sound_after
-from backline_opendaw.music.in_song.planning import Plan, Planner, Wish
+from backline_opendaw.music.in_song.planning import Planner
+from backline_opendaw.music.in_song.plans import Plan, Wish
 from backline_opendaw.notation import MeterMap, Note, format_notes, format_range
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import Namespace
@@ -33,7 +34,7 @@ async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGene
     wishes = [plain(Wish, part, options=json.loads(part.options or "{}")) for part in request.parts]
     warnings: list[str] = []
     planned_bpm = None
-    for plan in await Planner(edit, response.seed).plan(wishes):
+    for plan in await Planner(edit, wishes, response.seed).plans():
         planned_bpm = plan.bpm or (planned_bpm if request.preview else None)
         bpm = planned_bpm or edit.song.tempo.bpm_at(plan.span.start)
         response.parts.append(_generated(edit, plan, bpm, request.preview))
@@ -45,7 +46,9 @@ async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGene
 
 
 def _generated(edit: Edit, plan: Plan, bpm: float, preview: bool) -> pb.Generated:
-    message = pb.Generated(kind=plan.kind, bpm=tidy(bpm), range=format_range(plan.span, plan.meter))
+    message = pb.Generated(
+        kind=plan.wish.kind, bpm=tidy(bpm), range=format_range(plan.span, plan.meter)
+    )
     for line in plan.lines:
         sound = sound_after(edit.song, plan, line)
         shown = message.tracks.add(target=str(line.where), count=len(line.notes), sound=sound)
@@ -53,14 +56,13 @@ def _generated(edit: Edit, plan: Plan, bpm: float, preview: bool) -> pb.Generate
             track = line.where.existing(edit.song)
             drums = track.is_kit if track else isinstance(choose_sound(sound, edit.catalog), Kit)
             shown.notes = previewed(line.notes, plan.meter, drums=drums)
+    message.key = str(plan.key or "")
     if plan.sections:
         first = plan.sections[0]
         message.style = first.passage.style.name
-        if any(role != "drums" for section in plan.sections for role in section.parts):
-            message.key = str(first.passage.harmony.key)
-            message.chords = "" if plan.kind == "song" else _chart(first)
+        message.chords = _chart(first) if plan.key and plan.wish.kind != "song" else ""
     names = Namespace()
-    for section in plan.sections if plan.kind == "song" else ():
+    for section in plan.sections if plan.wish.kind == "song" else ():
         span = section.passage.span
         message.sections.add(
             name=names.claim(section.passage.section.name.title()),

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from backline.opendaw.v1 import music_pb2 as pb
 from backline_opendaw.music.harmony import Harmony
-from backline_opendaw.music.in_song.studying import Material, Part, material_of
+from backline_opendaw.music.in_song.studying import Material, Part, from_chart, material_of
 from backline_opendaw.music.options import Settings
 from backline_opendaw.music.theory import describing, suggesting
 from backline_opendaw.music.theory.asks import ASKS
@@ -15,6 +15,7 @@ from backline_opendaw.music.theory.key_finding import rank_keys
 from backline_opendaw.music.voicings import VOICINGS, voiced
 from backline_opendaw.notation import (
     Key,
+    MeterMap,
     Note,
     drum_name,
     format_length,
@@ -40,6 +41,16 @@ async def daw_theory(edit: Edit, request: pb.DawTheoryRequest) -> pb.DawTheoryRe
     response = await asyncio.to_thread(_answer, request.ask, material, settings)
     response.project = edit.project
     return response
+
+
+async def without_a_song(request: pb.DawTheoryRequest) -> pb.DawTheoryResponse:
+    """Questions about a chart or a key can be asked before there is any project."""
+    settings = Settings(request.ask, ASKS[request.ask], json.loads(request.options or "{}"))
+    key, meter = parse_key(request.key) if request.key else None, MeterMap()
+    material = Material([], meter, key, None)
+    if request.chords:
+        material = await asyncio.to_thread(from_chart, request.chords, meter, key, key)
+    return await asyncio.to_thread(_answer, request.ask, material, settings)
 
 
 def _answer(ask: str, material: Material, settings: Settings) -> pb.DawTheoryResponse:

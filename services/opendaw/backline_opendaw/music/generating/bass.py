@@ -1,14 +1,17 @@
 """Bass lines: the style's own riffs, a walking line, or one that follows the song's kick."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from random import Random
 
+from backline_opendaw.music.feel import between
 from backline_opendaw.music.generating.drums import KICK, groove_of
 from backline_opendaw.music.generating.passage import Passage
 from backline_opendaw.music.generating.steps import STEP, Hit, checked_rhythm, hits, rows
 from backline_opendaw.music.harmony import chord_scale, tones
 from backline_opendaw.music.styles import Groove
-from backline_opendaw.notation import QUARTER, ChordSlot, Note
+from backline_opendaw.notation import QUARTER, ChordSlot, Note, Span
 
 MARKS = "xXo3567Olanw"
 LOWEST = 28  # A bass guitar's E string.
@@ -55,23 +58,54 @@ def _rhythm(passage: Passage) -> list[Hit]:
     groove = max(
         (groove_of(passage), *passage.style.grooves), key=lambda each: _likeness(passage, each)
     )
-    is_ours = _likeness(passage, groove) >= _SAME_BEAT
-    return hits(groove.bass, bars) if is_ours else _on_the_kick(passage.kicks, passage.span.end)
+    if _likeness(passage, groove) >= _SAME_BEAT:
+        return hits(groove.bass, bars)
+    kicked = _kicked_bars(passage)
+    elsewhere = hits(groove.bass, [bar for bar in bars if bar not in kicked])
+    return sorted([*elsewhere, *_on_the_kick(passage, kicked)], key=lambda hit: hit.start)
+
+
+def _step_of(kick: int) -> int:
+    # Swing makes a stroke late by up to two thirds of a step, and nothing makes it that early.
+    return (kick + STEP // 4) // STEP * STEP
+
+
+def _kicked_bars(passage: Passage) -> list[Span]:
+    starts = {passage.meter.floor_to_bar(kick) for kick in passage.kicks}
+    return [bar for bar in passage.bars if bar.start in starts]
 
 
 def _likeness(passage: Passage, groove: Groove) -> float:
-    own = {hit.start // STEP for hit in hits(dict(rows(groove.drums))[KICK], passage.bars)}
-    # Swing makes a stroke late by up to two thirds of a step, and nothing makes it that early.
-    heard = {(kick + STEP // 4) // STEP for kick in passage.kicks}
+    bars = {bar.start for bar in _kicked_bars(passage)}
+    written = hits(dict(rows(groove.drums))[KICK], passage.bars)
+    own = {hit.start for hit in written if passage.meter.floor_to_bar(hit.start) in bars}
+    heard = set(map(_step_of, passage.kicks))
     return len(own & heard) / len(own | heard)
 
 
-def _on_the_kick(kicks: Sequence[int], end: int) -> list[Hit]:
-    starts = sorted({(kick + STEP // 4) // STEP * STEP for kick in kicks} - {end})
-    return [
-        Hit(start, min(following - start, 6 * STEP), "x")
-        for start, following in zip(starts, [*starts[1:], end], strict=False)
-    ]
+def _on_the_kick(passage: Passage, bars: Sequence[Span]) -> Iterator[Hit]:
+    """Roots, with a step into the next chord on a kick that comes late in the bar."""
+    steps = sorted(set(map(_step_of, passage.kicks)))
+    for bar in bars:
+        starts = steps[bisect_left(steps, bar.start) : bisect_left(steps, bar.end)]
+        for start, following in pairwise([*starts, bar.end]):
+            leads_on = bar.end - start <= 2 * STEP
+            yield Hit(start, min(following - start, 6 * STEP), "a" if leads_on else "x")
+
+
+def locked(notes: Sequence[Note], kicks: Sequence[int]) -> list[Note]:
+    """Notes near a kick start exactly with it, however that was swung or played."""
+    result: list[Note] = []
+    for note in notes:
+        index = bisect_left(kicks, note.start)
+        near = min(kicks[max(0, index - 1) : index + 1], key=lambda kick: abs(kick - note.start))
+        start = near if abs(near - note.start) < STEP // 2 else note.start
+        if result and start <= result[-1].start:
+            continue
+        if result and result[-1].end > start:
+            result[-1] = between(result[-1], result[-1].start, start)
+        result.append(between(note, start, max(note.end, start + STEP // 4)))
+    return result
 
 
 def _root(passage: Passage, pitch_class: int) -> int:

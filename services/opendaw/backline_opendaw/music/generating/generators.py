@@ -119,6 +119,8 @@ def performed(kind: str, passage: Passage) -> list[Note]:
     notes = swung(notes, passage.meter, WHOLE // style.swing_step, percent)
     if amount := settings.number("humanize", style.humanize):
         notes = _loosened(notes, passage, amount, passage.random(f"touch {kind}"))
+    if kind == "bass" and passage.kicks:
+        notes = bass.locked(notes, passage.kicks)
     end = passage.span.end
     return without_overlaps(between(n, n.start, min(n.end, end)) for n in notes if n.start < end)
 

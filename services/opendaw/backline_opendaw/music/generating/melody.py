@@ -14,7 +14,7 @@ from backline_opendaw.music.harmony import chord_scale, tones
 from backline_opendaw.notation import QUARTER, Chord, ChordSlot, Note, Span, nearest_pitch
 
 REACH = 9  # Semitones either side of the register.
-_CADENCES = ("x___________....", "x_x_x_______....", "x___x_______....", "x__x__x_____....")
+_CADENCES = ("x___________....", "x_x_x_______....", "x___x_______....", "x_x___x_____....")
 _SLOW = ("x_______x___x___", "x___________x___", "x_____x_x_______")
 _PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}
 _SOLO = ("..x_x_x_x_x_x_x_", "x_x_x_x_x_x_x___", "x_x_..x_x_x_x_x_", "x___..x_x_x_x_..")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from backline_opendaw.music.generating.drums import KICKS
 from backline_opendaw.music.styles import DEFAULT_STYLE, Style, styles
 from backline_opendaw.music.theory.key_finding import find_key
-from backline_opendaw.notation import Key, Note, Span, in_time_order
+from backline_opendaw.notation import Key, Note, Span, in_time_order, parse_key
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Song, Track, TrackKind
 
@@ -28,6 +28,12 @@ async def notes_of(edit: Edit, tracks: Iterable[Track], span: Span | None = None
     )
 
 
+async def pitched_notes(
+    edit: Edit, tracks: Iterable[Track], span: Span | None = None
+) -> list[Note]:
+    return await notes_of(edit, (track for track in tracks if not track.is_kit), span)
+
+
 async def kicks_of(edit: Edit, tracks: Iterable[Track]) -> list[int]:
     notes = await notes_of(edit, (track for track in tracks if track.is_kit))
     return [note.start for note in notes if note.pitch in KICKS]
@@ -47,6 +53,13 @@ def likely_style(song: Song) -> Style:
     return max(styles().values(), key=likeness)
 
 
+def stated_key(song: Song) -> Key | None:
+    return parse_key(song.timeline.key) if song.timeline.key else None
+
+
 async def song_key(edit: Edit) -> Key | None:
-    notes = await notes_of(edit, (track for track in players(edit.song) if not track.is_kit))
+    """The key that the song states, or else the one that its notes are in."""
+    if stated := stated_key(edit.song):
+        return stated
+    notes = await pitched_notes(edit, players(edit.song))
     return await asyncio.to_thread(find_key, notes) if notes else None

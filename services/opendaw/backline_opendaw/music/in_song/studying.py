@@ -83,7 +83,7 @@ async def material_of(edit: Edit, target: str, chords: str, key_text: str, bars:
             raise InvalidArgument("Give `chords`, or else `target` and `range`.")
         # Numerals with no key of their own are in the song's.
         reading_key = key or await song_key(edit)
-        return await asyncio.to_thread(_from_chart, chords, song.meter, key, reading_key)
+        return await asyncio.to_thread(from_chart, chords, song.meter, key, reading_key)
     span = parse_range(bars, song.meter, song.tempo) if bars else None
     if target:
         reading = await read_part(edit, target, bars, [])
@@ -93,7 +93,7 @@ async def material_of(edit: Edit, target: str, chords: str, key_text: str, bars:
     return Material([part for part in parts if part.notes], song.meter, key, span)
 
 
-def _from_chart(text: str, meter: MeterMap, key: Key | None, reading_key: Key | None) -> Material:
+def from_chart(text: str, meter: MeterMap, key: Key | None, reading_key: Key | None) -> Material:
     chart = parse_chart(text, meter, reading_key)
     if not chart.slots:
         raise InvalidArgument("`chords` has no chord in it. Write them like 'Am | F | C | G'.")

@@ -1,10 +1,11 @@
 """The chords that some notes spell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
-from backline_opendaw.music.harmony import Harmony, bars_of
+from backline_opendaw.music.harmony import Harmony, bars_of, diatonic_chord
+from backline_opendaw.music.theory.describing import most_at_once
 from backline_opendaw.notation import ChordSlot, Key, MeterMap, Note, Span, chord_on, parse_chord
 
 # Each quality, and how much better it must fit than a plain triad.
@@ -13,6 +14,7 @@ _QUALITIES |= {"5": 0.06, "sus4": 0.07, "sus2": 0.08, "6": 0.06, "m6": 0.06, "au
 _QUALITIES |= {"dim7": 0.06, "7sus4": 0.08, "add9": 0.08, "9": 0.08, "m9": 0.08, "maj9": 0.08}
 _QUALITIES |= {"mMaj7": 0.1, "7b9": 0.1}
 _CHANGE_COST = 0.12
+_BASS_CEILING = 53
 _SLACK = 60  # Pulses that a loosely played note may spill over an edge.
 
 
@@ -26,12 +28,17 @@ class _Window:
     def bass(self) -> int:
         """The first of the low notes, since a bass line states the root and then wanders."""
         floor = min(note.pitch for note in self.sounding)
-        low = [note for note in self.sounding if note.pitch <= floor + (9 if floor < 48 else 0)]
+        low = [note for note in self.sounding if note.pitch <= max(floor, min(floor + 12, 52))]
         return min(low, key=lambda n: (max(n.start, self.span.start + _SLACK), n.pitch)).pitch % 12
 
 
-def find_chords(notes: Sequence[Note], span: Span, meter: MeterMap, key: Key) -> Harmony:
-    """At most two chords a bar. A bar takes two only where they fit clearly better than one."""
+def find_chords(
+    notes: Sequence[Note], span: Span, meter: MeterMap, key: Key, *, plain: bool = False
+) -> Harmony:
+    """At most two chords a bar, and two only where they fit clearly better than one.
+
+    `plain` keeps to major and minor triads, for a single line that only implies its chords.
+    """
     slots: list[ChordSlot] = []
     by_bar: dict[int, list[Note]] = {}
     for note in notes:
@@ -51,9 +58,9 @@ def find_chords(notes: Sequence[Note], span: Span, meter: MeterMap, key: Key) ->
         halves = [
             _window(present, Span(*edges)) for edges in ((bar.start, middle), (middle, bar.end))
         ]
-        found = [(bar, _best(whole, key))]
-        if all(sum(map(bool, half.weights)) >= 3 for half in halves):
-            parts = [(half.span, _best(half, key)) for half in halves]
+        found = [(bar, _best(whole, key, plain))]
+        if all(sum(map(bool, half.weights)) >= 3 for half in halves) and not plain:
+            parts = [(half.span, _best(half, key, plain)) for half in halves]
             differ = parts[0][1][1] != parts[1][1][1]
             if differ and sum(best[0] for _, best in parts) / 2 > found[0][1][0] + _CHANGE_COST:
                 found = parts
@@ -85,23 +92,42 @@ def _shapes() -> list[tuple[int, str, frozenset[int], float]]:
     ]
 
 
-def _best(window: _Window, key: Key) -> tuple[float, int, str, int]:
+def _best(window: _Window, key: Key, plain: bool) -> tuple[float, int, str, int]:
     """The score, root, quality and bass note."""
     total, bass = sum(window.weights), window.bass
     shares = [weight / total for weight in window.weights]
+    has_bass_note = min(note.pitch for note in window.sounding) < _BASS_CEILING
+    # The lowest note of a tune says little about the root.
+    root_bonus = (0.5 if plain else 0.22) if has_bass_note else 0.03 if plain else 0.16
     absent = {tone for tone in range(12) if shares[tone] < 0.04}
     score, root, quality, members = max(
         (
             sum(shares[tone] for tone in members)
             - 0.14 * len(members & absent)
-            - 0.03 * len((members & absent) - key.classes)
-            + 0.16 * (root == bass)
+            - (0.2 if plain else 0.03) * len((members & absent) - key.seven_note.classes)
+            + root_bonus * (root == bass)
             - cost,
             root,
             quality,
             members,
         )
         for root, quality, members, cost in _shapes()
+        if not plain or quality in ("", "m")
     )
-    has_bass_note = min(note.pitch for note in window.sounding) < 53
-    return score, root, quality, bass if has_bass_note and bass in members else root
+    return score, root, quality, bass if has_bass_note and not plain and bass in members else root
+
+
+def chords_to_follow(notes: Sequence[Note], span: Span, meter: MeterMap, key: Key) -> Harmony:
+    """For new parts. Where a line or power chords leave the harmony open, the key supplies it."""
+    key7 = key.seven_note
+    found = find_chords(notes, span, meter, key, plain=most_at_once(notes) <= 2).slots
+    slots = [
+        replace(slot, chord=diatonic_chord(key7, key7.degree(slot.chord.root)))
+        if len(slot.chord.intervals) < 3 and slot.chord.root in key7.classes
+        else slot
+        for slot in found
+    ]
+    # Where the song has fewer bars than the new part, its chords go round again.
+    cycle = slots[-1].start + slots[-1].length - span.start if slots else span.length
+    shifts = range(0, span.length, cycle)
+    return Harmony([replace(slot, start=slot.start + by) for by in shifts for slot in slots], key)

@@ -121,7 +121,7 @@ def find_form(
     parts: Sequence[Sequence[Note]], span: Span, meter: MeterMap, bars: int
 ) -> list[tuple[str, Span]]:
     """Blocks of so many bars, lettered so that those with much the same notes share a letter."""
-    edges = [bar.start for bar in bars_of(span, meter)][::bars] + [meter.ceil_to_bar(span.end)]
+    edges = [*[bar.start for bar in bars_of(span, meter)][::bars], span.end]
     blocks: list[set[tuple[int, int, int]]] = [set() for _ in edges[1:]]
     for number, notes in enumerate(parts):
         for note in notes:

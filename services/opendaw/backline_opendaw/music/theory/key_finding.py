@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import correlation
 
-from backline_opendaw.music.harmony import tones
-from backline_opendaw.notation import QUARTER, SCALES, ChordSlot, Key, Note
+from backline_opendaw.music.harmony import has_numerals, tones
+from backline_opendaw.notation import QUARTER, SCALES, ChordSlot, Key, MeterMap, Note, parse_chart
 
 # How much each semitone above the tonic is used: tonic, fifth and third first, then the scale.
 _PROFILES = {
@@ -60,3 +60,20 @@ def chord_notes(slots: Iterable[ChordSlot]) -> list[Note]:
         for slot in slots
         for pitch in (36 + slot.chord.bass, *(60 + tone for tone in tones(slot.chord)))
     ]
+
+
+def key_for_chart(text: str, meter: MeterMap, known: Key | None, usual: Key) -> Key:
+    """`known` is the key of the music around the chart, and `usual` one that suits the style."""
+    chart = parse_chart(text, meter, known or usual)
+    if chart.key or not chart.slots:
+        return chart.key or known or usual
+
+    def foreign_notes(key: Key) -> int:
+        slots = parse_chart(text, meter, key).slots
+        return sum(len(tones(slot.chord) - key.classes) for slot in slots)
+
+    if not has_numerals(text, meter):
+        return min(filter(None, (known, find_key(chord_notes(chart.slots)))), key=foreign_notes)
+    # I V vi IV means a major key and i VI III VII a minor one, whichever the style likes.
+    parallel = Key(usual.tonic, SCALES["major" if usual.is_minor else "minor"])
+    return known or min(usual, parallel, key=foreign_notes)

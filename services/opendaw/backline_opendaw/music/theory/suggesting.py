@@ -149,7 +149,8 @@ def routes(key: Key, goal: Key) -> Iterator[Route]:
     shared = (diatonic_chord(new, degree) for degree in (1, 3, 5, 2, 6))
     pivots = [c for c in shared if tones(c) <= old.classes and 7 in c.intervals]
     if pivot := min(pivots, key=lambda chord: chord.root == home.root, default=None):
-        why = f"{pivot.symbol} is {numeral_of(pivot, old)} in {key} and {numeral_of(pivot, new)} in {goal}."
+        before, after = numeral_of(pivot, old), numeral_of(pivot, new)
+        why = f"{pivot.symbol} is {before} in {key} and {after} in {goal}."
         yield Route("pivot chord", why, [home, pivot, dominant, arrival], goal)
     why = f"The second and fifth degrees of {goal} lead to it from anywhere."
     yield Route("two-five", why, [home, diatonic_chord(new, 1, 4), dominant, arrival], goal)
