@@ -1,6 +1,6 @@
 """Chords in time, and the notes that suit each."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -42,12 +42,17 @@ class Harmony:
         """After the last comes the first, as when the passage loops."""
         return self.slots[bisect_right(self._starts, slot.start) % len(self.slots)]
 
+    def overlapping(self, span: Span) -> list[ChordSlot]:
+        first = max(0, bisect_right(self._starts, span.start) - 1)
+        near = self.slots[first : bisect_left(self._starts, span.end)]
+        return [slot for slot in near if slot.start + slot.length > span.start]
+
     def within(self, span: Span) -> "Harmony":
         cut = (
             (slot.chord, max(slot.start, span.start), min(slot.start + slot.length, span.end))
-            for slot in self.slots
+            for slot in self.overlapping(span)
         )
-        return Harmony([ChordSlot(a, b - a, chord) for chord, a, b in cut if a < b], self.key)
+        return Harmony([ChordSlot(a, b - a, chord) for chord, a, b in cut], self.key)
 
     def chart(self, span: Span, meter: MeterMap, *, numerals: bool = False) -> str:
         """The bars of the span as text that parses back."""

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 
-from backline_service.errors import InvalidArgument, nearest_names, quoted
+from backline_service.errors import InvalidArgument, quoted
 
 from .pitch import semitones_above_c
 from .typed_text import plain
@@ -50,11 +51,12 @@ def parse_chord(text: str) -> Chord:
     match = _SYMBOL.fullmatch(symbol)
     intervals = quality_intervals(match[2]) if match else None
     if not match or not intervals:
-        root_name = match[1] if match else "C"
+        root_name = match[1].capitalize() if match else "C"
+        known = [root_name + quality for quality in _COMMON_QUALITIES.split(" ")]
         raise InvalidArgument(
             f"{quoted(text)} is not a chord symbol. Write a root from A to G and a quality, "
             "such as Am7, F#m7b5 or C/E.",
-            nearest=nearest_names(symbol, (root_name + q for q in _COMMON_QUALITIES.split(" "))),
+            nearest=get_close_matches(symbol[:50], known, n=5, cutoff=0),
         )
     root = semitones_above_c(match[1]) % 12
     return Chord(symbol, root, intervals, semitones_above_c(match[3]) % 12 if match[3] else root)

@@ -22,7 +22,7 @@ _SAME_BEAT = 0.7
 
 def bass(passage: Passage) -> list[Note]:
     player, random = passage.style.players["bass"], passage.random("bass")
-    played = list(passage.over_chords(_rhythm(passage)))
+    played = passage.over_every_chord(_rhythm(passage))
     notes: list[Note] = []
     for index, (hit, slot) in enumerate(played):
         opens = index == 0 or played[index - 1][1].chord != slot.chord

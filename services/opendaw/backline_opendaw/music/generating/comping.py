@@ -19,7 +19,7 @@ def chords(passage: Passage) -> list[Note]:
     player = passage.style.players["chords"]
     hands = _hands(passage, player)
     notes = []
-    for hit, slot in passage.over_chords(_rhythm(passage, player, "chords")):
+    for hit, slot in passage.over_every_chord(_rhythm(passage, player, "chords")):
         hand = hands[slot]
         pitches = {"l": hand[:1], "u": hand[1:] or hand}.get(hit.mark, hand)
         length = hit.length - round(min(hit.length, QUARTER) * (1 - player.gate))

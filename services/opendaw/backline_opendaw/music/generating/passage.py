@@ -57,9 +57,20 @@ class Passage:
                 yield replace(hit, start=start, length=end - start), slot
                 start = end
 
+    def over_every_chord(self, pattern: Sequence[Hit]) -> list[tuple[Hit, ChordSlot]]:
+        """A chord that falls in a gap of the style's pattern is still played, on its first beat."""
+        played = list(self.over_chords(pattern))
+        heard = {slot.start for _, slot in played}
+        missed = () if "rhythm" in self.settings else self.harmony.slots
+        played += [
+            (Hit(slot.start, min(slot.length, 3 * STEP), "x"), slot)
+            for slot in missed
+            if slot.start not in heard
+        ]
+        return sorted(played, key=lambda each: each[0].start)
+
     def _slots_under(self, hit: Hit) -> list[ChordSlot]:
-        found = (self.harmony.slot_at(pulse) for pulse in range(hit.start, hit.end, STEP // 2))
-        return list(dict.fromkeys(filter(None, found)))
+        return self.harmony.overlapping(Span(hit.start, hit.end))
 
 
 def pick(choices: Sequence[T], seed: int, theme: int, purpose: str) -> T:

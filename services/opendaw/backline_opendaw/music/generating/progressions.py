@@ -23,9 +23,11 @@ def progression(style: Style, key: Key, section: Section, seed: int) -> str:
     chart = pick(charts, seed, section.theme, "progression")
     opening = read_chord(chart.split()[0], key)
     size = min(4, max(3, len(opening.intervals)))
+    has_charts = scale in ("major", "minor")
     if section.name == "end":
-        return opening.symbol if opening.root == key.tonic else diatonic_chord(key, 0, size).symbol
-    if scale in ("major", "minor"):
+        opens_at_home = has_charts and opening.root == key.tonic
+        return (opening if opens_at_home else diatonic_chord(key, 0, size)).symbol
+    if has_charts:
         return chart
     degrees = pick(_VAMPS.get(scale, _ANY_MODE), seed, section.theme, "progression")
     return " | ".join(diatonic_chord(key, degree, size).symbol for degree in degrees)

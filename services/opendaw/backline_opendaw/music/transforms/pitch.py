@@ -114,10 +114,12 @@ def revoice(notes: Sequence[Note], turn: Turn) -> list[Note]:
         if len(hand) > 1 and voicing != "keep":
             top = hand[-1]
             hand = spread(tuple(sorted({folded(each, top - 11, top) for each in hand})), voicing)
-        if len(hand) > 1 and voicing == "smooth":
+        if len(hand) > 1 and voicing == "smooth" and not last:
+            last = hand
+        elif len(hand) > 1 and voicing == "smooth":
             turns = range(-2 * len(hand), 2 * len(hand) + 1)
             costs = {
-                each: movement(last, each) + abs(sum(each) / len(each) - home) / 3
+                each: movement(last, each) + abs(sum(each) / len(each) - home) / 4
                 for each in (_inverted(hand, count) for count in turns)
             }
             last = hand = min(costs, key=costs.__getitem__)
