@@ -109,7 +109,7 @@ def test_no_two_styles_are_one_pattern_renamed():
     def fingerprint(style):
         parts, _ = played(style, key="Am", chords="Am", bars=2, fills=False)
         return {
-            (role, n.pitch * (role == "drums"), round(n.start / 80))
+            (role, n.pitch * (role != "chords"), round(n.start / 80), round(n.length / 240))
             for role in parts
             for n in parts[role]
         }

@@ -205,7 +205,8 @@ def test_theory_describes_a_part(song):
     transform(song, "Tune", {"op": "swing", "step": "1/8", "percent": 62})
     rhythm = song.theory(ask="rhythm", target="Tune")["parts"][0]["rhythm"]
     assert (rhythm["grid"], rhythm["swing"], rhythm["pattern"]) == ("1/8", 62, "x.x.x...x.......")
-    assert "no notes" in song.refused("theory", ask="stats", range="bars 9-12")["message"]
+    error = song.rack.error("daw_theory", project=song.name, ask="stats", range="bars 9-12")
+    assert "no notes" in error["message"]
 
 
 def test_suggestions_can_be_written_as_they_are(song):
