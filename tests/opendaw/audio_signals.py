@@ -3,6 +3,7 @@
 import functools
 from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,7 @@ def mixed(events, seconds):
 def backbeat(beats, per_bar=4):
     """Pairs of time and drum: a kick or snare on each beat, and a hat on and between them."""
     hits = []
-    for index, (at, following) in enumerate(zip(beats, beats[1:], strict=False)):
+    for index, (at, following) in enumerate(pairwise(beats)):
         is_kick = index % per_bar in ((0, 2) if per_bar == 4 else (0,))
         hits += [(at, KICK if is_kick else SNARE), (at, HAT), ((at + following) / 2, HAT)]
     return hits
@@ -80,7 +81,7 @@ def band(beats, chords=((57, 60, 64), (53, 57, 60), (60, 64, 67), (55, 59, 62)),
     events = [(at, hit(drum)) for at, drum in backbeat(beats, per_bar)]
     lines = beats[::per_bar]
     chord_tone = functools.cache(tone)
-    for bar, (start, end) in enumerate(zip(lines, lines[1:], strict=False)):
+    for bar, (start, end) in enumerate(pairwise(lines)):
         chord = chords[bar % len(chords)]
         seconds = round(end - start, 2)
         events += [(start, chord_tone(pitch, seconds)) for pitch in (chord[0] - 24, *chord)]

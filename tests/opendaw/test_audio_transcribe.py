@@ -120,6 +120,20 @@ def test_in_a_song_that_has_begun_notes_keep_their_seconds(daw_rack, song):
     assert lines == [["1|1", "C2", "1/1"], ["3|1", "A1", "1/2"], ["3|3", "C2", "1/2"]]
 
 
+def test_a_file_with_no_pulse_leaves_an_empty_songs_timing_alone(daw_rack, song):
+    song.timeline(tempo=[{"at": "1", "bpm": 60}], meter=[{"at": "1", "sig": "3/4"}])
+    samples = mixed([(0, tone(60, 1)), (3, tone(64, 1))], 4)
+    found = transcribe(
+        daw_rack, samples, "melody", to_track="Tune", project=song.name, quantize="1/4"
+    )
+    assert "No pulse" in found["warnings"][0]
+    assert [line.split()[:2] for line in song.text("Tune").splitlines()] == [
+        ["1|1", "C4"],
+        ["2|1", "E4"],
+    ]
+    assert song.timeline()["tempo"][0]["bpm"] == 60
+
+
 @pytest.mark.parametrize("kind", ["drums", "melody", "chords"])
 def test_nothing_is_made_up_or_written_for_audio_without_notes(daw_rack, song, kind):
     before = song.state()

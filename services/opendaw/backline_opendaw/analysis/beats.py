@@ -22,7 +22,7 @@ SUBDIVISIONS = (1, 2, 3, 4, 6)
 GRID_REACH = 0.015
 BEATS_PER_STRETCH = 8
 # A tempo is steady when this much of the playing keeps this close to the grid.
-STEADY_SHARE, HINTED_STEADY_SHARE, STEADY_S = 0.9, 0.7, 0.015
+STEADY_SHARE, HINTED_STEADY_SHARE, STEADY_S = 0.9, 0.8, 0.015
 # A round tempo is preferred if it moves no beat by more than this.
 ROUNDING_S = 0.002
 # Players are this loose, so a sound this near a beat is on it.
@@ -222,4 +222,4 @@ def _by_beat(values: NDArray[np.floating], fps: int, period: float) -> Levels:
     """A row of SLOTS values for each beat, counted from the start of the file."""
     beats = int(len(values) / fps / period) + 1
     frames = np.arange(beats * SLOTS) * (period * fps / SLOTS)
-    return np.interp(frames, np.arange(len(values)), values, right=0).reshape(beats, SLOTS)
+    return np.asarray(np.interp(frames, np.arange(len(values)), values, right=0)).reshape(beats, -1)

@@ -179,7 +179,7 @@ def _by_class(count: int, rows: NDArray[np.intp], pitch: Levels, weights: Levels
     return sums.reshape(count, width).astype(np.float32)
 
 
-def _pitch_of(bins: Levels) -> Levels:
+def _pitch_of(bins: NDArray[np.floating]) -> Levels:
     return np.asarray(69 + 12 * np.log2(bins * RATE / CHROMA_WINDOW / 440))
 
 

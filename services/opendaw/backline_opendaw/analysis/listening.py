@@ -50,7 +50,8 @@ def analyse(
     analysis.pulse = pulse = find_pulse(features, bpm)
     analysis.key, analysis.tuning_cents = find_key(features), features.tuning_cents
     if "chords" in wanted and analysis.key:
-        analysis.chords = find_chords(features, analysis.key, pulse and (pulse.beats, pulse.places))
+        beats = (pulse.beats, pulse.places) if pulse else None
+        analysis.chords = find_chords(features, analysis.key, beats)
     if "sections" in wanted:
         downbeats = pulse.downbeats if pulse else None
         analysis.sections = find_sections(features, spectrum, downbeats, measured.seconds)

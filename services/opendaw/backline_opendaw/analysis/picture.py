@@ -107,7 +107,7 @@ class _Columns:
             self._window_count += 1
 
     def _column_of(self, frames: NDArray[np.integer]) -> NDArray[np.integer]:
-        return np.minimum(frames * COLUMNS // self._frames, COLUMNS - 1)
+        return np.asarray(np.minimum(frames * COLUMNS // self._frames, COLUMNS - 1))
 
 
 class _Canvas:
@@ -125,7 +125,7 @@ class _Canvas:
         middle, scale = (top + bottom) / 2, (bottom - top) / 2
         for level in (-1, 0, 1):
             self._rule(middle - level * scale, str(level))
-        for x in np.flatnonzero(columns.counts):
+        for x in np.flatnonzero(columns.counts).tolist():
             low, high = max(columns.lows[x], -1), min(columns.highs[x], 1)
             rms = min(np.sqrt(columns.squares[x] / columns.counts[x]), 1)
             outer = ALARM if max(high, -low) >= FULL_SCALE else PEAK

@@ -84,7 +84,7 @@ def _labels(sounds: list[Levels]) -> list[str]:
     kinds: list[Levels] = []
     labels = []
     for sound in sounds:
-        distances = [np.linalg.norm(sound - kind) for kind in kinds]
+        distances = [float(np.linalg.norm(sound - kind)) for kind in kinds]
         index = int(np.argmin([*distances, ALIKE_DB]))
         if index == len(kinds):
             kinds.append(sound)

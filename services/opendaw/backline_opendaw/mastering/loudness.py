@@ -80,7 +80,7 @@ def range_lu(hop_powers: Levels) -> float | None:
 def sliding_lufs(hop_powers: Levels, hops: int) -> Levels:
     """The loudness of every whole window of `hops`, no lower than the absolute gate."""
     levels = OFFSET_LU + 10 * np.log10(np.maximum(_windows(hop_powers, hops), 1e-30))
-    return np.maximum(levels, ABSOLUTE_GATE_LUFS)
+    return np.asarray(np.maximum(levels, ABSOLUTE_GATE_LUFS))
 
 
 def _windows(hop_powers: Levels, hops: int) -> Levels:
@@ -93,7 +93,7 @@ def _gated(windows: Levels, relative_gate_lu: float) -> Levels:
     audible = windows[windows > 10 ** ((ABSOLUTE_GATE_LUFS - OFFSET_LU) / 10)]
     if not len(audible):
         return audible
-    return audible[audible > audible.mean() * 10 ** (relative_gate_lu / 10)]
+    return np.asarray(audible[audible > audible.mean() * 10 ** (relative_gate_lu / 10)])
 
 
 def _sections(rate: int) -> Levels:

@@ -26,7 +26,7 @@ FILTER_SECONDS = 0.1
 
 def style_curve(style: str) -> Levels:
     corners = STYLES[style]
-    return np.interp(np.log(THIRDS_HZ), np.log(list(corners)), list(corners.values()))
+    return np.asarray(np.interp(np.log(THIRDS_HZ), np.log(list(corners)), list(corners.values())))
 
 
 def matching_curve(powers: Levels, reference_powers: Levels) -> Levels:

@@ -92,8 +92,7 @@ def _described(
         message.spectrum.CopyFrom(bands_message(bands))
     if "stereo" in measures and (stereo := stereo_of(analysis.spectrum)):
         figures = {name: rounded(value) for name, value in vars(stereo).items()}
-        message.stereo.MergeFrom(pb.AudioStereo(**figures))
-        message.stereo.SetInParent()
+        message.stereo.CopyFrom(pb.AudioStereo(**figures))
     if measures & {"tempo", "beats"} and analysis.pulse:
         message.tempo.CopyFrom(_tempo(analysis.pulse, with_beats="beats" in measures))
     if "key" in measures and key:
@@ -124,7 +123,7 @@ def _loudness(analysis: Analysis) -> pb.AudioLoudness:
         clipped_samples=min(measured.clipped_samples, 2**32 - 1),
         dc_offset=rounded(means[np.abs(means).argmax()], 4),
         short_term_lufs=short_term[:: step_s * loudness.HOPS_PER_SECOND].round(1),
-        short_term_step_s=step_s if len(short_term) else None,
+        short_term_step_s=step_s if len(short_term) else 0,
     )
 
 
@@ -176,7 +175,9 @@ def _add_comparison(message: pb.AnalyzedAudio, analysis: Analysis, reference: An
 
 
 def _add_masking(response: pb.AudioAnalyzeResponse, heard: dict[str, Analysis]) -> None:
-    stems = {name: each for name, each in heard.items() if not each.measured.silent}
+    stems = {
+        name: each for name, each in heard.items() if not (each.measured.silent or each.too_long)
+    }
     if len(stems) < 2:
         response.findings.append("Masking needs two or more stems of one song, with sound in them.")
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import overload
 
 from backline.opendaw.v1 import audio_pb2
 from backline.rack.v1.results_pb2 import Failure
@@ -54,6 +55,10 @@ def failure_of_all(errors: Sequence[Failure], outcome: str = "") -> Failure:
     return Failure(code=first.code, message=message, outcome=outcome, nearest=first.nearest)
 
 
+@overload
+def rounded(value: float, places: int = 2) -> float: ...
+@overload
+def rounded(value: float | None, places: int = 2) -> float | None: ...
 def rounded(value: float | None, places: int = 2) -> float | None:
     """Adding zero keeps "-0.0" out of results."""
     return None if value is None else round(float(value), places) + 0.0

@@ -1,6 +1,5 @@
 """The RPCs that measure, master and transcribe audio files."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +29,7 @@ from backline_service.jobs import Progress
 
 # With to_track the notes are in the song, where daw_notes_read gives any part of them.
 MAX_ECHO_CHARACTERS = 2000
+FALLBACK_BPM = 120.0
 
 
 class AudioService(ToolSet):
@@ -47,8 +47,9 @@ class AudioService(ToolSet):
         self, request: pb.AudioTranscribeRequest, context: Context
     ) -> pb.AudioTranscribeResponse:
         path = self.studio.workspace.readable(request.file)
-        tempo = TempoMap.constant(request.bpm) if request.bpm else None
-        timing, project = Timing(tempo, grid=parse_quantize(request.quantize)), None
+        tempo = TempoMap.constant(request.bpm or FALLBACK_BPM)
+        timing = Timing(tempo, MeterMap(), 0, parse_quantize(request.quantize), not request.bpm)
+        project = None
         if request.to_track:
             checked_name(request.to_track, "track")
             project = await self.library.choose(request.project, create=True)
@@ -58,10 +59,10 @@ class AudioService(ToolSet):
             raise InvalidArgument("`at` is a place on a track. Give to_track too, or leave it out.")
 
         async def work(progress: Progress) -> pb.AudioTranscribeResponse:
-            response: pb.AudioTranscribeResponse
-            response, sound = await self._aside(
+            heard: tuple[pb.AudioTranscribeResponse, str] = await self._aside(
                 "transcribe_tool", progress, path, request.kind, timing
             )
+            response, sound = heard
             if project and response.count:
                 progress(1, "Writing the notes")
                 async with project.edit("audio_transcribe") as edit:
@@ -91,18 +92,28 @@ def _timing_in(edit: Edit, request: pb.AudioTranscribeRequest, timing: Timing) -
     song, at = edit.song, timeline.position(edit, request.at)
     if track := find_named(request.to_track, song.tracks):
         require_kind(track, TrackKind.INSTRUMENT, "notes")
-    if not song.end and not timing.tempo:
-        return timing
-    return replace(timing, tempo=timing.tempo or song.tempo, meter=song.meter, at=at)
+    tempo = timing.tempo if request.bpm else song.tempo
+    return Timing(tempo, song.meter, at, timing.grid, detect=timing.detect and not song.end)
+
+
+async def _adopt_timing(
+    edit: Edit, request: pb.AudioTranscribeRequest, found: pb.AudioTranscribeResponse
+) -> None:
+    """An empty song takes the file's tempo and meter, as it does a MIDI file's."""
+    detected = found.HasField("bpm_confidence")
+    if not edit.song.end and (detected or request.bpm):
+        await timeline.set_tempo(edit, [TempoChange(0, found.bpm)])
+        if detected:
+            await timeline.set_meter(edit, MeterMap([MeterChange(1, parse_signature(found.sig))]))
+    bpm = edit.song.tempo.bpm_at(timeline.position(edit, request.at))
+    if abs(bpm - found.bpm) > 0.02:
+        found.warnings.append(f"The notes play at the song's {bpm:g} BPM, not the file's.")
 
 
 async def _write(
     edit: Edit, request: pb.AudioTranscribeRequest, found: pb.AudioTranscribeResponse, sound: str
 ) -> None:
-    if not edit.song.end:
-        await timeline.set_tempo(edit, [TempoChange(0, found.bpm)])
-        if found.HasField("bpm_confidence"):
-            await timeline.set_meter(edit, MeterMap([MeterChange(1, parse_signature(found.sig))]))
+    await _adopt_timing(edit, request, found)
     track = find_named(request.to_track, edit.song.tracks)
     track = track or await change_track(edit, TrackChange(request.to_track, sound=sound))
     part = Part(track.name, request.at, notes=found.notes, grid=found.grid, chords=found.chords)

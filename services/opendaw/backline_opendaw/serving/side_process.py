@@ -130,8 +130,11 @@ def _serve() -> None:
     replies = _Replies(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    while not replies.stopping and sys.stdin.buffer.peek():
-        function, arguments, request_id = pickle.load(sys.stdin.buffer)
+    while not replies.stopping:
+        try:
+            function, arguments, request_id = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         logs.request_id.set(request_id)
         # An exception raised from the handler could be swallowed by a decoder's callback.
         signal.signal(signal.SIGTERM, replies.stop)

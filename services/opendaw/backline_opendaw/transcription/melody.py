@@ -63,7 +63,8 @@ def _is_false_start(blip: HeardNote, note: HeardNote) -> bool:
 
 
 def _voiced(track: PitchTrack) -> NDArray[np.bool_]:
-    return (track.clarity > MIN_CLARITY) & (track.level_db > track.level_db.max() - QUIETEST_DB)
+    audible = track.level_db > track.level_db.max() - QUIETEST_DB
+    return np.asarray(audible & (track.clarity > MIN_CLARITY))
 
 
 def _held_pitches(pitch: Levels, voiced: NDArray[np.bool_]) -> Iterator[tuple[int, int, int]]:

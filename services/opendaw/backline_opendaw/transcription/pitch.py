@@ -37,10 +37,11 @@ class PitchTrack:
 
 def track_pitch(signal: Samples, progress: Progress | None = None) -> PitchTrack:
     filters = [
-        butter(1, hz, kind, fs=RATE, output="sos")
-        for hz, kind in ((RUMBLE_HZ, "highpass"), (TILT_HZ, "lowpass"))
+        butter(1, RUMBLE_HZ, "highpass", fs=RATE, output="sos"),
+        butter(1, TILT_HZ, "lowpass", fs=RATE, output="sos"),
     ]
-    tilted = sosfilt(np.vstack(filters).astype(np.float32), signal)
+    # The tiny offset keeps the filter out of subnormal numbers, which are slow, in silence.
+    tilted = sosfilt(np.vstack(filters), signal + 1e-12).astype(np.float32)
     lead = WINDOW // 2 + LONGEST_PERIOD // 4
     spans = sliding_window_view(np.pad(tilted, (lead, SPAN - lead)), SPAN)[::HOP]
     found = []

@@ -10,12 +10,11 @@ GRID_RANGE = (30, 3840)
 
 @dataclass(frozen=True)
 class Timing:
-    """What is None is detected."""
-
-    tempo: TempoMap | None = None
-    meter: MeterMap | None = None
-    at: int = 0  # where in these maps the file starts
-    grid: int | None = None  # in pulses; 0 for none
+    tempo: TempoMap
+    meter: MeterMap
+    at: int  # where in these maps the file starts
+    grid: int | None  # in pulses; 0 for none, and None for the one that fits
+    detect: bool  # the maps serve only if the file has no pulse of its own
 
 
 def parse_quantize(text: str) -> int | None:

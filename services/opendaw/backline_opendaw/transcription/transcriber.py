@@ -13,7 +13,7 @@ from backline_opendaw.analysis.findings import DOUBTFUL, OUT_OF_TUNE_CENTS
 from backline_opendaw.analysis.key import find_key
 from backline_opendaw.mastering.progress import Progress, portion, reported
 from backline_opendaw.mastering.spectrum import survey
-from backline_opendaw.notation import MeterMap, TempoMap, format_grid, format_length, format_notes
+from backline_opendaw.notation import format_grid, format_length, format_notes
 from backline_opendaw.transcription import writing
 from backline_opendaw.transcription.clock import Clock
 from backline_opendaw.transcription.drums import find_hits
@@ -25,7 +25,6 @@ from backline_service.audio import Samples, probe
 from backline_service.errors import LimitExceeded, quoted
 
 MAX_MINUTES = 20
-FALLBACK_BPM = 120.0
 HIGHEST_BASS = 52
 CLEAR_LINE = 0.7
 
@@ -76,14 +75,13 @@ def transcribe(
 
 
 def _timed(features: Features, timing: Timing, seconds: float) -> Transcription:
-    meter = timing.meter or MeterMap()
-    if timing.tempo:
-        return Transcription(Clock.of_song(timing.tempo, meter, timing.at, seconds))
+    given = Clock.of_song(timing.tempo, timing.meter, timing.at, seconds)
+    if not timing.detect:
+        return Transcription(given)
     pulse = find_pulse(features)
     if pulse is None:
-        clock = Clock.of_song(TempoMap.constant(FALLBACK_BPM), meter, timing.at, seconds)
-        warning = f"No pulse was found, so it is written at {FALLBACK_BPM:g} BPM. Give bpm."
-        return Transcription(clock, has_tempo=False, warnings=[warning])
+        warning = f"No pulse was found, so it is written at {given.bpm:g} BPM. Give bpm."
+        return Transcription(given, has_tempo=False, warnings=[warning])
     clock = Clock.of_pulse(pulse, seconds).from_bar_of(features.first_sound_s)
     result = Transcription(clock, pulse.confidence)
     if pulse.confidence < DOUBTFUL:
