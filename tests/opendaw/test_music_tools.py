@@ -80,6 +80,15 @@ def test_new_parts_follow_what_the_song_already_plays(song):
     assert "kit" in song.refused("generate", parts=[{"kind": "bass", "target": "Kit"}])["message"]
 
 
+def test_the_parts_of_one_call_share_their_chords(song):
+    def charts(*parts):
+        return [part["chords"] for part in song.generate(parts=parts, preview=True)["parts"]]
+
+    assert charts({"kind": "bass"}, {"kind": "pad", "chords": "Dm G"}) == ["Dm | G | Dm | G"] * 2
+    verse, over_it = charts({"kind": "bass"}, {"kind": "pad", "options": {"section": "chorus"}})
+    assert verse == over_it
+
+
 def test_a_tune_gets_chords_and_a_variation(song):
     song.add("Tune", "flute", notes="G4 1/4 B4 D5 B4 C5 E5 G5 E5 D5 F#5 A5 F#5 G5 1/1")
     assert generate(song, kind="pad", bars=4)["chords"] == "G | C | D | G"

@@ -21,7 +21,16 @@ from backline_service.errors import InvalidArgument
 _DIATONIC_QUALITIES = ("", "m", "dim", "aug", "maj7", "m7", "7", "m7b5", "dim7", "mMaj7", "maj7#5")
 _QUALITY_BY_INTERVALS = {parse_chord("C" + each).intervals: each for each in _DIATONIC_QUALITIES}
 # The interval in a chord, and those that it displaces from the key's scale.
-_DISPLACES = {0: (11,), 1: (2,), 2: (1,), 3: (4,), 4: (3,), 5: (6,), 6: (7,), 7: (6,)}
+_DISPLACES: dict[int, tuple[int, ...]] = {
+    0: (11,),
+    1: (2,),
+    2: (1,),
+    3: (4,),
+    4: (3,),
+    5: (6,),
+    6: (7,),
+    7: (6,),
+}
 _DISPLACES |= {8: (7, 9), 9: (8,), 10: (11,), 11: (10,)}
 
 

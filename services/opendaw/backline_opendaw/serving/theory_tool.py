@@ -147,7 +147,7 @@ def _voicings(harmony: Harmony, material: Material, settings: Settings) -> list[
         raise LimitExceeded(f"At most {MAX_VOICED} chords are voiced at once. Give a `range`.")
     if centre not in _REGISTERS:
         raise InvalidArgument("`register` is the pitch that chords lie around, from C2 to C7.")
-    suggestions = []
+    suggestions: list[pb.Suggestion] = []
     for voicing in [settings.text("voicing")] if "voicing" in settings else VOICINGS:
         hands = voiced([slot.chord for slot in slots], voicing, centre, harmony.key)
         notes = [

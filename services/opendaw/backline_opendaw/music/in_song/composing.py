@@ -43,6 +43,8 @@ def sound_after(song: Song, plan: Plan, line: Line) -> str:
 
 def cautions(song: Song, plan: Plan) -> Iterator[str]:
     """Where the result will not be quite what was asked for."""
+    if not plan.lines:
+        yield "None of those roles plays in those sections, so no notes are written."
     for line in plan.lines:
         if not line.notes:
             yield f"{quoted(line.where.track)} gets no notes in these bars."

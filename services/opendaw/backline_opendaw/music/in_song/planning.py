@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from random import Random
 
 from backline_opendaw.editing.notes import check_note_limit
@@ -12,6 +13,7 @@ from backline_opendaw.music.generating.arranging import Arranged, Brief, arrange
 from backline_opendaw.music.generating.drums import KICKS
 from backline_opendaw.music.generating.forms import MAX_BARS
 from backline_opendaw.music.generating.variation import varied
+from backline_opendaw.music.harmony import Harmony
 from backline_opendaw.music.in_song import listening
 from backline_opendaw.music.in_song.plans import Line, Plan, Wish
 from backline_opendaw.music.in_song.writing import Destination, destination
@@ -19,6 +21,7 @@ from backline_opendaw.music.styles import Player, Style, find_style
 from backline_opendaw.music.theory.chord_finding import chords_to_follow
 from backline_opendaw.music.theory.key_finding import find_key, key_for_chart
 from backline_opendaw.notation import (
+    Key,
     MeterChange,
     MeterMap,
     Pattern,
@@ -34,6 +37,8 @@ from backline_opendaw.project.song import Track
 from backline_service.errors import Conflict, InvalidArgument, quoted
 
 _NEW_SONG_BPM = 120
+# These neither take a place and length from another part, nor hand theirs on.
+_PLACED_ALONE = ("fill", "variation")
 
 
 class Planner:
@@ -117,8 +122,9 @@ class Planner:
             known = earlier or listening.stated_key(self._song)
             known = known or (await asyncio.to_thread(find_key, notes) if notes else None)
             key = key_for_chart(wish.chords, self._meter.seen_from(span.start), known, brief.key)
-        heard = None
-        if beside and wish.kind != "song" and not wish.chords:
+        follows = wish.kind != "song" and not wish.chords
+        heard = self._planned_harmony(span, key) if follows else None
+        if follows and beside and not heard:
             heard = await asyncio.to_thread(chords_to_follow, beside, span, self._meter, key)
         kicks: list[int] = []
         if "drums" not in wish.destinations(self._song):
@@ -126,6 +132,15 @@ class Planner:
             kicks = [n.start for part in planned if part for n in part.notes if n.pitch in KICKS]
             kicks += await listening.kicks_of(edit, staying)
         return replace(brief, key=key, chords=wish.chords, heard=heard, kicks=sorted(set(kicks)))
+
+    def _planned_harmony(self, span: Span, key: Key) -> Harmony | None:
+        """The chords of an earlier part of this call that lasts through the span."""
+        for plan in reversed(self._plans):
+            covers = plan.span.start <= span.start and span.end <= plan.span.end
+            if plan.key and plan.sections and covers:
+                slots = [slot for each in plan.sections for slot in each.passage.harmony.slots]
+                return Harmony(slots, key)
+        return None
 
     def _rewritten_with(self, wish: Wish) -> list[Track]:
         """The tracks whose notes this call replaces in the part's bars."""
@@ -191,17 +206,21 @@ class Planner:
 
 
 def _with_what_they_inherit(wishes: Sequence[Wish]) -> Iterator[Wish]:
-    """A fill or a variation has a place of its own, so it neither takes one nor hands one on."""
-    last = Wish("")
+    """A part takes what it leaves out from the one before, and the first from those beside it."""
+    together = list(takewhile(lambda wish: wish.at in ("", wishes[0].at), wishes))
+    shared = [wish for wish in together if wish.kind not in _PLACED_ALONE]
+    last = Wish(
+        "",
+        style=next((wish.style for wish in together if wish.style), ""),
+        key=next((wish.key for wish in together if wish.key), ""),
+        chords=next((wish.chords for wish in shared if wish.chords), ""),
+        bars=next((wish.bars for wish in shared if wish.bars), None),
+    )
     for wish in wishes:
         wish = replace(wish, style=wish.style or last.style, key=wish.key or last.key)
-        if wish.kind in ("fill", "variation"):
+        if wish.kind in _PLACED_ALONE:
             last = replace(last, style=wish.style, key=wish.key)
         else:
-            chords, bars, at = (
-                wish.chords or last.chords,
-                wish.bars or last.bars,
-                wish.at or last.at,
-            )
-            last = wish = replace(wish, chords=chords, bars=bars, at=at)
+            chords, bars = wish.chords or last.chords, wish.bars or last.bars
+            last = wish = replace(wish, chords=chords, bars=bars, at=wish.at or last.at)
         yield wish
