@@ -25,7 +25,8 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS documents (
     id INTEGER PRIMARY KEY, file TEXT UNIQUE, stamp TEXT, digest TEXT, title TEXT, claims TEXT);
 CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY, document INTEGER, line INTEGER, heading TEXT, text TEXT);
+    id INTEGER PRIMARY KEY, document INTEGER, position INTEGER,
+    line INTEGER, heading TEXT, text TEXT);
 CREATE INDEX IF NOT EXISTS passages_by_document ON passages (document);
 CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, vector BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS document_words
@@ -69,8 +70,8 @@ class Index:
             self.by_file[file] = self.by_id[number] = entry
         (size,) = self._db.execute("SELECT ifnull(max(id) + 1, 0) FROM passages").fetchone()
         vectors = Vectors(size)
-        for row, document in self._db.execute("SELECT id, document FROM passages"):
-            vectors.document[row] = document
+        for row, *place in self._db.execute("SELECT id, document, position FROM passages"):
+            vectors.document[row], vectors.position[row] = place
         for row, vector in self._db.execute("SELECT * FROM vectors"):
             vectors.put(row, vector)
         return vectors
@@ -124,11 +125,11 @@ class Index:
         bodies = [plain(passage.text) for passage in document.passages]
         headings = " ".join(dict.fromkeys(passage.heading for passage in document.passages))
         self._add_words("document_words", number, title, headings, " ".join(bodies))
-        for passage, body in zip(document.passages, bodies, strict=True):
-            row = self.vectors.claim(number)
+        for position, (passage, body) in enumerate(zip(document.passages, bodies, strict=True)):
+            row = self.vectors.claim(number, position)
             self._db.execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
-                (row, number, passage.line, passage.heading, passage.text),
+                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
+                (row, number, position, passage.line, passage.heading, passage.text),
             )
             self._add_words("passage_words", row, title, passage.heading, body)
             if kept and (vector := kept.get(in_context(title, passage.heading, passage.text))):

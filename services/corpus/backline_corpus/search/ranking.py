@@ -15,7 +15,9 @@ Scores = NDArray[np.float64]
 
 # The share of meaning beside words, and in words, of the whole document beside the passage.
 MEANING = 0.75
-DOCUMENT_WORDS = 0.5
+DOCUMENT_WORDS = 0.75
+# The most that a document gains by matching near its start, where it says what it is about.
+OPENING = 0.2
 # Below this cosine, a passage that shares no word with the query is unrelated.
 RELATED = 0.25
 RETIRED = 0.9
@@ -33,7 +35,7 @@ class Ruling:
 
 
 def score(index: Index, query: str, vector: NDArray[np.float32] | None) -> Scores:
-    """For each passage, from 0 (no match) to 1."""
+    """For each passage, where 0 is no match."""
     owner, embedded = index.vectors.document, index.vectors.embedded
     wanted = phrases(query)
     own = _scaled(index.matches("passage_words", wanted), len(owner))
@@ -44,7 +46,18 @@ def score(index: Index, query: str, vector: NDArray[np.float32] | None) -> Score
     cosine = index.vectors.likeness(vector)
     # A passage that awaits its vector is taken to mean what its words say.
     meaning = np.where(embedded, cosine.clip(0) / max(cosine.max(), RELATED), words)
-    return np.where((own > 0) | (cosine >= RELATED), MEANING * meaning + (1 - MEANING) * words, 0)
+    scores = np.where((own > 0) | (cosine >= RELATED), MEANING * meaning + (1 - MEANING) * words, 0)
+    return scores * _opening_gain(index, scores)
+
+
+def _opening_gain(index: Index, scores: Scores) -> Scores:
+    """One gain for all of a document's passages, so that its best one stays its best."""
+    owner = index.vectors.document
+    plain, favoured = np.full((2, owner.max() + 1), 1e-9)
+    np.maximum.at(plain, owner, scores)
+    np.maximum.at(favoured, owner, scores * (1 + OPENING / (1 + index.vectors.position / 2)))
+    gains: Scores = (favoured / plain)[owner]
+    return gains
 
 
 def _scaled(matches: list[tuple[int, float]], size: int) -> Scores:

@@ -13,17 +13,19 @@ class Vectors:
     def __init__(self, size: int) -> None:
         # 0 marks a free row.
         self.document = np.zeros(size, np.int64)
+        # How many passages of its document come before it.
+        self.position = np.zeros(size, np.int64)
         self.embedded = np.zeros(size, np.bool_)
         self._matrix = np.zeros((size, DIMENSIONS), np.float32)
         self._free: list[int] = []
 
-    def claim(self, document: int) -> int:
+    def claim(self, document: int, position: int) -> int:
         if not self._free:
             if self.document.all():
                 self._grow()
             self._free = np.flatnonzero(self.document == 0)[::-1].tolist()
         row = self._free.pop()
-        self.document[row] = document
+        self.document[row], self.position[row] = document, position
         return row
 
     def release(self, row: int) -> None:
@@ -43,6 +45,7 @@ class Vectors:
     def _grow(self) -> None:
         more = max(256, len(self.document) // 4)
         self.document = np.pad(self.document, (0, more))
+        self.position = np.pad(self.position, (0, more))
         self.embedded = np.pad(self.embedded, (0, more))
         # Zeros take no memory until they are written.
         matrix = np.zeros((len(self.document), DIMENSIONS), np.float32)
