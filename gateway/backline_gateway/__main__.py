@@ -1,11 +1,11 @@
 """Run the gateway: `python -m backline_gateway [--stdio]`."""
 
 import argparse
-import asyncio
 import signal
 import sys
 from typing import NoReturn
 
+import uvloop
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
@@ -56,7 +56,7 @@ def main() -> None:
         settings = GatewaySettings()
     except ValidationError as error:
         refuse(explain(error))
-    asyncio.run(run_stdio(settings) if options.stdio else run_http(settings))
+    uvloop.run(run_stdio(settings) if options.stdio else run_http(settings))
 
 
 if __name__ == "__main__":

@@ -71,6 +71,10 @@ class Dispatcher:
         self.activity.record(tool.name if tool else "unknown tool", ending, seconds)
         return reply(tool, result, caller)
 
+    def reports_progress(self, name: str) -> bool:
+        tool = self.catalog.tools.get(name)
+        return tool is None or tool.spec.options.job or name == "rack_job"
+
     async def overview(self) -> tuple[JsonObject, JsonObject]:
         """What rack_status and rack_job's list would give, without counting as calls."""
         status, jobs = await asyncio.gather(

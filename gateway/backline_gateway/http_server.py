@@ -9,6 +9,7 @@ import uvicorn
 from fastapi import FastAPI, Response
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from backline_gateway.access import HEALTH_PATH, Access, AccessGuard
 from backline_gateway.dispatch import Dispatcher
@@ -16,6 +17,7 @@ from backline_gateway.file_links import FileLinks
 from backline_gateway.file_routes import error_response, file_routes
 from backline_gateway.legacy_cancel import CallsInFlight, LegacyCancel
 from backline_gateway.mcp_server import build_server
+from backline_gateway.plain_calls import PlainCalls
 from backline_gateway.settings import GatewaySettings
 from backline_gateway.status_page import status_routes
 from backline_service.addresses import is_loopback, mcp_url
@@ -59,22 +61,27 @@ async def serve_http(
     access = _access(settings, workspace)
     app = _web_app(dispatcher, access, settings)
     calls = CallsInFlight()
+    endpoints: dict[str, ASGIApp] = {}
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        """MCP goes past FastAPI's middleware, which it does not need."""
+        await endpoints.get(scope["path"].removesuffix("/"), app)(scope, receive, send)
+
     async with AsyncExitStack() as stack:
         for profile in Profile:
             server = build_server(dispatcher, profile, calls, access.caller)
             manager = StreamableHTTPSessionManager(server, stateless=True)
             await stack.enter_async_context(manager.run())
-            endpoint = LegacyCancel(manager.handle_request, calls)
+            plain = PlainCalls(manager.handle_request, server, dispatcher.reports_progress)
             paths = [f"/mcp/{profile}", *(["/mcp"] if profile is settings.profile else [])]
-            for path in paths:
-                app.router.add_route(path, endpoint)  # type: ignore[arg-type]
-                app.router.add_route(f"{path}/", endpoint)  # type: ignore[arg-type]
+            endpoints |= dict.fromkeys(paths, LegacyCancel(plain, calls))
 
         own_hosts = {settings.host, urlsplit(settings.public_url or "").hostname or ""}
         hosts = [*own_hosts - {"", "0.0.0.0", "::"}, *settings.allowed_hosts]
         config = uvicorn.Config(
-            AccessGuard(app, hosts, access),
+            AccessGuard(route, hosts, access),
             lifespan="off",
+            http="httptools",
             ws="none",
             log_config=None,
             access_log=False,

@@ -80,7 +80,7 @@ def build_server(
         tool = catalog.tools.get(name)
         return tool.arguments.schema if tool else None
 
-    return Server(
+    server = Server(
         "backline",
         title="Backline",
         version=VERSION,
@@ -94,6 +94,9 @@ def build_server(
         on_read_resource=read_resource,
         get_tool_input_schema=input_schema,
     )
+    # The default makes an OpenTelemetry span for each call, which nothing here collects.
+    server.middleware.clear()
+    return server
 
 
 def _listing(tool: ListedTool) -> types.Tool:
