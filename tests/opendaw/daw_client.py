@@ -9,7 +9,7 @@ from tests.support.rack import SHARED_DATA
 RATE = 48_000
 TONE_DB = -15.05
 OD_FILES = SHARED_DATA / "opendaw"
-EVERYTHING = ["regions", "params", "pads"]
+EVERYTHING = ["regions", "params", "pads", "automation", "clips"]
 
 needs_od_files = pytest.mark.skipif(not OD_FILES.is_dir(), reason="needs openDAW's own .od files")
 
@@ -64,6 +64,19 @@ class Song:
     def regions(self, track):
         return {each["address"]: each["range"] for each in self.track(track).get("regions", [])}
 
+    def region_op(self, region, op, **arguments):
+        return self.__getattr__("regions")(ops=[{"region": region, "op": op, **arguments}])[
+            "regions"
+        ]
+
+    def device_op(self, track, op, **arguments):
+        return self.devices(ops=[{"track": track, "op": op, **arguments}])
+
+    def reopened(self):
+        """A second project, read from this one's .od file."""
+        self.rack.call("daw_project", action="save", project=self.name, path=f"{self.name} copy.od")
+        return Song(self.rack, action="open", path=f"{self.name} copy.od")
+
     def hear(self, tail_s=0, **output):
         """The render's frames, as floats that hold any level."""
         reply = self.render(outputs=[{"bits": 32, **output}], tail_s=tail_s)
@@ -100,3 +113,7 @@ def level_db(frames, start_s=0, end_s=None):
 def pitch_hz(frames, start_s, end_s):
     left = during(frames, start_s, end_s)[:, 0]
     return np.argmax(np.abs(np.fft.rfft(left * np.hanning(len(left)), 4 * RATE))) / 4
+
+
+def near(level, within=0.1):
+    return pytest.approx(level, abs=within)

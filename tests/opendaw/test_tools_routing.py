@@ -1,10 +1,6 @@
 import pytest
 
-from tests.opendaw.daw_client import TONE_DB, level_db
-
-
-def near(db):
-    return pytest.approx(db, abs=0.1)
+from tests.opendaw.daw_client import TONE_DB, level_db, near
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def test_a_track_is_copied_renamed_and_moved(song):
     ("item", "cause"),
     [
         ({"name": "New", "sound": "zzz"}, "no sound"),
-        ({"name": "New", "sound": "Soundfont"}, "silent without a soundfont"),
+        ({"name": "New", "sound": "Soundfont"}, "silent without an .sf2"),
         ({"name": "New", "sound": "Reverb"}, "is an effect"),
         ({"name": "New", "kind": "audio", "sound": "bass"}, "only an instrument track"),
         ({"name": "Master", "sound": "bass"}, "is the output"),

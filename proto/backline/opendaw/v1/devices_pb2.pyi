@@ -3,6 +3,7 @@
 isort:skip_file
 Instruments, effects, their parameters and drum pads."""
 
+from backline.opendaw.v1 import project_pb2 as _project_pb2
 from backline.opendaw.v1 import song_pb2 as _song_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -74,16 +75,27 @@ class DeviceOp(_message.Message):
     PARAMS_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     BYPASSED_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    INTO_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    RENAME_FIELD_NUMBER: _builtins.int
     track: _builtins.str
     op: _builtins.str
     type: _builtins.str
     """For add and replace: such as Reverb, Compressor, eq or Neon."""
     name: _builtins.str
-    """The device, or a name for the one added."""
+    """The device, or a name for the one added. Without it, copy takes the whole chain."""
     before: _builtins.str
     """The effect to go before. Default: last."""
     bypassed: _builtins.bool
     """false ends a bypass."""
+    file: _builtins.str
+    """A sample, impulse response, .sf2 or .nam to load."""
+    into: _builtins.str
+    """The pad, parallel effect, band (Split.Low) or Modular to go inside."""
+    to: _builtins.str
+    """For copy, the track. For wire, the module."""
+    rename: _builtins.str
     @_builtins.property
     def params(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     def __init__(
@@ -96,10 +108,14 @@ class DeviceOp(_message.Message):
         params: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         before: _builtins.str = ...,
         bypassed: _builtins.bool | None = ...,
+        file: _builtins.str = ...,
+        into: _builtins.str = ...,
+        to: _builtins.str = ...,
+        rename: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bypassed", b"_bypassed", "bypassed", b"bypassed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bypassed", b"_bypassed", "before", b"before", "bypassed", b"bypassed", "name", b"name", "op", b"op", "params", b"params", "track", b"track", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bypassed", b"_bypassed", "before", b"before", "bypassed", b"bypassed", "file", b"file", "into", b"into", "name", b"name", "op", b"op", "params", b"params", "rename", b"rename", "to", b"to", "track", b"track", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bypassed: _TypeAlias = _typing.Literal["bypassed"]  # noqa: Y015
     _WhichOneofArgType__bypassed: _TypeAlias = _typing.Literal["_bypassed", b"_bypassed"]  # noqa: Y015
@@ -113,20 +129,24 @@ class DawDevicesResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     DEVICES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def devices(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Device]:
         """Every device of the tracks changed, in signal order, with the parameters that were given."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         devices: _abc.Iterable[_song_pb2.Device] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["devices", b"devices", "project", b"project"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["devices", b"devices", "project", b"project", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -210,20 +230,24 @@ class DawParamsResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """By address: all that was set or asked for."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "values", b"values", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -235,8 +259,14 @@ class DawKitRequest(_message.Message):
 
     TRACK_FIELD_NUMBER: _builtins.int
     PADS_FIELD_NUMBER: _builtins.int
+    SOUNDFONT_FIELD_NUMBER: _builtins.int
+    PROGRAM_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     track: _builtins.str
+    soundfont: _builtins.str
+    """Instead of pads: an .sf2 file for the track to play."""
+    program: _builtins.str
+    """Its name, or a number from 0, or bank:number."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -246,11 +276,13 @@ class DawKitRequest(_message.Message):
         *,
         track: _builtins.str = ...,
         pads: _abc.Iterable[Global___PadItem] | None = ...,
+        soundfont: _builtins.str = ...,
+        program: _builtins.str = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "project", b"project", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "program", b"program", "project", b"project", "soundfont", b"soundfont", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -267,6 +299,7 @@ class PadItem(_message.Message):
     GAIN_DB_FIELD_NUMBER: _builtins.int
     TUNE_FIELD_NUMBER: _builtins.int
     CHOKE_FIELD_NUMBER: _builtins.int
+    COPY_OF_FIELD_NUMBER: _builtins.int
     note: _builtins.int
     name: _builtins.str
     """Instead of note: a drum such as snare."""
@@ -278,6 +311,8 @@ class PadItem(_message.Message):
     tune: _builtins.float
     choke: _builtins.bool
     """Pads with choke cut each other off."""
+    copy_of: _builtins.str
+    """A pad to copy, with its settings."""
     def __init__(
         self,
         *,
@@ -288,10 +323,11 @@ class PadItem(_message.Message):
         gain_db: _builtins.float | None = ...,
         tune: _builtins.float | None = ...,
         choke: _builtins.bool | None = ...,
+        copy_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_tune", b"_tune", "choke", b"choke", "gain_db", b"gain_db", "note", b"note", "tune", b"tune"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_tune", b"_tune", "choke", b"choke", "file", b"file", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sound", b"sound", "tune", b"tune"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_tune", b"_tune", "choke", b"choke", "copy_of", b"copy_of", "file", b"file", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sound", b"sound", "tune", b"tune"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__choke: _TypeAlias = _typing.Literal["choke"]  # noqa: Y015
     _WhichOneofArgType__choke: _TypeAlias = _typing.Literal["_choke", b"_choke"]  # noqa: Y015
@@ -319,11 +355,21 @@ class DawKitResponse(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     TRACK_FIELD_NUMBER: _builtins.int
     PADS_FIELD_NUMBER: _builtins.int
+    SOUNDFONT_FIELD_NUMBER: _builtins.int
+    PROGRAM_FIELD_NUMBER: _builtins.int
+    PROGRAMS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     track: _builtins.str
+    soundfont: _builtins.str
+    program: _builtins.str
+    """As `bank:number name`."""
     @_builtins.property
     def pads(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Pad]:
         """The pads changed, or all of them when none was given."""
+
+    @_builtins.property
+    def programs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """All of them, unless one was chosen."""
 
     def __init__(
         self,
@@ -331,11 +377,258 @@ class DawKitResponse(_message.Message):
         project: _builtins.str = ...,
         track: _builtins.str = ...,
         pads: _abc.Iterable[_song_pb2.Pad] | None = ...,
+        soundfont: _builtins.str = ...,
+        program: _builtins.str = ...,
+        programs: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "project", b"project", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "program", b"program", "programs", b"programs", "project", b"project", "soundfont", b"soundfont", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DawKitResponse: _TypeAlias = DawKitResponse  # noqa: Y015
+
+@_typing.final
+class DawScriptRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SamplesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    DEVICE_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    device: _builtins.str
+    """Track/Device."""
+    code: _builtins.str
+    file: _builtins.str
+    project: _builtins.str
+    """Default: the one last made or opened."""
+    @_builtins.property
+    def samples(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Audio files, by the names that `// @sample` lines declare."""
+
+    def __init__(
+        self,
+        *,
+        device: _builtins.str = ...,
+        code: _builtins.str | None = ...,
+        file: _builtins.str = ...,
+        samples: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        project: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "code", b"code"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "code", b"code", "device", b"device", "file", b"file", "project", b"project", "samples", b"samples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__code: _TypeAlias = _typing.Literal["code"]  # noqa: Y015
+    _WhichOneofArgType__code: _TypeAlias = _typing.Literal["_code", b"_code"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__code) -> _WhichOneofReturnType__code | None: ...
+
+Global___DawScriptRequest: _TypeAlias = DawScriptRequest  # noqa: Y015
+
+@_typing.final
+class DawScriptResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ValuesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class SamplesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    DEVICE_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    PARAMS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    project: _builtins.str
+    device: _builtins.str
+    type: _builtins.str
+    code: _builtins.str
+    """Only when reading."""
+    @_builtins.property
+    def params(self) -> _containers.RepeatedCompositeFieldContainer[_project_pb2.CatalogParameter]: ...
+    @_builtins.property
+    def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def samples(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The sample in each slot, or empty text."""
+
+    def __init__(
+        self,
+        *,
+        project: _builtins.str = ...,
+        device: _builtins.str = ...,
+        type: _builtins.str = ...,
+        code: _builtins.str | None = ...,
+        params: _abc.Iterable[_project_pb2.CatalogParameter] | None = ...,
+        values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        samples: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "code", b"code"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "code", b"code", "device", b"device", "params", b"params", "project", b"project", "samples", b"samples", "type", b"type", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__code: _TypeAlias = _typing.Literal["code"]  # noqa: Y015
+    _WhichOneofArgType__code: _TypeAlias = _typing.Literal["_code", b"_code"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__code) -> _WhichOneofReturnType__code | None: ...
+
+Global___DawScriptResponse: _TypeAlias = DawScriptResponse  # noqa: Y015
+
+@_typing.final
+class DawPresetsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
+    target: _builtins.str
+    """Track or Track/Device. None for a mix."""
+    name: _builtins.str
+    file: _builtins.str
+    """Instead of name: an .odp file."""
+    scope: _builtins.str
+    """A device is added to a track. A chain replaces its audio effects, and a track all its devices."""
+    project: _builtins.str
+    """Default: the one last made or opened."""
+    def __init__(
+        self,
+        *,
+        action: _builtins.str = ...,
+        target: _builtins.str = ...,
+        name: _builtins.str = ...,
+        file: _builtins.str = ...,
+        scope: _builtins.str = ...,
+        project: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "file", b"file", "name", b"name", "project", b"project", "scope", b"scope", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawPresetsRequest: _TypeAlias = DawPresetsRequest  # noqa: Y015
+
+@_typing.final
+class DawPresetsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    PRESETS_FIELD_NUMBER: _builtins.int
+    TRACKS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    project: _builtins.str
+    @_builtins.property
+    def presets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Preset]: ...
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Track]:
+        """Those that a preset was applied to."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        project: _builtins.str = ...,
+        presets: _abc.Iterable[Global___Preset] | None = ...,
+        tracks: _abc.Iterable[_song_pb2.Track] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["presets", b"presets", "project", b"project", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawPresetsResponse: _TypeAlias = DawPresetsResponse  # noqa: Y015
+
+@_typing.final
+class Preset(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    scope: _builtins.str
+    path: _builtins.str
+    """For a saved preset."""
+    description: _builtins.str
+    """For a stock one."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        scope: _builtins.str = ...,
+        path: _builtins.str = ...,
+        description: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "name", b"name", "path", b"path", "scope", b"scope"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Preset: _TypeAlias = Preset  # noqa: Y015

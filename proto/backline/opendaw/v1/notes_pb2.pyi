@@ -64,7 +64,7 @@ class Part(_message.Message):
     grid: _builtins.str
     """Rows of 16ths, one a line: "kick x...x...x...x...". X accents, o ghosts."""
     chords: _builtins.str
-    """"Am7 | F | C/E | Dm7 G7" """
+    """"Am7 | F | C/E | Dm7 G7", or numerals: "key Am: i | VI" """
     repeat: _builtins.int
     """Times played in all."""
     mode: _builtins.str

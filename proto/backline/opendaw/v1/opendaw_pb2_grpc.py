@@ -114,6 +114,41 @@ class DawServiceStub:
                 request_serializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateRequest.SerializeToString,
                 response_deserializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateResponse.FromString,
                 _registered_method=True)
+        self.DawRegions = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawRegions',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawRegionsRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawRegionsResponse.FromString,
+                _registered_method=True)
+        self.DawArrange = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawArrange',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawArrangeRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawArrangeResponse.FromString,
+                _registered_method=True)
+        self.DawClips = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawClips',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawClipsRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawClipsResponse.FromString,
+                _registered_method=True)
+        self.DawTransport = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawTransport',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawTransportRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawTransportResponse.FromString,
+                _registered_method=True)
+        self.DawScript = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawScript',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawScriptRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawScriptResponse.FromString,
+                _registered_method=True)
+        self.DawPresets = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawPresets',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawPresetsRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawPresetsResponse.FromString,
+                _registered_method=True)
+        self.DawBatch = channel.unary_unary(
+                '/backline.opendaw.v1.DawService/DawBatch',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawBatchRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawBatchResponse.FromString,
+                _registered_method=True)
 
 
 class DawServiceServicer:
@@ -127,15 +162,15 @@ class DawServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DawCatalog(self, request, context):
-        """Look up sounds and kits, devices with their parameters and ranges, or the notation for
-        positions, notes, grids and chords.
+        """Look up sounds and kits, devices with their parameters and ranges, notation, and what the
+        generating and transforming tools offer.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DawTimeline(self, request, context):
-        """Set tempo, meter and markers. In all daw tools a position is bar|beat from 1|1, or seconds such
+        """Set tempo, meter, markers, key, swing and tuning. In all daw tools a position is bar|beat from 1|1, or seconds such
         as 12.5s.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -172,7 +207,7 @@ class DawServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DawDevices(self, request, context):
-        """Add, replace, move or bypass effects and instruments. daw_delete removes an effect.
+        """Add, replace, move, copy, bypass or load effects and instruments. daw_delete removes an effect.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -187,21 +222,22 @@ class DawServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DawKit(self, request, context):
-        """Change or list the pads of a kit. A missing track is made, with only the pads given.
+        """Change or list the pads of a kit, or load a soundfont. A missing track is made.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DawAudio(self, request, context):
-        """Place audio files on audio tracks at their own level and speed, or move and trim a region.
+        """Place audio files on audio tracks, or move, trim, fade, stretch and transpose a region.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DawHistory(self, request, context):
-        """Undo, redo or list edits. Each call that changed the song is one step.
+        """Undo, redo or list edits; each call that changed the song is one step. Save, restore and compare
+        named checkpoints.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -223,6 +259,59 @@ class DawServiceServicer:
 
     def DawAutomate(self, request, context):
         """Write or read the automation of any parameter, in its real unit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawRegions(self, request, context):
+        """Create, move, copy, resize, loop, split, join or flatten regions. Any op also sets name, mute and
+        color.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawArrange(self, request, context):
+        """Copy, move, swap, insert or cut a stretch of the whole song. Regions, automation, markers, tempo
+        and meter go with it, and what follows makes room.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawClips(self, request, context):
+        """Make or change launcher clips. Other tools edit one as Track/Clip, and daw_transport launches it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawTransport(self, request, context):
+        """Playhead, loop, click and clip launching. Nothing sounds live: play renders a preview file from the
+        playhead or of the loop, and stop or panic cancels that.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawScript(self, request, context):
+        """Read or set the JavaScript of an Apparat, Werkstatt or Spielwerk. New code is tried first. A new
+        device holds an example.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawPresets(self, request, context):
+        """Save, apply or list presets. The chains vocal, drums, bass, instrument and master are built in.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DawBatch(self, request, context):
+        """Run daw editing tools in order as one undo step: all of them or none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -305,6 +394,41 @@ def add_DawServiceServicer_to_server(servicer, server):
                     servicer.DawAutomate,
                     request_deserializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateRequest.FromString,
                     response_serializer=backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateResponse.SerializeToString,
+            ),
+            'DawRegions': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawRegions,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawRegionsRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawRegionsResponse.SerializeToString,
+            ),
+            'DawArrange': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawArrange,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawArrangeRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawArrangeResponse.SerializeToString,
+            ),
+            'DawClips': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawClips,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawClipsRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawClipsResponse.SerializeToString,
+            ),
+            'DawTransport': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawTransport,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawTransportRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_regions__pb2.DawTransportResponse.SerializeToString,
+            ),
+            'DawScript': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawScript,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawScriptRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawScriptResponse.SerializeToString,
+            ),
+            'DawPresets': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawPresets,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawPresetsRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_devices__pb2.DawPresetsResponse.SerializeToString,
+            ),
+            'DawBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.DawBatch,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawBatchRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_project__pb2.DawBatchResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -712,6 +836,195 @@ class DawService:
             '/backline.opendaw.v1.DawService/DawAutomate',
             backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateRequest.SerializeToString,
             backline_dot_opendaw_dot_v1_dot_mixing__pb2.DawAutomateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawRegions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawRegions',
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawRegionsRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawRegionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawArrange(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawArrange',
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawArrangeRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawArrangeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawClips(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawClips',
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawClipsRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawClipsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawTransport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawTransport',
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawTransportRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_regions__pb2.DawTransportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawScript(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawScript',
+            backline_dot_opendaw_dot_v1_dot_devices__pb2.DawScriptRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_devices__pb2.DawScriptResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawPresets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawPresets',
+            backline_dot_opendaw_dot_v1_dot_devices__pb2.DawPresetsRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_devices__pb2.DawPresetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DawBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.DawService/DawBatch',
+            backline_dot_opendaw_dot_v1_dot_project__pb2.DawBatchRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_project__pb2.DawBatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,11 +39,11 @@ class DawServiceStub:
     DawRead: _grpc.UnaryUnaryMultiCallable[_project_pb2.DawReadRequest, _project_pb2.DawReadResponse]
     """The song on one screen: tempo, meter, markers and tracks. `include` adds detail."""
     DawCatalog: _grpc.UnaryUnaryMultiCallable[_project_pb2.DawCatalogRequest, _project_pb2.DawCatalogResponse]
-    """Look up sounds and kits, devices with their parameters and ranges, or the notation for
-    positions, notes, grids and chords.
+    """Look up sounds and kits, devices with their parameters and ranges, notation, and what the
+    generating and transforming tools offer.
     """
     DawTimeline: _grpc.UnaryUnaryMultiCallable[_tracks_pb2.DawTimelineRequest, _tracks_pb2.DawTimelineResponse]
-    """Set tempo, meter and markers. In all daw tools a position is bar|beat from 1|1, or seconds such
+    """Set tempo, meter, markers, key, swing and tuning. In all daw tools a position is bar|beat from 1|1, or seconds such
     as 12.5s.
     """
     DawTracks: _grpc.UnaryUnaryMultiCallable[_tracks_pb2.DawTracksRequest, _tracks_pb2.DawTracksResponse]
@@ -57,23 +57,47 @@ class DawServiceStub:
     DawNotesRead: _grpc.UnaryUnaryMultiCallable[_notes_pb2.DawNotesReadRequest, _notes_pb2.DawNotesReadResponse]
     """Read the notes that play, with loops written out. The text can be edited and written back."""
     DawDevices: _grpc.UnaryUnaryMultiCallable[_devices_pb2.DawDevicesRequest, _devices_pb2.DawDevicesResponse]
-    """Add, replace, move or bypass effects and instruments. daw_delete removes an effect."""
+    """Add, replace, move, copy, bypass or load effects and instruments. daw_delete removes an effect."""
     DawParams: _grpc.UnaryUnaryMultiCallable[_devices_pb2.DawParamsRequest, _devices_pb2.DawParamsResponse]
     """Get or set parameters. An address is Track/param for the instrument (Bass/cutoff) or
     Track/Device.param (Bass/Reverb.wet).
     """
     DawKit: _grpc.UnaryUnaryMultiCallable[_devices_pb2.DawKitRequest, _devices_pb2.DawKitResponse]
-    """Change or list the pads of a kit. A missing track is made, with only the pads given."""
+    """Change or list the pads of a kit, or load a soundfont. A missing track is made."""
     DawAudio: _grpc.UnaryUnaryMultiCallable[_regions_pb2.DawAudioRequest, _regions_pb2.DawAudioResponse]
-    """Place audio files on audio tracks at their own level and speed, or move and trim a region."""
+    """Place audio files on audio tracks, or move, trim, fade, stretch and transpose a region."""
     DawHistory: _grpc.UnaryUnaryMultiCallable[_project_pb2.DawHistoryRequest, _project_pb2.DawHistoryResponse]
-    """Undo, redo or list edits. Each call that changed the song is one step."""
+    """Undo, redo or list edits; each call that changed the song is one step. Save, restore and compare
+    named checkpoints.
+    """
     DawDelete: _grpc.UnaryUnaryMultiCallable[_tracks_pb2.DawDeleteRequest, _tracks_pb2.DawDeleteResponse]
     """Delete tracks, buses, regions, clips, effects, pads, sends, automation or markers. It can be undone."""
     DawRoute: _grpc.UnaryUnaryMultiCallable[_mixing_pb2.DawRouteRequest, _mixing_pb2.DawRouteResponse]
     """Set outputs, sends and sidechains, or list them. daw_tracks makes buses."""
     DawAutomate: _grpc.UnaryUnaryMultiCallable[_mixing_pb2.DawAutomateRequest, _mixing_pb2.DawAutomateResponse]
     """Write or read the automation of any parameter, in its real unit."""
+    DawRegions: _grpc.UnaryUnaryMultiCallable[_regions_pb2.DawRegionsRequest, _regions_pb2.DawRegionsResponse]
+    """Create, move, copy, resize, loop, split, join or flatten regions. Any op also sets name, mute and
+    color.
+    """
+    DawArrange: _grpc.UnaryUnaryMultiCallable[_regions_pb2.DawArrangeRequest, _regions_pb2.DawArrangeResponse]
+    """Copy, move, swap, insert or cut a stretch of the whole song. Regions, automation, markers, tempo
+    and meter go with it, and what follows makes room.
+    """
+    DawClips: _grpc.UnaryUnaryMultiCallable[_regions_pb2.DawClipsRequest, _regions_pb2.DawClipsResponse]
+    """Make or change launcher clips. Other tools edit one as Track/Clip, and daw_transport launches it."""
+    DawTransport: _grpc.UnaryUnaryMultiCallable[_regions_pb2.DawTransportRequest, _regions_pb2.DawTransportResponse]
+    """Playhead, loop, click and clip launching. Nothing sounds live: play renders a preview file from the
+    playhead or of the loop, and stop or panic cancels that.
+    """
+    DawScript: _grpc.UnaryUnaryMultiCallable[_devices_pb2.DawScriptRequest, _devices_pb2.DawScriptResponse]
+    """Read or set the JavaScript of an Apparat, Werkstatt or Spielwerk. New code is tried first. A new
+    device holds an example.
+    """
+    DawPresets: _grpc.UnaryUnaryMultiCallable[_devices_pb2.DawPresetsRequest, _devices_pb2.DawPresetsResponse]
+    """Save, apply or list presets. The chains vocal, drums, bass, instrument and master are built in."""
+    DawBatch: _grpc.UnaryUnaryMultiCallable[_project_pb2.DawBatchRequest, _project_pb2.DawBatchResponse]
+    """Run daw editing tools in order as one undo step: all of them or none."""
 
 @_typing.type_check_only
 class DawServiceAsyncStub(DawServiceStub):
@@ -81,11 +105,11 @@ class DawServiceAsyncStub(DawServiceStub):
     DawRead: _aio.UnaryUnaryMultiCallable[_project_pb2.DawReadRequest, _project_pb2.DawReadResponse]  # type: ignore[assignment]
     """The song on one screen: tempo, meter, markers and tracks. `include` adds detail."""
     DawCatalog: _aio.UnaryUnaryMultiCallable[_project_pb2.DawCatalogRequest, _project_pb2.DawCatalogResponse]  # type: ignore[assignment]
-    """Look up sounds and kits, devices with their parameters and ranges, or the notation for
-    positions, notes, grids and chords.
+    """Look up sounds and kits, devices with their parameters and ranges, notation, and what the
+    generating and transforming tools offer.
     """
     DawTimeline: _aio.UnaryUnaryMultiCallable[_tracks_pb2.DawTimelineRequest, _tracks_pb2.DawTimelineResponse]  # type: ignore[assignment]
-    """Set tempo, meter and markers. In all daw tools a position is bar|beat from 1|1, or seconds such
+    """Set tempo, meter, markers, key, swing and tuning. In all daw tools a position is bar|beat from 1|1, or seconds such
     as 12.5s.
     """
     DawTracks: _aio.UnaryUnaryMultiCallable[_tracks_pb2.DawTracksRequest, _tracks_pb2.DawTracksResponse]  # type: ignore[assignment]
@@ -99,23 +123,47 @@ class DawServiceAsyncStub(DawServiceStub):
     DawNotesRead: _aio.UnaryUnaryMultiCallable[_notes_pb2.DawNotesReadRequest, _notes_pb2.DawNotesReadResponse]  # type: ignore[assignment]
     """Read the notes that play, with loops written out. The text can be edited and written back."""
     DawDevices: _aio.UnaryUnaryMultiCallable[_devices_pb2.DawDevicesRequest, _devices_pb2.DawDevicesResponse]  # type: ignore[assignment]
-    """Add, replace, move or bypass effects and instruments. daw_delete removes an effect."""
+    """Add, replace, move, copy, bypass or load effects and instruments. daw_delete removes an effect."""
     DawParams: _aio.UnaryUnaryMultiCallable[_devices_pb2.DawParamsRequest, _devices_pb2.DawParamsResponse]  # type: ignore[assignment]
     """Get or set parameters. An address is Track/param for the instrument (Bass/cutoff) or
     Track/Device.param (Bass/Reverb.wet).
     """
     DawKit: _aio.UnaryUnaryMultiCallable[_devices_pb2.DawKitRequest, _devices_pb2.DawKitResponse]  # type: ignore[assignment]
-    """Change or list the pads of a kit. A missing track is made, with only the pads given."""
+    """Change or list the pads of a kit, or load a soundfont. A missing track is made."""
     DawAudio: _aio.UnaryUnaryMultiCallable[_regions_pb2.DawAudioRequest, _regions_pb2.DawAudioResponse]  # type: ignore[assignment]
-    """Place audio files on audio tracks at their own level and speed, or move and trim a region."""
+    """Place audio files on audio tracks, or move, trim, fade, stretch and transpose a region."""
     DawHistory: _aio.UnaryUnaryMultiCallable[_project_pb2.DawHistoryRequest, _project_pb2.DawHistoryResponse]  # type: ignore[assignment]
-    """Undo, redo or list edits. Each call that changed the song is one step."""
+    """Undo, redo or list edits; each call that changed the song is one step. Save, restore and compare
+    named checkpoints.
+    """
     DawDelete: _aio.UnaryUnaryMultiCallable[_tracks_pb2.DawDeleteRequest, _tracks_pb2.DawDeleteResponse]  # type: ignore[assignment]
     """Delete tracks, buses, regions, clips, effects, pads, sends, automation or markers. It can be undone."""
     DawRoute: _aio.UnaryUnaryMultiCallable[_mixing_pb2.DawRouteRequest, _mixing_pb2.DawRouteResponse]  # type: ignore[assignment]
     """Set outputs, sends and sidechains, or list them. daw_tracks makes buses."""
     DawAutomate: _aio.UnaryUnaryMultiCallable[_mixing_pb2.DawAutomateRequest, _mixing_pb2.DawAutomateResponse]  # type: ignore[assignment]
     """Write or read the automation of any parameter, in its real unit."""
+    DawRegions: _aio.UnaryUnaryMultiCallable[_regions_pb2.DawRegionsRequest, _regions_pb2.DawRegionsResponse]  # type: ignore[assignment]
+    """Create, move, copy, resize, loop, split, join or flatten regions. Any op also sets name, mute and
+    color.
+    """
+    DawArrange: _aio.UnaryUnaryMultiCallable[_regions_pb2.DawArrangeRequest, _regions_pb2.DawArrangeResponse]  # type: ignore[assignment]
+    """Copy, move, swap, insert or cut a stretch of the whole song. Regions, automation, markers, tempo
+    and meter go with it, and what follows makes room.
+    """
+    DawClips: _aio.UnaryUnaryMultiCallable[_regions_pb2.DawClipsRequest, _regions_pb2.DawClipsResponse]  # type: ignore[assignment]
+    """Make or change launcher clips. Other tools edit one as Track/Clip, and daw_transport launches it."""
+    DawTransport: _aio.UnaryUnaryMultiCallable[_regions_pb2.DawTransportRequest, _regions_pb2.DawTransportResponse]  # type: ignore[assignment]
+    """Playhead, loop, click and clip launching. Nothing sounds live: play renders a preview file from the
+    playhead or of the loop, and stop or panic cancels that.
+    """
+    DawScript: _aio.UnaryUnaryMultiCallable[_devices_pb2.DawScriptRequest, _devices_pb2.DawScriptResponse]  # type: ignore[assignment]
+    """Read or set the JavaScript of an Apparat, Werkstatt or Spielwerk. New code is tried first. A new
+    device holds an example.
+    """
+    DawPresets: _aio.UnaryUnaryMultiCallable[_devices_pb2.DawPresetsRequest, _devices_pb2.DawPresetsResponse]  # type: ignore[assignment]
+    """Save, apply or list presets. The chains vocal, drums, bass, instrument and master are built in."""
+    DawBatch: _aio.UnaryUnaryMultiCallable[_project_pb2.DawBatchRequest, _project_pb2.DawBatchResponse]  # type: ignore[assignment]
+    """Run daw editing tools in order as one undo step: all of them or none."""
 
 class DawServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -132,8 +180,8 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _project_pb2.DawCatalogRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_project_pb2.DawCatalogResponse, _abc.Awaitable[_project_pb2.DawCatalogResponse]]:
-        """Look up sounds and kits, devices with their parameters and ranges, or the notation for
-        positions, notes, grids and chords.
+        """Look up sounds and kits, devices with their parameters and ranges, notation, and what the
+        generating and transforming tools offer.
         """
 
     @_abc_1.abstractmethod
@@ -142,7 +190,7 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tracks_pb2.DawTimelineRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tracks_pb2.DawTimelineResponse, _abc.Awaitable[_tracks_pb2.DawTimelineResponse]]:
-        """Set tempo, meter and markers. In all daw tools a position is bar|beat from 1|1, or seconds such
+        """Set tempo, meter, markers, key, swing and tuning. In all daw tools a position is bar|beat from 1|1, or seconds such
         as 12.5s.
         """
 
@@ -186,7 +234,7 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _devices_pb2.DawDevicesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_devices_pb2.DawDevicesResponse, _abc.Awaitable[_devices_pb2.DawDevicesResponse]]:
-        """Add, replace, move or bypass effects and instruments. daw_delete removes an effect."""
+        """Add, replace, move, copy, bypass or load effects and instruments. daw_delete removes an effect."""
 
     @_abc_1.abstractmethod
     def DawParams(
@@ -204,7 +252,7 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _devices_pb2.DawKitRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_devices_pb2.DawKitResponse, _abc.Awaitable[_devices_pb2.DawKitResponse]]:
-        """Change or list the pads of a kit. A missing track is made, with only the pads given."""
+        """Change or list the pads of a kit, or load a soundfont. A missing track is made."""
 
     @_abc_1.abstractmethod
     def DawAudio(
@@ -212,7 +260,7 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _regions_pb2.DawAudioRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_regions_pb2.DawAudioResponse, _abc.Awaitable[_regions_pb2.DawAudioResponse]]:
-        """Place audio files on audio tracks at their own level and speed, or move and trim a region."""
+        """Place audio files on audio tracks, or move, trim, fade, stretch and transpose a region."""
 
     @_abc_1.abstractmethod
     def DawHistory(
@@ -220,7 +268,9 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _project_pb2.DawHistoryRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_project_pb2.DawHistoryResponse, _abc.Awaitable[_project_pb2.DawHistoryResponse]]:
-        """Undo, redo or list edits. Each call that changed the song is one step."""
+        """Undo, redo or list edits; each call that changed the song is one step. Save, restore and compare
+        named checkpoints.
+        """
 
     @_abc_1.abstractmethod
     def DawDelete(
@@ -245,5 +295,69 @@ class DawServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_mixing_pb2.DawAutomateResponse, _abc.Awaitable[_mixing_pb2.DawAutomateResponse]]:
         """Write or read the automation of any parameter, in its real unit."""
+
+    @_abc_1.abstractmethod
+    def DawRegions(
+        self,
+        request: _regions_pb2.DawRegionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_regions_pb2.DawRegionsResponse, _abc.Awaitable[_regions_pb2.DawRegionsResponse]]:
+        """Create, move, copy, resize, loop, split, join or flatten regions. Any op also sets name, mute and
+        color.
+        """
+
+    @_abc_1.abstractmethod
+    def DawArrange(
+        self,
+        request: _regions_pb2.DawArrangeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_regions_pb2.DawArrangeResponse, _abc.Awaitable[_regions_pb2.DawArrangeResponse]]:
+        """Copy, move, swap, insert or cut a stretch of the whole song. Regions, automation, markers, tempo
+        and meter go with it, and what follows makes room.
+        """
+
+    @_abc_1.abstractmethod
+    def DawClips(
+        self,
+        request: _regions_pb2.DawClipsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_regions_pb2.DawClipsResponse, _abc.Awaitable[_regions_pb2.DawClipsResponse]]:
+        """Make or change launcher clips. Other tools edit one as Track/Clip, and daw_transport launches it."""
+
+    @_abc_1.abstractmethod
+    def DawTransport(
+        self,
+        request: _regions_pb2.DawTransportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_regions_pb2.DawTransportResponse, _abc.Awaitable[_regions_pb2.DawTransportResponse]]:
+        """Playhead, loop, click and clip launching. Nothing sounds live: play renders a preview file from the
+        playhead or of the loop, and stop or panic cancels that.
+        """
+
+    @_abc_1.abstractmethod
+    def DawScript(
+        self,
+        request: _devices_pb2.DawScriptRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_devices_pb2.DawScriptResponse, _abc.Awaitable[_devices_pb2.DawScriptResponse]]:
+        """Read or set the JavaScript of an Apparat, Werkstatt or Spielwerk. New code is tried first. A new
+        device holds an example.
+        """
+
+    @_abc_1.abstractmethod
+    def DawPresets(
+        self,
+        request: _devices_pb2.DawPresetsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_devices_pb2.DawPresetsResponse, _abc.Awaitable[_devices_pb2.DawPresetsResponse]]:
+        """Save, apply or list presets. The chains vocal, drums, bass, instrument and master are built in."""
+
+    @_abc_1.abstractmethod
+    def DawBatch(
+        self,
+        request: _project_pb2.DawBatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_project_pb2.DawBatchResponse, _abc.Awaitable[_project_pb2.DawBatchResponse]]:
+        """Run daw editing tools in order as one undo step: all of them or none."""
 
 def add_DawServiceServicer_to_server(servicer: DawServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

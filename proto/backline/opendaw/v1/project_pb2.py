@@ -24,9 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from backline.opendaw.v1 import song_pb2 as backline_dot_opendaw_dot_v1_dot_song__pb2
 from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options__pb2
+from backline.rack.v1 import results_pb2 as backline_dot_rack_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!backline/opendaw/v1/project.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"~\n\x0e\x44\x61wReadRequest\x12\x1a\n\x06select\x18\x01 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x37\n\x07include\x18\x02 \x03(\tB&\xf2\xd7\x1c\"*\x07regions*\x07\x64\x65vices*\x06params*\x04pads8\x04\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x93\x02\n\x0f\x44\x61wReadResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04\x62\x61rs\x18\x02 \x01(\r\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12)\n\x05tempo\x18\x04 \x03(\x0b\x32\x1a.backline.opendaw.v1.Tempo\x12)\n\x05meter\x18\x05 \x03(\x0b\x32\x1a.backline.opendaw.v1.Meter\x12\x34\n\x07markers\x18\x06 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x06\xf2\xd7\x1c\x02`\x01\x12*\n\x06tracks\x18\x07 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x18\n\x08warnings\x18\x08 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\x8f\x01\n\x11\x44\x61wHistoryRequest\x12(\n\x06\x61\x63tion\x18\x01 \x01(\tB\x18\xf2\xd7\x1c\x14\x08\x01*\x04undo*\x04redo*\x04list\x12-\n\x05steps\x18\x02 \x01(\rB\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00i@B\x01\x31H\x00\x88\x01\x01\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\x08\n\x06_steps\"X\n\x12\x44\x61wHistoryResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\r\n\x05steps\x18\x02 \x03(\t\x12\x10\n\x08\x63\x61n_undo\x18\x03 \x01(\r\x12\x10\n\x08\x63\x61n_redo\x18\x04 \x01(\r\"Y\n\x11\x44\x61wCatalogRequest\x12-\n\x04kind\x18\x01 \x01(\tB\x1f\xf2\xd7\x1c\x1b\x08\x01*\x05sound*\x06\x64\x65vice*\x08notation\x12\x15\n\x05query\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"H\n\x12\x44\x61wCatalogResponse\x12\x32\n\x07\x65ntries\x18\x01 \x03(\x0b\x32!.backline.opendaw.v1.CatalogEntry\"\xcf\x01\n\x0c\x43\x61talogEntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x04kind\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x17\n\x07\x61liases\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x65xample\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x15\n\x05needs\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12=\n\x06params\x18\x07 \x03(\x0b\x32%.backline.opendaw.v1.CatalogParameterB\x06\xf2\xd7\x1c\x02`\x01\"\xb5\x01\n\x10\x43\x61talogParameter\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02H\x02\x12\x10\n\x03min\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x04unit\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07integer\x18\x06 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x63hoices\x18\x07 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x06\n\x04_minB\x06\n\x04_maxb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!backline/opendaw/v1/project.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\xef\x01\n\x0e\x44\x61wReadRequest\x12\x1a\n\x06select\x18\x01 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12x\n\x07include\x18\x02 \x03(\tBg\xf2\xd7\x1c\x63*\x07regions*\x07\x64\x65vices*\x06params*\x04pads*\nautomation*\x05\x63lips*\x07samples*\ntransients*\x0b\x61rrangement*\npiano_roll8\n\x12\x16\n\x05range\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x16\n\x02\x61t\x18\x04 \x03(\tB\n\xf2\xd7\x1c\x06\x30\x90\x03\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xa3\x04\n\x0f\x44\x61wReadResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04\x62\x61rs\x18\x02 \x01(\r\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12)\n\x05tempo\x18\x04 \x03(\x0b\x32\x1a.backline.opendaw.v1.Tempo\x12)\n\x05meter\x18\x05 \x03(\x0b\x32\x1a.backline.opendaw.v1.Meter\x12\x34\n\x07markers\x18\x06 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x06\xf2\xd7\x1c\x02`\x01\x12*\n\x06tracks\x18\x07 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x18\n\x08warnings\x18\x08 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x03key\x18\t \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x12\n\x05swing\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x1a\n\nswing_grid\x18\x0b \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x16\n\ttuning_hz\x18\x0c \x01(\x01H\x01\x88\x01\x01\x12\x34\n\x07moments\x18\r \x03(\x0b\x32\x1b.backline.opendaw.v1.MomentB\x06\xf2\xd7\x1c\x02`\x01\x12\x38\n\x07samples\x18\x0e \x03(\x0b\x32\x1f.backline.opendaw.v1.SampleInfoB\x06\xf2\xd7\x1c\x02`\x01\x12)\n\x08pictures\x18\x0f \x03(\x0b\x32\x17.backline.rack.v1.ImageB\x08\n\x06_swingB\x0c\n\n_tuning_hz\"O\n\x06Moment\x12\n\n\x02\x61t\x18\x01 \x01(\t\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\x12\x0e\n\x06pulses\x18\x03 \x01(\r\x12\x0b\n\x03\x62pm\x18\x04 \x01(\x01\x12\x0b\n\x03sig\x18\x05 \x01(\t\"t\n\nSampleInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\x12\x14\n\x04rate\x18\x03 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08\x63hannels\x18\x04 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07missing\x18\x05 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\"\xdc\x01\n\x11\x44\x61wHistoryRequest\x12K\n\x06\x61\x63tion\x18\x01 \x01(\tB;\xf2\xd7\x1c\x37\x08\x01*\x04undo*\x04redo*\x04list*\ncheckpoint*\x07restore*\x04\x64iff*\x06\x66orget\x12-\n\x05steps\x18\x02 \x01(\rB\x19\xf2\xd7\x1c\x15\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00i@B\x01\x31H\x00\x88\x01\x01\x12\x14\n\x04name\x18\x03 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x12\n\x02to\x18\x04 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\x08\n\x06_steps\"\x8e\x01\n\x12\x44\x61wHistoryResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\r\n\x05steps\x18\x02 \x03(\t\x12\x10\n\x08\x63\x61n_undo\x18\x03 \x01(\r\x12\x10\n\x08\x63\x61n_redo\x18\x04 \x01(\r\x12\x1b\n\x0b\x63heckpoints\x18\x05 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x63hanges\x18\x06 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\x88\x01\n\x11\x44\x61wCatalogRequest\x12\\\n\x04kind\x18\x01 \x01(\tBN\xf2\xd7\x1cJ\x08\x01*\x05sound*\x06\x64\x65vice*\x08notation*\x06preset*\ttransform*\tgenerator*\x08template*\x05scale\x12\x15\n\x05query\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"H\n\x12\x44\x61wCatalogResponse\x12\x32\n\x07\x65ntries\x18\x01 \x03(\x0b\x32!.backline.opendaw.v1.CatalogEntry\"\xcf\x01\n\x0c\x43\x61talogEntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x04kind\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x17\n\x07\x61liases\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x65xample\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x15\n\x05needs\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12=\n\x06params\x18\x07 \x03(\x0b\x32%.backline.opendaw.v1.CatalogParameterB\x06\xf2\xd7\x1c\x02`\x01\"\xcc\x01\n\x10\x43\x61talogParameter\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02H\x02\x12\x10\n\x03min\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03max\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x04unit\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07integer\x18\x06 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x63hoices\x18\x07 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x15\n\x05\x66ixed\x18\x08 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\x42\x06\n\x04_minB\x06\n\x04_max\"q\n\x0f\x44\x61wBatchRequest\x12\x34\n\x03ops\x18\x01 \x03(\x0b\x32\x1c.backline.opendaw.v1.BatchOpB\t\xf2\xd7\x1c\x05\x08\x01\x38\x80\x02\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"7\n\x07\x42\x61tchOp\x12\x16\n\x04tool\x18\x01 \x01(\tB\x08\xf2\xd7\x1c\x04\x08\x01\x30\x64\x12\x14\n\x04\x61rgs\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02H\x01\"n\n\x10\x44\x61wBatchResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x17\n\x07results\x18\x02 \x03(\tB\x06\xf2\xd7\x1c\x02H\x01\x12\x17\n\x07\x64ry_run\x18\x03 \x01(\x08\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07\x63hanges\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,21 +37,47 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DAWREADREQUEST'].fields_by_name['select']._loaded_options = None
   _globals['_DAWREADREQUEST'].fields_by_name['select']._serialized_options = b'\362\327\034\0060\220\0038\200\002'
   _globals['_DAWREADREQUEST'].fields_by_name['include']._loaded_options = None
-  _globals['_DAWREADREQUEST'].fields_by_name['include']._serialized_options = b'\362\327\034\"*\007regions*\007devices*\006params*\004pads8\004'
+  _globals['_DAWREADREQUEST'].fields_by_name['include']._serialized_options = b'\362\327\034c*\007regions*\007devices*\006params*\004pads*\nautomation*\005clips*\007samples*\ntransients*\013arrangement*\npiano_roll8\n'
+  _globals['_DAWREADREQUEST'].fields_by_name['range']._loaded_options = None
+  _globals['_DAWREADREQUEST'].fields_by_name['range']._serialized_options = b'\362\327\034\0030\220\003'
+  _globals['_DAWREADREQUEST'].fields_by_name['at']._loaded_options = None
+  _globals['_DAWREADREQUEST'].fields_by_name['at']._serialized_options = b'\362\327\034\0060\220\0038\200\002'
   _globals['_DAWREADREQUEST'].fields_by_name['project']._loaded_options = None
   _globals['_DAWREADREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
   _globals['_DAWREADRESPONSE'].fields_by_name['markers']._loaded_options = None
   _globals['_DAWREADRESPONSE'].fields_by_name['markers']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWREADRESPONSE'].fields_by_name['warnings']._loaded_options = None
   _globals['_DAWREADRESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWREADRESPONSE'].fields_by_name['key']._loaded_options = None
+  _globals['_DAWREADRESPONSE'].fields_by_name['key']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWREADRESPONSE'].fields_by_name['swing_grid']._loaded_options = None
+  _globals['_DAWREADRESPONSE'].fields_by_name['swing_grid']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWREADRESPONSE'].fields_by_name['moments']._loaded_options = None
+  _globals['_DAWREADRESPONSE'].fields_by_name['moments']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWREADRESPONSE'].fields_by_name['samples']._loaded_options = None
+  _globals['_DAWREADRESPONSE'].fields_by_name['samples']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SAMPLEINFO'].fields_by_name['rate']._loaded_options = None
+  _globals['_SAMPLEINFO'].fields_by_name['rate']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SAMPLEINFO'].fields_by_name['channels']._loaded_options = None
+  _globals['_SAMPLEINFO'].fields_by_name['channels']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SAMPLEINFO'].fields_by_name['missing']._loaded_options = None
+  _globals['_SAMPLEINFO'].fields_by_name['missing']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWHISTORYREQUEST'].fields_by_name['action']._loaded_options = None
-  _globals['_DAWHISTORYREQUEST'].fields_by_name['action']._serialized_options = b'\362\327\034\024\010\001*\004undo*\004redo*\004list'
+  _globals['_DAWHISTORYREQUEST'].fields_by_name['action']._serialized_options = b'\362\327\0347\010\001*\004undo*\004redo*\004list*\ncheckpoint*\007restore*\004diff*\006forget'
   _globals['_DAWHISTORYREQUEST'].fields_by_name['steps']._loaded_options = None
   _globals['_DAWHISTORYREQUEST'].fields_by_name['steps']._serialized_options = b'\362\327\034\025\021\000\000\000\000\000\000\360?\031\000\000\000\000\000\000i@B\0011'
+  _globals['_DAWHISTORYREQUEST'].fields_by_name['name']._loaded_options = None
+  _globals['_DAWHISTORYREQUEST'].fields_by_name['name']._serialized_options = b'\362\327\034\0020d'
+  _globals['_DAWHISTORYREQUEST'].fields_by_name['to']._loaded_options = None
+  _globals['_DAWHISTORYREQUEST'].fields_by_name['to']._serialized_options = b'\362\327\034\0020d'
   _globals['_DAWHISTORYREQUEST'].fields_by_name['project']._loaded_options = None
   _globals['_DAWHISTORYREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
+  _globals['_DAWHISTORYRESPONSE'].fields_by_name['checkpoints']._loaded_options = None
+  _globals['_DAWHISTORYRESPONSE'].fields_by_name['checkpoints']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWHISTORYRESPONSE'].fields_by_name['changes']._loaded_options = None
+  _globals['_DAWHISTORYRESPONSE'].fields_by_name['changes']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWCATALOGREQUEST'].fields_by_name['kind']._loaded_options = None
-  _globals['_DAWCATALOGREQUEST'].fields_by_name['kind']._serialized_options = b'\362\327\034\033\010\001*\005sound*\006device*\010notation'
+  _globals['_DAWCATALOGREQUEST'].fields_by_name['kind']._serialized_options = b'\362\327\034J\010\001*\005sound*\006device*\010notation*\006preset*\ttransform*\tgenerator*\010template*\005scale'
   _globals['_DAWCATALOGREQUEST'].fields_by_name['query']._loaded_options = None
   _globals['_DAWCATALOGREQUEST'].fields_by_name['query']._serialized_options = b'\362\327\034\0020d'
   _globals['_CATALOGENTRY'].fields_by_name['kind']._loaded_options = None
@@ -71,20 +98,46 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CATALOGPARAMETER'].fields_by_name['integer']._serialized_options = b'\362\327\034\002`\001'
   _globals['_CATALOGPARAMETER'].fields_by_name['choices']._loaded_options = None
   _globals['_CATALOGPARAMETER'].fields_by_name['choices']._serialized_options = b'\362\327\034\002`\001'
-  _globals['_DAWREADREQUEST']._serialized_start=122
-  _globals['_DAWREADREQUEST']._serialized_end=248
-  _globals['_DAWREADRESPONSE']._serialized_start=251
-  _globals['_DAWREADRESPONSE']._serialized_end=526
-  _globals['_DAWHISTORYREQUEST']._serialized_start=529
-  _globals['_DAWHISTORYREQUEST']._serialized_end=672
-  _globals['_DAWHISTORYRESPONSE']._serialized_start=674
-  _globals['_DAWHISTORYRESPONSE']._serialized_end=762
-  _globals['_DAWCATALOGREQUEST']._serialized_start=764
-  _globals['_DAWCATALOGREQUEST']._serialized_end=853
-  _globals['_DAWCATALOGRESPONSE']._serialized_start=855
-  _globals['_DAWCATALOGRESPONSE']._serialized_end=927
-  _globals['_CATALOGENTRY']._serialized_start=930
-  _globals['_CATALOGENTRY']._serialized_end=1137
-  _globals['_CATALOGPARAMETER']._serialized_start=1140
-  _globals['_CATALOGPARAMETER']._serialized_end=1321
+  _globals['_CATALOGPARAMETER'].fields_by_name['fixed']._loaded_options = None
+  _globals['_CATALOGPARAMETER'].fields_by_name['fixed']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWBATCHREQUEST'].fields_by_name['ops']._loaded_options = None
+  _globals['_DAWBATCHREQUEST'].fields_by_name['ops']._serialized_options = b'\362\327\034\005\010\0018\200\002'
+  _globals['_DAWBATCHREQUEST'].fields_by_name['project']._loaded_options = None
+  _globals['_DAWBATCHREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
+  _globals['_BATCHOP'].fields_by_name['tool']._loaded_options = None
+  _globals['_BATCHOP'].fields_by_name['tool']._serialized_options = b'\362\327\034\004\010\0010d'
+  _globals['_BATCHOP'].fields_by_name['args']._loaded_options = None
+  _globals['_BATCHOP'].fields_by_name['args']._serialized_options = b'\362\327\034\002H\001'
+  _globals['_DAWBATCHRESPONSE'].fields_by_name['results']._loaded_options = None
+  _globals['_DAWBATCHRESPONSE'].fields_by_name['results']._serialized_options = b'\362\327\034\002H\001'
+  _globals['_DAWBATCHRESPONSE'].fields_by_name['dry_run']._loaded_options = None
+  _globals['_DAWBATCHRESPONSE'].fields_by_name['dry_run']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWBATCHRESPONSE'].fields_by_name['changes']._loaded_options = None
+  _globals['_DAWBATCHRESPONSE'].fields_by_name['changes']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWREADREQUEST']._serialized_start=155
+  _globals['_DAWREADREQUEST']._serialized_end=394
+  _globals['_DAWREADRESPONSE']._serialized_start=397
+  _globals['_DAWREADRESPONSE']._serialized_end=944
+  _globals['_MOMENT']._serialized_start=946
+  _globals['_MOMENT']._serialized_end=1025
+  _globals['_SAMPLEINFO']._serialized_start=1027
+  _globals['_SAMPLEINFO']._serialized_end=1143
+  _globals['_DAWHISTORYREQUEST']._serialized_start=1146
+  _globals['_DAWHISTORYREQUEST']._serialized_end=1366
+  _globals['_DAWHISTORYRESPONSE']._serialized_start=1369
+  _globals['_DAWHISTORYRESPONSE']._serialized_end=1511
+  _globals['_DAWCATALOGREQUEST']._serialized_start=1514
+  _globals['_DAWCATALOGREQUEST']._serialized_end=1650
+  _globals['_DAWCATALOGRESPONSE']._serialized_start=1652
+  _globals['_DAWCATALOGRESPONSE']._serialized_end=1724
+  _globals['_CATALOGENTRY']._serialized_start=1727
+  _globals['_CATALOGENTRY']._serialized_end=1934
+  _globals['_CATALOGPARAMETER']._serialized_start=1937
+  _globals['_CATALOGPARAMETER']._serialized_end=2141
+  _globals['_DAWBATCHREQUEST']._serialized_start=2143
+  _globals['_DAWBATCHREQUEST']._serialized_end=2256
+  _globals['_BATCHOP']._serialized_start=2258
+  _globals['_BATCHOP']._serialized_end=2313
+  _globals['_DAWBATCHRESPONSE']._serialized_start=2315
+  _globals['_DAWBATCHRESPONSE']._serialized_end=2425
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 Reading a project, its history and the catalog."""
 
 from backline.opendaw.v1 import song_pb2 as _song_pb2
+from backline.rack.v1 import results_pb2 as _results_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -25,7 +26,11 @@ class DawReadRequest(_message.Message):
 
     SELECT_FIELD_NUMBER: _builtins.int
     INCLUDE_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
+    range: _builtins.str
+    """Limits regions, automation and pictures."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -33,17 +38,25 @@ class DawReadRequest(_message.Message):
         """Only these tracks."""
 
     @_builtins.property
-    def include(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def include(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """arrangement and piano_roll are pictures."""
+
+    @_builtins.property
+    def at(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Positions to give in bars, seconds and pulses, with their tempo and meter."""
+
     def __init__(
         self,
         *,
         select: _abc.Iterable[_builtins.str] | None = ...,
         include: _abc.Iterable[_builtins.str] | None = ...,
+        range: _builtins.str = ...,
+        at: _abc.Iterable[_builtins.str] | None = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include", b"include", "project", b"project", "select", b"select"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "include", b"include", "project", b"project", "range", b"range", "select", b"select"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -61,10 +74,22 @@ class DawReadResponse(_message.Message):
     MARKERS_FIELD_NUMBER: _builtins.int
     TRACKS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    SWING_FIELD_NUMBER: _builtins.int
+    SWING_GRID_FIELD_NUMBER: _builtins.int
+    TUNING_HZ_FIELD_NUMBER: _builtins.int
+    MOMENTS_FIELD_NUMBER: _builtins.int
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    PICTURES_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     bars: _builtins.int
     """Up to the end of the last region."""
     seconds: _builtins.float
+    key: _builtins.str
+    swing: _builtins.float
+    """Each of these is left out at its usual value: 50, and 440."""
+    swing_grid: _builtins.str
+    tuning_hz: _builtins.float
     @_builtins.property
     def tempo(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Tempo]: ...
     @_builtins.property
@@ -75,6 +100,12 @@ class DawReadResponse(_message.Message):
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Track]: ...
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def moments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Moment]: ...
+    @_builtins.property
+    def samples(self) -> _containers.RepeatedCompositeFieldContainer[Global___SampleInfo]: ...
+    @_builtins.property
+    def pictures(self) -> _containers.RepeatedCompositeFieldContainer[_results_pb2.Image]: ...
     def __init__(
         self,
         *,
@@ -86,14 +117,91 @@ class DawReadResponse(_message.Message):
         markers: _abc.Iterable[_song_pb2.Marker] | None = ...,
         tracks: _abc.Iterable[_song_pb2.Track] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        key: _builtins.str = ...,
+        swing: _builtins.float | None = ...,
+        swing_grid: _builtins.str = ...,
+        tuning_hz: _builtins.float | None = ...,
+        moments: _abc.Iterable[Global___Moment] | None = ...,
+        samples: _abc.Iterable[Global___SampleInfo] | None = ...,
+        pictures: _abc.Iterable[_results_pb2.Image] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_swing", b"_swing", "_tuning_hz", b"_tuning_hz", "swing", b"swing", "tuning_hz", b"tuning_hz"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_swing", b"_swing", "_tuning_hz", b"_tuning_hz", "bars", b"bars", "key", b"key", "markers", b"markers", "meter", b"meter", "moments", b"moments", "pictures", b"pictures", "project", b"project", "samples", b"samples", "seconds", b"seconds", "swing", b"swing", "swing_grid", b"swing_grid", "tempo", b"tempo", "tracks", b"tracks", "tuning_hz", b"tuning_hz", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__swing: _TypeAlias = _typing.Literal["swing"]  # noqa: Y015
+    _WhichOneofArgType__swing: _TypeAlias = _typing.Literal["_swing", b"_swing"]  # noqa: Y015
+    _WhichOneofReturnType__tuning_hz: _TypeAlias = _typing.Literal["tuning_hz"]  # noqa: Y015
+    _WhichOneofArgType__tuning_hz: _TypeAlias = _typing.Literal["_tuning_hz", b"_tuning_hz"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__swing) -> _WhichOneofReturnType__swing | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tuning_hz) -> _WhichOneofReturnType__tuning_hz | None: ...
+
+Global___DawReadResponse: _TypeAlias = DawReadResponse  # noqa: Y015
+
+@_typing.final
+class Moment(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AT_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    PULSES_FIELD_NUMBER: _builtins.int
+    BPM_FIELD_NUMBER: _builtins.int
+    SIG_FIELD_NUMBER: _builtins.int
+    at: _builtins.str
+    seconds: _builtins.float
+    pulses: _builtins.int
+    """960 to the quarter note."""
+    bpm: _builtins.float
+    sig: _builtins.str
+    def __init__(
+        self,
+        *,
+        at: _builtins.str = ...,
+        seconds: _builtins.float = ...,
+        pulses: _builtins.int = ...,
+        bpm: _builtins.float = ...,
+        sig: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bars", b"bars", "markers", b"markers", "meter", b"meter", "project", b"project", "seconds", b"seconds", "tempo", b"tempo", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "bpm", b"bpm", "pulses", b"pulses", "seconds", b"seconds", "sig", b"sig"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DawReadResponse: _TypeAlias = DawReadResponse  # noqa: Y015
+Global___Moment: _TypeAlias = Moment  # noqa: Y015
+
+@_typing.final
+class SampleInfo(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    CHANNELS_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    seconds: _builtins.float
+    rate: _builtins.int
+    channels: _builtins.int
+    missing: _builtins.bool
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        seconds: _builtins.float = ...,
+        rate: _builtins.int = ...,
+        channels: _builtins.int = ...,
+        missing: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "missing", b"missing", "name", b"name", "rate", b"rate", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleInfo: _TypeAlias = SampleInfo  # noqa: Y015
 
 @_typing.final
 class DawHistoryRequest(_message.Message):
@@ -101,9 +209,15 @@ class DawHistoryRequest(_message.Message):
 
     ACTION_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     action: _builtins.str
     steps: _builtins.int
+    name: _builtins.str
+    """A checkpoint."""
+    to: _builtins.str
+    """For diff: a second checkpoint. Default: the song now."""
     project: _builtins.str
     """Default: the one last made or opened."""
     def __init__(
@@ -111,11 +225,13 @@ class DawHistoryRequest(_message.Message):
         *,
         action: _builtins.str = ...,
         steps: _builtins.int | None = ...,
+        name: _builtins.str = ...,
+        to: _builtins.str = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_steps", b"_steps", "steps", b"steps"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_steps", b"_steps", "action", b"action", "project", b"project", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_steps", b"_steps", "action", b"action", "name", b"name", "project", b"project", "steps", b"steps", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__steps: _TypeAlias = _typing.Literal["steps"]  # noqa: Y015
     _WhichOneofArgType__steps: _TypeAlias = _typing.Literal["_steps", b"_steps"]  # noqa: Y015
@@ -131,12 +247,20 @@ class DawHistoryResponse(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     CAN_UNDO_FIELD_NUMBER: _builtins.int
     CAN_REDO_FIELD_NUMBER: _builtins.int
+    CHECKPOINTS_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     can_undo: _builtins.int
     can_redo: _builtins.int
     @_builtins.property
     def steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The calls undone or redone, in that order. For `list`, the last 20 edits, newest first."""
+
+    @_builtins.property
+    def checkpoints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For diff and restore: a line for each difference."""
 
     def __init__(
         self,
@@ -145,10 +269,12 @@ class DawHistoryResponse(_message.Message):
         steps: _abc.Iterable[_builtins.str] | None = ...,
         can_undo: _builtins.int = ...,
         can_redo: _builtins.int = ...,
+        checkpoints: _abc.Iterable[_builtins.str] | None = ...,
+        changes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["can_redo", b"can_redo", "can_undo", b"can_undo", "project", b"project", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["can_redo", b"can_redo", "can_undo", b"can_undo", "changes", b"changes", "checkpoints", b"checkpoints", "project", b"project", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -249,12 +375,15 @@ class CatalogParameter(_message.Message):
     UNIT_FIELD_NUMBER: _builtins.int
     INTEGER_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
+    FIXED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     default: _builtins.str
     min: _builtins.float
     max: _builtins.float
     unit: _builtins.str
     integer: _builtins.bool
+    fixed: _builtins.bool
+    """Whether daw_automate refuses it."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The labels that it takes. With `min` and `max`, those that it takes besides numbers."""
@@ -269,10 +398,11 @@ class CatalogParameter(_message.Message):
         unit: _builtins.str = ...,
         integer: _builtins.bool = ...,
         choices: _abc.Iterable[_builtins.str] | None = ...,
+        fixed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "max", b"max", "min", b"min"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "choices", b"choices", "default", b"default", "integer", b"integer", "max", b"max", "min", b"min", "name", b"name", "unit", b"unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "choices", b"choices", "default", b"default", "fixed", b"fixed", "integer", b"integer", "max", b"max", "min", b"min", "name", b"name", "unit", b"unit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max: _TypeAlias = _typing.Literal["max"]  # noqa: Y015
     _WhichOneofArgType__max: _TypeAlias = _typing.Literal["_max", b"_max"]  # noqa: Y015
@@ -284,3 +414,87 @@ class CatalogParameter(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min) -> _WhichOneofReturnType__min | None: ...
 
 Global___CatalogParameter: _TypeAlias = CatalogParameter  # noqa: Y015
+
+@_typing.final
+class DawBatchRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPS_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    dry_run: _builtins.bool
+    """Reply as usual, and keep nothing."""
+    project: _builtins.str
+    """Default: the one last made or opened."""
+    @_builtins.property
+    def ops(self) -> _containers.RepeatedCompositeFieldContainer[Global___BatchOp]: ...
+    def __init__(
+        self,
+        *,
+        ops: _abc.Iterable[Global___BatchOp] | None = ...,
+        dry_run: _builtins.bool = ...,
+        project: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "ops", b"ops", "project", b"project"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawBatchRequest: _TypeAlias = DawBatchRequest  # noqa: Y015
+
+@_typing.final
+class BatchOp(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOOL_FIELD_NUMBER: _builtins.int
+    ARGS_FIELD_NUMBER: _builtins.int
+    tool: _builtins.str
+    args: _builtins.str
+    def __init__(
+        self,
+        *,
+        tool: _builtins.str = ...,
+        args: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["args", b"args", "tool", b"tool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BatchOp: _TypeAlias = BatchOp  # noqa: Y015
+
+@_typing.final
+class DawBatchResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    RESULTS_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    project: _builtins.str
+    dry_run: _builtins.bool
+    @_builtins.property
+    def results(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each op's own reply."""
+
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a dry run: a line for each thing that would change."""
+
+    def __init__(
+        self,
+        *,
+        project: _builtins.str = ...,
+        results: _abc.Iterable[_builtins.str] | None = ...,
+        dry_run: _builtins.bool = ...,
+        changes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "dry_run", b"dry_run", "project", b"project", "results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DawBatchResponse: _TypeAlias = DawBatchResponse  # noqa: Y015

@@ -26,7 +26,7 @@ from backline.opendaw.v1 import song_pb2 as backline_dot_opendaw_dot_v1_dot_song
 from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n backline/opendaw/v1/tracks.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"\xa1\x02\n\x12\x44\x61wTimelineRequest\x12\x32\n\x05tempo\x18\x01 \x03(\x0b\x32\x1a.backline.opendaw.v1.TempoB\x07\xf2\xd7\x1c\x03\x38\xe8\x07\x12\x32\n\x05meter\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.MeterB\x07\xf2\xd7\x1c\x03\x38\xe8\x07\x12\x35\n\x07markers\x18\x03 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x07\xf2\xd7\x1c\x03\x38\xe8\x07\x12\'\n\x04mode\x18\x04 \x01(\tB\x19\xf2\xd7\x1c\x15*\x03\x61\x64\x64*\x07replaceB\x05\"add\"\x12*\n\x05\x63lear\x18\x05 \x03(\tB\x1b\xf2\xd7\x1c\x17*\x05tempo*\x05meter*\x07markers\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xb2\x01\n\x13\x44\x61wTimelineResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12)\n\x05tempo\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Tempo\x12)\n\x05meter\x18\x03 \x03(\x0b\x32\x1a.backline.opendaw.v1.Meter\x12\x34\n\x07markers\x18\x04 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x06\xf2\xd7\x1c\x02`\x01\"e\n\x10\x44\x61wTracksRequest\x12\x38\n\x05items\x18\x01 \x03(\x0b\x32\x1e.backline.opendaw.v1.TrackItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xda\x01\n\tTrackItem\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12*\n\x04kind\x18\x02 \x01(\tB\x1c\xf2\xd7\x1c\x18*\ninstrument*\x05\x61udio*\x03\x62us\x12\x16\n\x05sound\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x18\n\x07\x63opy_of\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x1c\n\x06rename\x18\x05 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03H\x00\x88\x01\x01\x12\x16\n\x05\x61\x66ter\x18\x06 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x15\n\x05\x63olor\x18\x07 \x01(\tB\x06\xf2\xd7\x1c\x02\x30(B\t\n\x07_rename\"i\n\x11\x44\x61wTracksResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06tracks\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x17\n\x07\x63reated\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"`\n\rDawMixRequest\x12\x36\n\x05items\x18\x01 \x03(\x0b\x32\x1c.backline.opendaw.v1.MixItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x81\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xfb\x01\n\x07MixItem\x12\x18\n\x05track\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12+\n\x02\x64\x62\x18\x02 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x00X\xc0\x19\x00\x00\x00\x00\x00\x00\x18@\"\x02\x64\x42H\x00\x88\x01\x01\x12.\n\x05\x62y_db\x18\x03 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x80Y\xc0\x19\x00\x00\x00\x00\x00\x80Y@\"\x02\x64\x42H\x01\x88\x01\x01\x12(\n\x03pan\x18\x04 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\xf0\xbf\x19\x00\x00\x00\x00\x00\x00\xf0?H\x02\x88\x01\x01\x12\x11\n\x04mute\x18\x05 \x01(\x08H\x03\x88\x01\x01\x12\x11\n\x04solo\x18\x06 \x01(\x08H\x04\x88\x01\x01\x42\x05\n\x03_dbB\x08\n\x06_by_dbB\x06\n\x04_panB\x07\n\x05_muteB\x07\n\x05_solo\"M\n\x0e\x44\x61wMixResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06tracks\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Strip\"J\n\x10\x44\x61wDeleteRequest\x12\x1d\n\x07targets\x18\x01 \x03(\tB\x0c\xf2\xd7\x1c\x08\x08\x01\x30\x90\x03\x38\xe8\x07\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"5\n\x11\x44\x61wDeleteResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x02 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n backline/opendaw/v1/tracks.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"\xdc\x03\n\x12\x44\x61wTimelineRequest\x12\x32\n\x05tempo\x18\x01 \x03(\x0b\x32\x1a.backline.opendaw.v1.TempoB\x07\xf2\xd7\x1c\x03\x38\xe8\x07\x12\x32\n\x05meter\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.MeterB\x07\xf2\xd7\x1c\x03\x38\xe8\x07\x12\x35\n\x07markers\x18\x03 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x07\xf2\xd7\x1c\x03\x38\xe8\x07\x12\'\n\x04mode\x18\x04 \x01(\tB\x19\xf2\xd7\x1c\x15*\x03\x61\x64\x64*\x07replaceB\x05\"add\"\x12*\n\x05\x63lear\x18\x05 \x03(\tB\x1b\xf2\xd7\x1c\x17*\x05tempo*\x05meter*\x07markers\x12\x18\n\x03key\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64H\x00\x88\x01\x01\x12*\n\x05swing\x18\x07 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00I@\x19\x00\x00\x00\x00\x00\x00T@H\x01\x88\x01\x01\x12#\n\nswing_grid\x18\x08 \x01(\tB\x0f\xf2\xd7\x1c\x0b*\x04\x31/16*\x03\x31/8\x12.\n\ttuning_hz\x18\t \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00y@\x19\x00\x00\x00\x00\x00\x00~@H\x02\x88\x01\x01\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x42\x06\n\x04_keyB\x08\n\x06_swingB\x0c\n\n_tuning_hz\"\xa7\x02\n\x13\x44\x61wTimelineResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12)\n\x05tempo\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Tempo\x12)\n\x05meter\x18\x03 \x03(\x0b\x32\x1a.backline.opendaw.v1.Meter\x12\x34\n\x07markers\x18\x04 \x03(\x0b\x32\x1b.backline.opendaw.v1.MarkerB\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x03key\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x12\n\x05swing\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12\x1a\n\nswing_grid\x18\x07 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x16\n\ttuning_hz\x18\x08 \x01(\x01H\x01\x88\x01\x01\x42\x08\n\x06_swingB\x0c\n\n_tuning_hz\"e\n\x10\x44\x61wTracksRequest\x12\x38\n\x05items\x18\x01 \x03(\x0b\x32\x1e.backline.opendaw.v1.TrackItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xc4\x02\n\tTrackItem\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12*\n\x04kind\x18\x02 \x01(\tB\x1c\xf2\xd7\x1c\x18*\ninstrument*\x05\x61udio*\x03\x62us\x12\x16\n\x05sound\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x18\n\x07\x63opy_of\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x1c\n\x06rename\x18\x05 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03H\x00\x88\x01\x01\x12\x16\n\x05\x61\x66ter\x18\x06 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x15\n\x05\x63olor\x18\x07 \x01(\tB\x06\xf2\xd7\x1c\x02\x30(\x12\x13\n\x06\x66rozen\x18\x08 \x01(\x08H\x01\x88\x01\x01\x12\x37\n\x05lanes\x18\t \x03(\x0b\x32 .backline.opendaw.v1.LaneSettingB\x06\xf2\xd7\x1c\x02\x38@\x12\x0f\n\x07\x63ompact\x18\n \x01(\x08\x42\t\n\x07_renameB\t\n\x07_frozen\"\x8f\x01\n\x0bLaneSetting\x12+\n\x04lane\x18\x01 \x01(\rB\x18\xf2\xd7\x1c\x14\x08\x01\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00P@H\x00\x88\x01\x01\x12\x11\n\x04mute\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12\'\n\x02to\x18\x03 \x01(\rB\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00P@H\x02\x88\x01\x01\x42\x07\n\x05_laneB\x07\n\x05_muteB\x05\n\x03_to\"i\n\x11\x44\x61wTracksResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06tracks\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Track\x12\x17\n\x07\x63reated\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"`\n\rDawMixRequest\x12\x36\n\x05items\x18\x01 \x03(\x0b\x32\x1c.backline.opendaw.v1.MixItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x81\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xfb\x01\n\x07MixItem\x12\x18\n\x05track\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12+\n\x02\x64\x62\x18\x02 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x00X\xc0\x19\x00\x00\x00\x00\x00\x00\x18@\"\x02\x64\x42H\x00\x88\x01\x01\x12.\n\x05\x62y_db\x18\x03 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x80Y\xc0\x19\x00\x00\x00\x00\x00\x80Y@\"\x02\x64\x42H\x01\x88\x01\x01\x12(\n\x03pan\x18\x04 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\xf0\xbf\x19\x00\x00\x00\x00\x00\x00\xf0?H\x02\x88\x01\x01\x12\x11\n\x04mute\x18\x05 \x01(\x08H\x03\x88\x01\x01\x12\x11\n\x04solo\x18\x06 \x01(\x08H\x04\x88\x01\x01\x42\x05\n\x03_dbB\x08\n\x06_by_dbB\x06\n\x04_panB\x07\n\x05_muteB\x07\n\x05_solo\"g\n\x0e\x44\x61wMixResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06tracks\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Strip\x12\x18\n\x08warnings\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"J\n\x10\x44\x61wDeleteRequest\x12\x1d\n\x07targets\x18\x01 \x03(\tB\x0c\xf2\xd7\x1c\x08\x08\x01\x30\x90\x03\x38\xe8\x07\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"5\n\x11\x44\x61wDeleteResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x02 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,10 +43,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DAWTIMELINEREQUEST'].fields_by_name['mode']._serialized_options = b'\362\327\034\025*\003add*\007replaceB\005\"add\"'
   _globals['_DAWTIMELINEREQUEST'].fields_by_name['clear']._loaded_options = None
   _globals['_DAWTIMELINEREQUEST'].fields_by_name['clear']._serialized_options = b'\362\327\034\027*\005tempo*\005meter*\007markers'
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['key']._loaded_options = None
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['key']._serialized_options = b'\362\327\034\0020d'
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['swing']._loaded_options = None
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['swing']._serialized_options = b'\362\327\034\022\021\000\000\000\000\000\000I@\031\000\000\000\000\000\000T@'
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['swing_grid']._loaded_options = None
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['swing_grid']._serialized_options = b'\362\327\034\013*\0041/16*\0031/8'
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['tuning_hz']._loaded_options = None
+  _globals['_DAWTIMELINEREQUEST'].fields_by_name['tuning_hz']._serialized_options = b'\362\327\034\022\021\000\000\000\000\000\000y@\031\000\000\000\000\000\000~@'
   _globals['_DAWTIMELINEREQUEST'].fields_by_name['project']._loaded_options = None
   _globals['_DAWTIMELINEREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
   _globals['_DAWTIMELINERESPONSE'].fields_by_name['markers']._loaded_options = None
   _globals['_DAWTIMELINERESPONSE'].fields_by_name['markers']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWTIMELINERESPONSE'].fields_by_name['key']._loaded_options = None
+  _globals['_DAWTIMELINERESPONSE'].fields_by_name['key']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_DAWTIMELINERESPONSE'].fields_by_name['swing_grid']._loaded_options = None
+  _globals['_DAWTIMELINERESPONSE'].fields_by_name['swing_grid']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWTRACKSREQUEST'].fields_by_name['items']._loaded_options = None
   _globals['_DAWTRACKSREQUEST'].fields_by_name['items']._serialized_options = b'\362\327\034\005\010\0018\200\002'
   _globals['_DAWTRACKSREQUEST'].fields_by_name['project']._loaded_options = None
@@ -65,6 +77,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TRACKITEM'].fields_by_name['after']._serialized_options = b'\362\327\034\0030\220\003'
   _globals['_TRACKITEM'].fields_by_name['color']._loaded_options = None
   _globals['_TRACKITEM'].fields_by_name['color']._serialized_options = b'\362\327\034\0020('
+  _globals['_TRACKITEM'].fields_by_name['lanes']._loaded_options = None
+  _globals['_TRACKITEM'].fields_by_name['lanes']._serialized_options = b'\362\327\034\0028@'
+  _globals['_LANESETTING'].fields_by_name['lane']._loaded_options = None
+  _globals['_LANESETTING'].fields_by_name['lane']._serialized_options = b'\362\327\034\024\010\001\021\000\000\000\000\000\000\360?\031\000\000\000\000\000\000P@'
+  _globals['_LANESETTING'].fields_by_name['to']._loaded_options = None
+  _globals['_LANESETTING'].fields_by_name['to']._serialized_options = b'\362\327\034\022\021\000\000\000\000\000\000\360?\031\000\000\000\000\000\000P@'
   _globals['_DAWTRACKSRESPONSE'].fields_by_name['created']._loaded_options = None
   _globals['_DAWTRACKSRESPONSE'].fields_by_name['created']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWMIXREQUEST'].fields_by_name['items']._loaded_options = None
@@ -79,28 +97,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MIXITEM'].fields_by_name['by_db']._serialized_options = b'\362\327\034\026\021\000\000\000\000\000\200Y\300\031\000\000\000\000\000\200Y@\"\002dB'
   _globals['_MIXITEM'].fields_by_name['pan']._loaded_options = None
   _globals['_MIXITEM'].fields_by_name['pan']._serialized_options = b'\362\327\034\022\021\000\000\000\000\000\000\360\277\031\000\000\000\000\000\000\360?'
+  _globals['_DAWMIXRESPONSE'].fields_by_name['warnings']._loaded_options = None
+  _globals['_DAWMIXRESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWDELETEREQUEST'].fields_by_name['targets']._loaded_options = None
   _globals['_DAWDELETEREQUEST'].fields_by_name['targets']._serialized_options = b'\362\327\034\010\010\0010\220\0038\350\007'
   _globals['_DAWDELETEREQUEST'].fields_by_name['project']._loaded_options = None
   _globals['_DAWDELETEREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
   _globals['_DAWTIMELINEREQUEST']._serialized_start=122
-  _globals['_DAWTIMELINEREQUEST']._serialized_end=411
-  _globals['_DAWTIMELINERESPONSE']._serialized_start=414
-  _globals['_DAWTIMELINERESPONSE']._serialized_end=592
-  _globals['_DAWTRACKSREQUEST']._serialized_start=594
-  _globals['_DAWTRACKSREQUEST']._serialized_end=695
-  _globals['_TRACKITEM']._serialized_start=698
-  _globals['_TRACKITEM']._serialized_end=916
-  _globals['_DAWTRACKSRESPONSE']._serialized_start=918
-  _globals['_DAWTRACKSRESPONSE']._serialized_end=1023
-  _globals['_DAWMIXREQUEST']._serialized_start=1025
-  _globals['_DAWMIXREQUEST']._serialized_end=1121
-  _globals['_MIXITEM']._serialized_start=1124
-  _globals['_MIXITEM']._serialized_end=1375
-  _globals['_DAWMIXRESPONSE']._serialized_start=1377
-  _globals['_DAWMIXRESPONSE']._serialized_end=1454
-  _globals['_DAWDELETEREQUEST']._serialized_start=1456
-  _globals['_DAWDELETEREQUEST']._serialized_end=1530
-  _globals['_DAWDELETERESPONSE']._serialized_start=1532
-  _globals['_DAWDELETERESPONSE']._serialized_end=1585
+  _globals['_DAWTIMELINEREQUEST']._serialized_end=598
+  _globals['_DAWTIMELINERESPONSE']._serialized_start=601
+  _globals['_DAWTIMELINERESPONSE']._serialized_end=896
+  _globals['_DAWTRACKSREQUEST']._serialized_start=898
+  _globals['_DAWTRACKSREQUEST']._serialized_end=999
+  _globals['_TRACKITEM']._serialized_start=1002
+  _globals['_TRACKITEM']._serialized_end=1326
+  _globals['_LANESETTING']._serialized_start=1329
+  _globals['_LANESETTING']._serialized_end=1472
+  _globals['_DAWTRACKSRESPONSE']._serialized_start=1474
+  _globals['_DAWTRACKSRESPONSE']._serialized_end=1579
+  _globals['_DAWMIXREQUEST']._serialized_start=1581
+  _globals['_DAWMIXREQUEST']._serialized_end=1677
+  _globals['_MIXITEM']._serialized_start=1680
+  _globals['_MIXITEM']._serialized_end=1931
+  _globals['_DAWMIXRESPONSE']._serialized_start=1933
+  _globals['_DAWMIXRESPONSE']._serialized_end=2036
+  _globals['_DAWDELETEREQUEST']._serialized_start=2038
+  _globals['_DAWDELETEREQUEST']._serialized_end=2112
+  _globals['_DAWDELETERESPONSE']._serialized_start=2114
+  _globals['_DAWDELETERESPONSE']._serialized_end=2167
 # @@protoc_insertion_point(module_scope)

@@ -28,9 +28,20 @@ class DawTimelineRequest(_message.Message):
     MARKERS_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
     CLEAR_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    SWING_FIELD_NUMBER: _builtins.int
+    SWING_GRID_FIELD_NUMBER: _builtins.int
+    TUNING_HZ_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     mode: _builtins.str
     """replace first clears each list that has entries."""
+    key: _builtins.str
+    """Such as F# minor. Empty for none."""
+    swing: _builtins.float
+    """For all notes: 50 is straight, 66.7 triplets."""
+    swing_grid: _builtins.str
+    tuning_hz: _builtins.float
+    """The pitch of A4."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -51,13 +62,28 @@ class DawTimelineRequest(_message.Message):
         markers: _abc.Iterable[_song_pb2.Marker] | None = ...,
         mode: _builtins.str = ...,
         clear: _abc.Iterable[_builtins.str] | None = ...,
+        key: _builtins.str | None = ...,
+        swing: _builtins.float | None = ...,
+        swing_grid: _builtins.str = ...,
+        tuning_hz: _builtins.float | None = ...,
         project: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_swing", b"_swing", "_tuning_hz", b"_tuning_hz", "key", b"key", "swing", b"swing", "tuning_hz", b"tuning_hz"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clear", b"clear", "markers", b"markers", "meter", b"meter", "mode", b"mode", "project", b"project", "tempo", b"tempo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "_swing", b"_swing", "_tuning_hz", b"_tuning_hz", "clear", b"clear", "key", b"key", "markers", b"markers", "meter", b"meter", "mode", b"mode", "project", b"project", "swing", b"swing", "swing_grid", b"swing_grid", "tempo", b"tempo", "tuning_hz", b"tuning_hz"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    _WhichOneofReturnType__swing: _TypeAlias = _typing.Literal["swing"]  # noqa: Y015
+    _WhichOneofArgType__swing: _TypeAlias = _typing.Literal["_swing", b"_swing"]  # noqa: Y015
+    _WhichOneofReturnType__tuning_hz: _TypeAlias = _typing.Literal["tuning_hz"]  # noqa: Y015
+    _WhichOneofArgType__tuning_hz: _TypeAlias = _typing.Literal["_tuning_hz", b"_tuning_hz"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__swing) -> _WhichOneofReturnType__swing | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tuning_hz) -> _WhichOneofReturnType__tuning_hz | None: ...
 
 Global___DawTimelineRequest: _TypeAlias = DawTimelineRequest  # noqa: Y015
 
@@ -69,7 +95,16 @@ class DawTimelineResponse(_message.Message):
     TEMPO_FIELD_NUMBER: _builtins.int
     METER_FIELD_NUMBER: _builtins.int
     MARKERS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    SWING_FIELD_NUMBER: _builtins.int
+    SWING_GRID_FIELD_NUMBER: _builtins.int
+    TUNING_HZ_FIELD_NUMBER: _builtins.int
     project: _builtins.str
+    key: _builtins.str
+    swing: _builtins.float
+    """Each of these is left out at its usual value: 50, and 440."""
+    swing_grid: _builtins.str
+    tuning_hz: _builtins.float
     @_builtins.property
     def tempo(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Tempo]: ...
     @_builtins.property
@@ -83,12 +118,23 @@ class DawTimelineResponse(_message.Message):
         tempo: _abc.Iterable[_song_pb2.Tempo] | None = ...,
         meter: _abc.Iterable[_song_pb2.Meter] | None = ...,
         markers: _abc.Iterable[_song_pb2.Marker] | None = ...,
+        key: _builtins.str = ...,
+        swing: _builtins.float | None = ...,
+        swing_grid: _builtins.str = ...,
+        tuning_hz: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_swing", b"_swing", "_tuning_hz", b"_tuning_hz", "swing", b"swing", "tuning_hz", b"tuning_hz"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["markers", b"markers", "meter", b"meter", "project", b"project", "tempo", b"tempo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_swing", b"_swing", "_tuning_hz", b"_tuning_hz", "key", b"key", "markers", b"markers", "meter", b"meter", "project", b"project", "swing", b"swing", "swing_grid", b"swing_grid", "tempo", b"tempo", "tuning_hz", b"tuning_hz"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__swing: _TypeAlias = _typing.Literal["swing"]  # noqa: Y015
+    _WhichOneofArgType__swing: _TypeAlias = _typing.Literal["_swing", b"_swing"]  # noqa: Y015
+    _WhichOneofReturnType__tuning_hz: _TypeAlias = _typing.Literal["tuning_hz"]  # noqa: Y015
+    _WhichOneofArgType__tuning_hz: _TypeAlias = _typing.Literal["_tuning_hz", b"_tuning_hz"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__swing) -> _WhichOneofReturnType__swing | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tuning_hz) -> _WhichOneofReturnType__tuning_hz | None: ...
 
 Global___DawTimelineResponse: _TypeAlias = DawTimelineResponse  # noqa: Y015
 
@@ -127,6 +173,9 @@ class TrackItem(_message.Message):
     RENAME_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
     COLOR_FIELD_NUMBER: _builtins.int
+    FROZEN_FIELD_NUMBER: _builtins.int
+    LANES_FIELD_NUMBER: _builtins.int
+    COMPACT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: _builtins.str
     sound: _builtins.str
@@ -138,6 +187,12 @@ class TrackItem(_message.Message):
     """The track to place it after."""
     color: _builtins.str
     """A name such as red, or #rrggbb."""
+    frozen: _builtins.bool
+    """Renders it once, and locks its notes and devices."""
+    compact: _builtins.bool
+    """Packs its regions into the fewest lanes."""
+    @_builtins.property
+    def lanes(self) -> _containers.RepeatedCompositeFieldContainer[Global___LaneSetting]: ...
     def __init__(
         self,
         *,
@@ -148,16 +203,62 @@ class TrackItem(_message.Message):
         rename: _builtins.str | None = ...,
         after: _builtins.str = ...,
         color: _builtins.str = ...,
+        frozen: _builtins.bool | None = ...,
+        lanes: _abc.Iterable[Global___LaneSetting] | None = ...,
+        compact: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_rename", b"_rename", "rename", b"rename"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_frozen", b"_frozen", "_rename", b"_rename", "frozen", b"frozen", "rename", b"rename"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rename", b"_rename", "after", b"after", "color", b"color", "copy_of", b"copy_of", "kind", b"kind", "name", b"name", "rename", b"rename", "sound", b"sound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_frozen", b"_frozen", "_rename", b"_rename", "after", b"after", "color", b"color", "compact", b"compact", "copy_of", b"copy_of", "frozen", b"frozen", "kind", b"kind", "lanes", b"lanes", "name", b"name", "rename", b"rename", "sound", b"sound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__frozen: _TypeAlias = _typing.Literal["frozen"]  # noqa: Y015
+    _WhichOneofArgType__frozen: _TypeAlias = _typing.Literal["_frozen", b"_frozen"]  # noqa: Y015
     _WhichOneofReturnType__rename: _TypeAlias = _typing.Literal["rename"]  # noqa: Y015
     _WhichOneofArgType__rename: _TypeAlias = _typing.Literal["_rename", b"_rename"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__frozen) -> _WhichOneofReturnType__frozen | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rename) -> _WhichOneofReturnType__rename | None: ...
 
 Global___TrackItem: _TypeAlias = TrackItem  # noqa: Y015
+
+@_typing.final
+class LaneSetting(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LANE_FIELD_NUMBER: _builtins.int
+    MUTE_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    lane: _builtins.int
+    """One past the last makes a lane."""
+    mute: _builtins.bool
+    to: _builtins.int
+    """Its new number."""
+    def __init__(
+        self,
+        *,
+        lane: _builtins.int | None = ...,
+        mute: _builtins.bool | None = ...,
+        to: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lane", b"_lane", "_mute", b"_mute", "_to", b"_to", "lane", b"lane", "mute", b"mute", "to", b"to"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lane", b"_lane", "_mute", b"_mute", "_to", b"_to", "lane", b"lane", "mute", b"mute", "to", b"to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__lane: _TypeAlias = _typing.Literal["lane"]  # noqa: Y015
+    _WhichOneofArgType__lane: _TypeAlias = _typing.Literal["_lane", b"_lane"]  # noqa: Y015
+    _WhichOneofReturnType__mute: _TypeAlias = _typing.Literal["mute"]  # noqa: Y015
+    _WhichOneofArgType__mute: _TypeAlias = _typing.Literal["_mute", b"_mute"]  # noqa: Y015
+    _WhichOneofReturnType__to: _TypeAlias = _typing.Literal["to"]  # noqa: Y015
+    _WhichOneofArgType__to: _TypeAlias = _typing.Literal["_to", b"_to"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lane) -> _WhichOneofReturnType__lane | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__mute) -> _WhichOneofReturnType__mute | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to) -> _WhichOneofReturnType__to | None: ...
+
+Global___LaneSetting: _TypeAlias = LaneSetting  # noqa: Y015
 
 @_typing.final
 class DawTracksResponse(_message.Message):
@@ -273,18 +374,22 @@ class DawMixResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     TRACKS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Strip]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         tracks: _abc.Iterable[_song_pb2.Strip] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,23 +1,37 @@
-"""Audio regions, which play a sample at its own speed."""
+"""Places audio files, and sets how a region or clip plays its file."""
 
 import asyncio
-from dataclasses import asdict, dataclass
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 
 from backline_opendaw.devices.catalog import TAPE
 from backline_opendaw.devices.parameters import Value
-from backline_opendaw.editing.tracks import add_lane, add_track, require_kind
-from backline_opendaw.engine.samples import Sample
-from backline_opendaw.notation import format_range, parse_length, parse_position
-from backline_opendaw.project.addresses import find_region, unknown
-from backline_opendaw.project.edit import Edit, set_values, step
+from backline_opendaw.editing import stretching
+from backline_opendaw.editing.placement import (
+    check_region_limit,
+    latest,
+    past_the_file,
+    refuse_overlaps,
+    trimmed,
+    update,
+)
+from backline_opendaw.editing.stretching import OFF, Warp
+from backline_opendaw.editing.tracks import add_track, open_lane, require_kind
+from backline_opendaw.notation import QUARTER, Span, parse_length, parse_position
+from backline_opendaw.project.addresses import find_clip, find_region, names_in, unknown
+from backline_opendaw.project.edit import Edit, step
 from backline_opendaw.project.names import Namespace, find_named
-from backline_opendaw.project.song import INSTRUMENT, MASTER, Region, Song, Track, TrackKind
+from backline_opendaw.project.song import MASTER, Clip, Region, Song, Track, TrackKind
 from backline_opendaw.project.working_copy import PageStep
 from backline_service.errors import Conflict, InvalidArgument, quoted
 
-# A region starts on a whole pulse, so its length in pulses can be out by this much.
-SLACK_S = 0.003
+
+@dataclass(frozen=True)
+class FadeChange:
+    fade_in: str = ""
+    fade_out: str = ""
+    in_curve: float | None = None
+    out_curve: float | None = None
 
 
 @dataclass(frozen=True)
@@ -29,112 +43,184 @@ class AudioChange:
     offset: float | None = None
     length: str = ""
     gain_db: float | None = None
+    fades: FadeChange | None = None
+    stretch: str = ""
+    source_bpm: float | None = None
+    fit: str = ""
+    semitones: float | None = None
+    # Pairs of a position in the song and seconds into the file.
+    warp: Sequence[tuple[str, float]] = ()
+
+    @property
+    def retimes(self) -> bool:
+        return bool(self.source_bpm or self.fit or self.warp)
 
 
 async def change_audio(edit: Edit, change: AudioChange) -> tuple[Track, str]:
     """Gives the track and the id of the region."""
+    _check_arguments(change)
+    before = edit.song
+    track, region_id = await (_place(edit, change) if change.file else _move(edit, change))
+    # In this order, because each works on the length that the last one left.
+    for stage in (_offset, _stretch, _trim, _fade):
+        steps = await stage(edit, latest(edit.song, track, region_id), change)
+        track = await edit.change(track, steps)
+    refuse_overlaps(before, edit.song)
+    return track, region_id
+
+
+def _check_arguments(change: AudioChange) -> None:
     if bool(change.file) == bool(change.region):
         raise InvalidArgument("Give each item either a file to place or a region to change.")
-    return await (_place(edit, change) if change.file else _alter(edit, change))
-
-
-def overlaps(song: Song) -> dict[tuple[str, str], str]:
-    """A description of each pair of regions that share time on one lane, by their ids."""
-    return {
-        (first.id, second.id): " and ".join(
-            f"{quoted(track.address(each))} ({format_range(song.span_of(each), song.meter)})"
-            for each in (first, second)
-        )
-        for track in song.tracks
-        if track.kind is TrackKind.AUDIO
-        for lane in track.lanes
-        for first, second in pairwise(lane.regions)
-        if song.span_of(first).end > second.start
-    }
-
-
-def refuse_overlaps(before: Song, after: Song) -> None:
-    known = overlaps(before)
-    for pair, description in overlaps(after).items():
-        if pair not in known:
-            raise Conflict(
-                f"{description} would overlap. Move or shorten one, or put it on another track."
-            )
+    if sum(map(bool, (change.source_bpm, change.fit, change.warp))) > 1:
+        raise InvalidArgument("Give one of source_bpm, fit and warp: each sets the timing.")
+    if change.warp and (change.at or change.offset is not None):
+        raise InvalidArgument("With warp, the first marker gives `at` and `offset`.")
+    if change.fit and change.length:
+        raise InvalidArgument("Give fit to stretch the audio, or length to cut it, but not both.")
+    if change.stretch == OFF and (change.retimes or change.semitones):
+        raise InvalidArgument("With stretch off, audio keeps its own speed and pitch.")
 
 
 async def _place(edit: Edit, change: AudioChange) -> tuple[Track, str]:
-    path = edit.workspace.readable(change.file)
-    sample = await asyncio.to_thread(edit.samples.add_file, path)
+    check_region_limit(edit.song, 1)
+    sample = await asyncio.to_thread(edit.samples.add_file, edit.workspace.readable(change.file))
     name = change.track or Namespace([MASTER]).claim(sample.name, "Audio")
     track, lane, steps = await _destination(edit, name)
-    values = _placement(edit.song, change, sample, None)
-    values["label"] = _free_name(track, sample.name)
+    values = {"position": 0, "label": names_in(track).claim(sample.name, "Audio")}
+    values |= _placement(edit.song, change)
+    known = {region.id for region in track.regions}
     steps.append(step("addAudio", lane=lane, sample=asdict(sample), values=values))
-    before, known = edit.song, {region.id for region in track.regions}
     track = await edit.change(track, steps)
-    refuse_overlaps(before, edit.song)
     return track, next(region.id for region in track.regions if region.id not in known)
 
 
-async def _alter(edit: Edit, change: AudioChange) -> tuple[Track, str]:
-    found = find_region(edit.song, change.region)
+async def _move(edit: Edit, change: AudioChange) -> tuple[Track, str]:
+    found = find_region(edit.song, change.region) or find_clip(edit.song, change.region)
     if found is None:
         raise unknown(edit.song, change.region, "region", Region)
     source, region = found
     if region.audio is None:
         raise Conflict(f"{quoted(change.region)} holds notes, not audio.")
-    if (region.audio.stretched or region.loop) and (change.length or change.offset is not None):
-        raise Conflict(f"{quoted(change.region)} is stretched or looped, and cannot be trimmed.")
-    values = _placement(edit.song, change, region.audio.sample, region)
-    track, steps = source, list[PageStep]()
+    if isinstance(region, Clip) and (change.at or change.track or change.fades):
+        raise Conflict(f"{quoted(change.region)} is a clip, which has no position and no fades.")
+    values = _placement(edit.song, change)
+    track, steps = source, [update(region, values)] if values else []
     if change.track and not find_named(change.track, [source]):
         track, lane, steps = await _destination(edit, change.track)
-        values["label"] = _free_name(track, region.name)
+        values["label"] = names_in(track).claim(region.name)
         steps.append(step("moveRegion", region=region.id, lane=lane, values=values))
-    else:
-        steps.append(set_values(region.id, values))
-    before = edit.song
     await edit.apply(steps, source, track)
-    refuse_overlaps(before, edit.song)
-    return edit.song.latest(track), region.id
+    return track, region.id
 
 
 async def _destination(edit: Edit, name: str) -> tuple[Track, str, list[PageStep]]:
     track = find_named(name, edit.song.tracks) or await add_track(edit, name, TAPE)
     require_kind(track, TrackKind.AUDIO, "audio")
-    if lane := next((lane for lane in track.lanes if lane.enabled), None):
-        return track, lane.id, []
-    new_lane, adding = add_lane(track)
-    return track, new_lane, [adding]
+    return track, *open_lane(track)
 
 
-def _free_name(track: Track, label: str) -> str:
-    return Namespace([INSTRUMENT, *(each.name for each in track.members)]).claim(label, "Audio")
+def _placement(song: Song, change: AudioChange) -> dict[str, Value]:
+    values: dict[str, Value] = {} if change.gain_db is None else {"gain": change.gain_db}
+    if at := change.warp[0][0] if change.warp else change.at:
+        values["position"] = parse_position(at, song.meter, song.tempo)
+    return values
 
 
-def _placement(
-    song: Song, change: AudioChange, sample: Sample, region: Region | None
-) -> dict[str, Value]:
-    start = region.start if region else 0
-    if change.at:
-        start = parse_position(change.at, song.meter, song.tempo)
-    values: dict[str, Value] = {"position": start}
-    if change.gain_db is not None:
-        values["gain"] = change.gain_db
-    if region and change.offset is None and not change.length:
-        return values
-    present = region.audio.offset_s if region and region.audio else 0.0
-    offset = present if change.offset is None else change.offset
-    left = sample.seconds - offset
-    seconds = min(left, region.duration) if region else left
-    if change.length:
-        end = start + parse_length(change.length, song.meter, song.tempo, start)
-        seconds = song.tempo.seconds_at(end) - song.tempo.seconds_at(start)
-    if left <= 0 or seconds > left + SLACK_S:
+async def _offset(edit: Edit, region: Region, change: AudioChange) -> list[PageStep]:
+    assert region.audio
+    sample, stretch = region.audio.sample, region.audio.stretch
+    if change.offset is None:
+        return []
+    _refuse_loop(region)
+    if change.offset >= sample.seconds:
+        raise past_the_file(sample.name, sample.seconds)
+    warp = stretching.warp_of(edit.song, region)
+    if stretch is None:
+        end = min(change.offset + warp[-1][1] - warp[0][1], sample.seconds)
+        return [stretching.set_warp(region, OFF, 0, [(0, change.offset), (warp[-1][0], end)])]
+    shifted = [(at, seconds - warp[0][1] + change.offset) for at, seconds in warp]
+    return [stretching.set_warp(region, stretch.mode, stretch.semitones, shifted)]
+
+
+async def _stretch(edit: Edit, region: Region, change: AudioChange) -> list[PageStep]:
+    assert region.audio
+    present = region.audio.stretch
+    if not (change.retimes or change.stretch or change.semitones is not None):
+        return []
+    mode = change.stretch or (present.mode if present else "smooth")
+    if mode == "repitch" and change.semitones:
         raise InvalidArgument(
-            f"{quoted(sample.name)} lasts {sample.seconds:.3f} s. "
-            "The offset and length go past that."
+            "With repitch, pitch follows speed. Use smooth or beats to transpose."
         )
-    seconds = min(seconds, left)
-    trim = {"waveformOffset": offset, "duration": seconds, "loopDuration": seconds, "loopOffset": 0}
-    return values | trim
+    semitones = change.semitones
+    if semitones is None:
+        semitones = present.semitones if present else 0
+    if mode == OFF and not present:
+        return []
+    if present and mode != OFF and not change.retimes:
+        steps = [stretching.set_mode(region, replace(present, mode=mode, semitones=semitones))]
+    else:
+        _refuse_loop(region)
+        steps = [stretching.set_warp(region, mode, semitones, _warp(edit.song, region, change))]
+    if mode == "beats":
+        steps.append(await stretching.mark_transients(edit, region.audio.sample))
+    return steps
+
+
+def _warp(song: Song, region: Region, change: AudioChange) -> Warp:
+    assert region.audio
+    warp = stretching.warp_of(song, region)
+    if change.warp:
+        pulses = [parse_position(at, song.meter, song.tempo) for at, _ in change.warp]
+        warp = [(at - pulses[0], each[1]) for at, each in zip(pulses, change.warp, strict=True)]
+        stretching.check_warp(warp, region.audio.sample)
+    elif change.fit:
+        warp = stretching.scaled(
+            warp, parse_length(change.fit, song.meter, song.tempo, region.start)
+        )
+    elif change.source_bpm:
+        beats = (warp[-1][1] - warp[0][1]) * change.source_bpm / 60
+        warp = stretching.scaled([warp[0], warp[-1]], beats * QUARTER)
+    return warp
+
+
+async def _trim(edit: Edit, region: Region, change: AudioChange) -> list[PageStep]:
+    if not change.length:
+        return []
+    song = edit.song
+    end = region.start + parse_length(change.length, song.meter, song.tempo, region.start)
+    return [update(region, trimmed(song, region, Span(region.start, end)))]
+
+
+async def _fade(edit: Edit, region: Region, change: AudioChange) -> list[PageStep]:
+    assert region.audio
+    if (wanted := change.fades) is None:
+        return []
+    song, present = edit.song, region.audio.fades
+    span = song.span_of(region)
+    fade_in = _fade_length(song, wanted.fade_in, span.start, present.fade_in)
+    fade_out = _fade_length(song, wanted.fade_out, span.end - 1, present.fade_out)
+    if fade_in + fade_out > span.length + 1:
+        raise InvalidArgument(f"The fades are longer than {quoted(region.name)}. Shorten them.")
+    values = {
+        "fading.in": fade_in,
+        "fading.out": fade_out,
+        # A fade that is new is a line, whatever slope the engine starts it with.
+        "fading.inSlope": wanted.in_curve or (present.in_curve if present.fade_in else 0.5),
+        "fading.outSlope": wanted.out_curve or (present.out_curve if present.fade_out else 0.5),
+    }
+    return [update(region, values)]
+
+
+def _fade_length(song: Song, text: str, at: int, present: float) -> float:
+    if text.strip() in ("0", "0s"):
+        return 0
+    return parse_length(text, song.meter, song.tempo, at) if text else present
+
+
+def _refuse_loop(region: Region) -> None:
+    if region.loop:
+        raise Conflict(
+            f"{quoted(region.name)} is looped. Shorten it to one pass before changing this."
+        )

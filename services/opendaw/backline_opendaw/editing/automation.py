@@ -1,6 +1,6 @@
 """Automation lanes. Callers use real units, and the engine a share of the control's travel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -72,6 +72,16 @@ def lane_of(control: Control) -> Automation | None:
     return next((x for x in control.track.automation if (x.device, x.path) == wanted), None)
 
 
+def overridden(controls: Iterable[Control]) -> list[str]:
+    """Warnings for settings that will not be heard."""
+    lanes = {each.address: lane_of(each) for each in controls}
+    return [
+        f"{quoted(address)} is automated, so this setting is not heard. Use daw_automate."
+        for address, lane in lanes.items()
+        if lane and lane.enabled and lane.points
+    ]
+
+
 def control_of(edit: Edit, track: Track, lane: Automation) -> Control | None:
     """None for something that only the app can automate."""
     for device in (each for each in track.controls if each.id == lane.device):
@@ -135,7 +145,7 @@ async def read_curve(edit: Edit, holder: Automation | Clip | None) -> list[Point
     stretches = [each for each in stretches if each["points"] and each["loopDuration"] > 0]
     if len(stretches) == 1 and _is_whole(stretches[0]):
         return [Point(*point) for point in stretches[0]["points"]]
-    _check_count(sum(len(x["points"]) * (x["duration"] // x["loopDuration"]) for x in stretches))
+    check_count(sum(len(x["points"]) * (x["duration"] // x["loopDuration"]) for x in stretches))
     return curves.joined(part for stretch in stretches for part in _passes(stretch))
 
 
@@ -146,7 +156,7 @@ async def resting_curve(edit: Edit, control: Control) -> list[Point]:
 
 
 def write_curve(holder: str, curve: Curve) -> PageStep:
-    _check_count(len(curve))
+    check_count(len(curve))
     return step("writeCurve", holder=holder, points=curve)
 
 
@@ -224,7 +234,7 @@ def _merged(present: Curve, given: Curve) -> list[Point]:
 async def _shaped(edit: Edit, control: Control, shape: Shape, span: Span) -> list[Point]:
     period = parse_length(shape.period, edit.song.meter, edit.song.tempo, span.start)
     outline = _SHAPES[shape.kind]
-    _check_count(span.length // period * (len(outline) - 1))
+    check_count(span.length // period * (len(outline) - 1))
     ends = [_stored(control, shape.low), _stored(control, shape.high)]
     low, high = await _converted(edit, control, ends, to_travel=True)
     points = (
@@ -277,6 +287,6 @@ def _passes(stretch: Mapping[str, Any]) -> list[Curve]:
     ]
 
 
-def _check_count(count: int) -> None:
+def check_count(count: int) -> None:
     if count > MAX_POINTS:
         raise LimitExceeded(f"An automation lane holds at most {MAX_POINTS:,} points.")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from backline_opendaw.devices.catalog import MODULAR
-from backline_opendaw.editing.audio import overlaps
 from backline_opendaw.editing.parts import padless_warnings
+from backline_opendaw.editing.placement import overlaps
 from backline_opendaw.engine.soundfonts import SoundfontStore
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Device, Track

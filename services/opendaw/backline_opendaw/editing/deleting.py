@@ -40,8 +40,8 @@ def _bridged(song: Song, going: set[str]) -> list[PageStep]:
     """What played into a deleted bus plays into whatever that bus did."""
     steps = []
     for track in song.tracks:
-        bus, passed = track.output, set()
-        while bus in going - passed:
+        bus, passed = track.output, set[str]()
+        while bus and bus in going - passed:
             passed.add(bus)
             bus = song.by_id(bus).output
         if passed:

@@ -10,8 +10,8 @@ from backline_opendaw.editing.sounds import add_pad, named_sound, pad_sample
 from backline_opendaw.editing.tracks import add_track
 from backline_opendaw.engine.samples import Sample
 from backline_opendaw.notation import parse_pitch
-from backline_opendaw.project.addresses import find_pad
-from backline_opendaw.project.edit import Edit, set_values, step
+from backline_opendaw.project.addresses import find_pad, splits
+from backline_opendaw.project.edit import Edit, remove, set_values, step
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Pad, Track
 from backline_opendaw.sounds.kits import KITS, Kit
@@ -27,6 +27,7 @@ class PadChange:
     gain_db: float | None = None
     tune: float | None = None
     choke: bool | None = None
+    copy_of: str = ""
 
 
 async def change_kit(
@@ -58,6 +59,8 @@ def _note(track: Track, change: PadChange) -> int:
 
 
 async def _change_pad(edit: Edit, track: Track, note: int, change: PadChange) -> Track:
+    if change.copy_of:
+        track = await _copy_pad(edit, track, note, change.copy_of)
     pad = next((pad for pad in track.pads if pad.note == note), None)
     cents = None if change.tune is None else 100 * change.tune
     given = {"volume": change.gain_db, "pitch": cents, "exclude": change.choke}
@@ -69,6 +72,18 @@ async def _change_pad(edit: Edit, track: Track, note: int, change: PadChange) ->
         return await edit.change(track, [add_pad(track, note, sample, values)])
     steps = [step("setSample", box=pad.id, sample=asdict(sample))] if sample else []
     return await edit.change(track, [*steps, set_values(pad.id, values)])
+
+
+async def _copy_pad(edit: Edit, track: Track, note: int, address: str) -> Track:
+    """From this kit by name, or from any as `Track/Pad`."""
+    places = [(track, address), *splits(edit.song, address)]
+    source = next(filter(None, (find_pad(kit, name) for kit, name in places)), None)
+    if source is None:
+        raise NotFound.among("pad", address, (pad.name for pad in track.pads))
+    copying = step("copyPad", pad=source.id, kit=track.input_id, note=note)
+    return await edit.change(
+        track, [copying, *(remove(track, x) for x in track.pads if x.note == note)]
+    )
 
 
 def _sample(edit: Edit, note: int, change: PadChange) -> Sample | None:

@@ -8,7 +8,7 @@ from backline_opendaw.editing.tracks import add_lane
 from backline_opendaw.notation import Note, Pattern, Span, format_range
 from backline_opendaw.project.edit import Edit, remove, set_values, step
 from backline_opendaw.project.names import Namespace, checked_name, find_named
-from backline_opendaw.project.song import INSTRUMENT, Lane, Region, Song, Track
+from backline_opendaw.project.song import INSTRUMENT, Clip, Lane, Region, Song, Track
 from backline_opendaw.project.working_copy import PageStep
 from backline_service.errors import Conflict, LimitExceeded, quoted
 
@@ -45,6 +45,8 @@ async def write_to_track(edit: Edit, track: Track, pattern: Pattern, clear: Span
 async def write_to_region(
     edit: Edit, track: Track, region: Region, pattern: Pattern, clear: Span
 ) -> set[str]:
+    if isinstance(region, Clip):
+        return await _write_to_clip(edit, track, region, pattern, clear)
     lane = next(lane for lane in track.lanes if region in lane.regions)
     room = Span(region.start, _limited(lane, region.start, pattern.end + 1))
     if any(not room.start <= note.start < room.end for note in pattern.notes):
@@ -56,6 +58,18 @@ async def write_to_region(
     steps = _rewrite(region, lane, pattern.notes, pattern.end, clear)
     await _finish(edit, track, steps, len(pattern.notes), {region.id})
     return {region.id}
+
+
+async def _write_to_clip(
+    edit: Edit, track: Track, clip: Clip, pattern: Pattern, clear: Span
+) -> set[str]:
+    steps = [
+        step("unlink", box=clip.id),
+        set_values(clip.id, {"duration": max(clip.duration, pattern.end)}),
+        change_notes(clip.id, pattern.notes, clear),
+    ]
+    await _finish(edit, track, steps, len(pattern.notes), set())
+    return {clip.id}
 
 
 async def write_new_region(edit: Edit, track: Track, name: str, pattern: Pattern) -> set[str]:
@@ -107,7 +121,7 @@ def _new_region(
     adding = step(
         "addRegion", lane=lane.id, region=region, label=name, position=span.start, duration=duration
     )
-    return region, [adding, _change_notes(region, notes, NOTHING)]
+    return region, [adding, change_notes(region, notes, NOTHING)]
 
 
 def _rewrite(
@@ -117,10 +131,10 @@ def _rewrite(
     duration = _reach(lane, region.start, end, notes) - region.start
     if notes and duration > region.duration:
         steps.append(set_values(region.id, {"duration": duration, "loopDuration": duration}))
-    return [*steps, _change_notes(region.id, notes, clear)]
+    return [*steps, change_notes(region.id, notes, clear)]
 
 
-def _change_notes(region: str, notes: Sequence[Note], clear: Span) -> PageStep:
+def change_notes(region: str, notes: Sequence[Note], clear: Span) -> PageStep:
     rows = [(n.start, n.length, n.pitch, n.velocity, n.cents, n.chance) for n in notes]
     return step("changeNotes", region=region, clearFrom=clear.start, clearTo=clear.end, notes=rows)
 
@@ -130,16 +144,21 @@ async def _finish(
 ) -> None:
     # Before, so that too much is refused quickly; after, when it is known what was replaced.
     check_note_limit(count)
-    before = _notes_in(edit.song)
+    before = edit.song
     track = await edit.change(track, steps)
-    if _notes_in(edit.song) > before:
-        check_note_limit(_notes_in(edit.song))
+    check_note_growth(before, edit.song)
     emptied = [region for region in track.regions if region.id in written and not region.notes]
     await edit.change(track, [remove(track, region) for region in emptied])
 
 
 def _notes_in(song: Song) -> int:
-    return sum(region.notes for track in song.tracks for region in track.regions)
+    return sum(region.notes for x in song.tracks for region in (*x.regions, *x.clips))
+
+
+def check_note_growth(before: Song, after: Song) -> None:
+    """A project that came with too many notes can still be edited, and cut down."""
+    if _notes_in(after) > _notes_in(before):
+        check_note_limit(_notes_in(after))
 
 
 def check_note_limit(count: int) -> None:

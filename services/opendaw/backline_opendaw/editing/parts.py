@@ -8,6 +8,7 @@ from backline_opendaw.editing import notes as regions
 from backline_opendaw.editing.timeline import position
 from backline_opendaw.editing.tracks import require_kind
 from backline_opendaw.notation import (
+    Key,
     MeterMap,
     Note,
     Pattern,
@@ -19,11 +20,11 @@ from backline_opendaw.notation import (
     parse_pitch,
     parse_range,
 )
-from backline_opendaw.project.addresses import find_region, splits, unknown
+from backline_opendaw.project.addresses import find_clip, find_region, splits, unknown
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import find_named
-from backline_opendaw.project.song import Region, Track, TrackKind
-from backline_service.errors import InvalidArgument, RackError, quoted
+from backline_opendaw.project.song import Clip, Region, Track, TrackKind
+from backline_service.errors import Conflict, InvalidArgument, RackError, quoted
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Reading:
     address: str
     notes: tuple[Note, ...]
     warnings: list[str]
+    clip: Clip | None = None
 
 
 async def write_part(edit: Edit, part: Part) -> Written:
@@ -68,7 +70,7 @@ async def write_part(edit: Edit, part: Part) -> Written:
     else:
         ids = await regions.write_to_track(edit, track, pattern, clear)
     warnings = padless_warnings(track, pattern.notes)
-    if region and region not in track.audible_regions:
+    if region and not track.plays(region):
         warnings.append(f"{quoted(track.address(region))} is muted.")
     return Written(edit.song.latest(track), ids, warnings)
 
@@ -87,7 +89,8 @@ async def read_part(edit: Edit, target: str, span_text: str, pitch_names: Sequen
         and (not pitches or note.pitch in pitches)
     )
     warnings = [f"{quoted(track.address(each))} is muted and left out." for each in left_out[:10]]
-    return Reading(track, track.address(region) if region else track.name, notes, warnings)
+    address = track.address(region) if region else track.name
+    return Reading(track, address, notes, warnings, region if isinstance(region, Clip) else None)
 
 
 def padless_warnings(track: Track, notes: Sequence[Note]) -> list[str]:
@@ -103,8 +106,10 @@ def _target(edit: Edit, target: str, *, may_be_new: bool) -> tuple[Track, Region
     region, new_name = None, ""
     if whole := find_named(target, edit.song.tracks):
         track = whole
-    elif found := find_region(edit.song, target):
+    elif found := find_region(edit.song, target) or find_clip(edit.song, target):
         track, region = found
+        if isinstance(region, Clip) and any(lane.id == region.lane for lane in track.automation):
+            raise Conflict(f"{quoted(target)} holds automation. Use daw_automate.")
     elif may_be_new and (split := next(splits(edit.song, target), None)):
         track, new_name = split
     else:
@@ -116,24 +121,24 @@ def _target(edit: Edit, target: str, *, may_be_new: bool) -> tuple[Track, Region
 def _pattern(edit: Edit, part: Part, track: Track, region: Region | None) -> Pattern:
     meter = edit.song.meter
     at = position(edit, part.at)
-    pattern = _parsed(part, track, meter.seen_from(at))
+    pattern = _parsed(part, track, meter.seen_from(at), edit.song.key)
     # Text that was read from a region has the song's positions. Text from 1|1 starts with it.
     if region and not part.at and pattern.start == 0 and meter.floor_to_bar(region.start):
         at = meter.floor_to_bar(region.start)
-        pattern = _parsed(part, track, meter.seen_from(at))
+        pattern = _parsed(part, track, meter.seen_from(at), edit.song.key)
     if not pattern.length and not part.range:
         raise InvalidArgument("There are no notes. To clear bars, give their `range`.")
     return pattern.placed(at, part.repeat)
 
 
-def _parsed(part: Part, track: Track, meter: MeterMap) -> Pattern:
+def _parsed(part: Part, track: Track, meter: MeterMap, key: Key | None) -> Pattern:
     if sum(map(bool, (part.notes, part.grid, part.chords))) > 1:
         raise InvalidArgument("Give one of notes, grid and chords. Use a part for each.")
     if part.notes:
         return parse_notes(part.notes, meter, _pads(track))
     if part.grid:
         return parse_grid(part.grid, meter, _pads(track))
-    return parse_chords(part.chords, meter) if part.chords else Pattern((), 0, 0)
+    return parse_chords(part.chords, meter, key) if part.chords else Pattern((), 0, 0)
 
 
 def _pads(track: Track) -> dict[str, int]:

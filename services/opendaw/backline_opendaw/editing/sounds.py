@@ -3,12 +3,13 @@
 import asyncio
 from dataclasses import asdict
 
-from backline_opendaw.devices.catalog import KIT, TAPE, Catalog, Kind, loose
+from backline_opendaw.devices.catalog import KIT, TAPE, Catalog, DeviceType, Kind, loose
 from backline_opendaw.devices.parameters import Value
+from backline_opendaw.devices.starter_scripts import STARTERS
 from backline_opendaw.engine.samples import Sample, SampleStore
 from backline_opendaw.project.edit import Edit, remove, step
 from backline_opendaw.project.names import Namespace
-from backline_opendaw.project.song import INSTRUMENT, Track
+from backline_opendaw.project.song import INSTRUMENT, Device, Track
 from backline_opendaw.project.working_copy import PageStep
 from backline_opendaw.sounds.instruments import SOUNDS, Sound
 from backline_opendaw.sounds.kits import KITS, Kit, Pad
@@ -44,9 +45,24 @@ def choose_sound(name: str, catalog: Catalog) -> Sound | Kit:
     device = catalog.usable(name)
     if device.kind is not Kind.INSTRUMENT:
         raise InvalidArgument(f"{device.name} is an effect, not a sound. Add it with daw_devices.")
+    if device.needs and device.name not in STARTERS:
+        raise InvalidArgument(
+            f"{device.name} is silent without {device.needs}. Put it on a track with daw_devices."
+        )
+    return bare_instrument(device)
+
+
+def bare_instrument(device: DeviceType) -> Sound | Kit:
     if device.name == TAPE:
         raise InvalidArgument("Tape plays audio, not notes. Make a track with the kind audio.")
     return KITS[DEFAULT_KIT] if device.name == KIT else Sound("", "", "", instrument=device.name)
+
+
+def starter_script(device: Device | None) -> list[PageStep]:
+    """With no code, a script device would silence its track."""
+    if device is None or device.type not in STARTERS:
+        return []
+    return [step("setScript", device=device.id, code=STARTERS[device.type])]
 
 
 async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
@@ -54,7 +70,7 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
     chains = (*track.note_effects, *track.effects)
     outgoing = [effect for effect in chains if effect.sound]
     steps = [remove(track, effect) for effect in outgoing]
-    staying = [each for each in (*chains, *track.regions) if each not in outgoing]
+    staying = [each for each in (*chains, *track.regions, *track.clips) if each not in outgoing]
     names = Namespace([INSTRUMENT, *(each.name for each in staying)])
     if isinstance(sound, Kit):
         samples = await asyncio.to_thread(
@@ -73,7 +89,8 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
         device = edit.catalog.usable(effect.type)
         name, values = names.claim(device.name), device.stored(effect.params)
         steps.append(add_effect(track, device.name, name, 0, values, sound.name))
-    return await edit.change(track, steps)
+    track = await edit.change(track, steps)
+    return await edit.change(track, starter_script(track.instrument))
 
 
 def pad_sample(store: SampleStore, kit: Kit, pad: Pad) -> Sample:

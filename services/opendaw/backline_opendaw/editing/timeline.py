@@ -1,21 +1,24 @@
 """Tempo, meter and markers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from backline_opendaw.editing.audio import refuse_overlaps
+from backline_opendaw.editing.placement import refuse_overlaps
 from backline_opendaw.notation import (
+    Key,
     MeterChange,
     MeterMap,
+    Span,
     TempoChange,
     TempoMap,
     parse_position,
     parse_signature,
 )
 from backline_opendaw.notation.timeline import TEMPO_CELL
-from backline_opendaw.project.edit import TIMELINE, Edit, step
+from backline_opendaw.project.edit import ROOT, TIMELINE, Edit, set_values, step, tag
 from backline_opendaw.project.names import Namespace, checked_name
+from backline_opendaw.project.working_copy import PageStep
 from backline_service.errors import InvalidArgument, quoted
 
 
@@ -56,10 +59,14 @@ async def change_tempo(edit: Edit, given: Sequence[TempoPoint], *, replace: bool
     )
 
 
-async def set_tempo(edit: Edit, changes: Iterable[TempoChange]) -> None:
+def tempo_step(changes: Iterable[TempoChange]) -> PageStep:
     points = [{"position": at.at, "bpm": at.bpm, "glides": at.ramp_to_next} for at in changes]
+    return step("setTempo", points=points)
+
+
+async def set_tempo(edit: Edit, changes: Iterable[TempoChange]) -> None:
     before = edit.song
-    await edit.apply([step("setTempo", points=points)], TIMELINE)
+    await edit.apply([tempo_step(changes)], TIMELINE)
     # Audio keeps its length in seconds, so a faster tempo can run it into the next region.
     refuse_overlaps(before, edit.song)
 
@@ -77,6 +84,10 @@ async def change_meter(edit: Edit, given: Sequence[tuple[str, str]], *, replace:
 
 
 async def set_meter(edit: Edit, meter: MeterMap) -> None:
+    await edit.apply([meter_step(meter)], TIMELINE)
+
+
+def meter_step(meter: MeterMap) -> PageStep:
     points = [
         {
             "bar": change.bar - 1,
@@ -85,17 +96,42 @@ async def set_meter(edit: Edit, meter: MeterMap) -> None:
         }
         for change in meter.changes
     ]
-    await edit.apply([step("setMeter", points=points)], TIMELINE)
+    return step("setMeter", points=points)
 
 
-async def change_markers(edit: Edit, given: Sequence[tuple[int, str]], *, replace: bool) -> None:
-    """Takes pairs of pulse and name. A position holds one marker."""
+async def change_markers(
+    edit: Edit,
+    given: Sequence[tuple[int, str]],
+    *,
+    replace: bool,
+    plays: Mapping[int, int] | None = None,
+) -> None:
+    """Takes pairs of pulse and name, and repeats by pulse. A position holds one marker."""
     labels = {at: checked_name(name, "marker") for at, name in given}
     present = edit.song.timeline.markers
+    repeats = {marker.at: marker.plays for marker in present if not replace} | dict(plays or {})
     outgoing = {marker.id for marker in present if replace or marker.at in labels}
     names = Namespace(marker.name for marker in present if marker.id not in outgoing)
     steps = [step("removeMarker", marker=marker) for marker in outgoing]
     steps += [
-        step("addMarker", position=at, label=names.claim(labels[at])) for at in sorted(labels)
+        step("addMarker", position=at, label=names.claim(labels[at]), plays=repeats.get(at, 1))
+        for at in sorted(labels)
     ]
     await edit.apply(steps, TIMELINE)
+
+
+async def set_key(edit: Edit, key: Key | None) -> None:
+    await edit.apply([tag(ROOT, key=str(key or ""))], TIMELINE)
+
+
+async def set_swing(edit: Edit, percent: float, grid: str) -> None:
+    await edit.apply([tag(ROOT, swing=percent, swingGrid=grid)], TIMELINE)
+
+
+async def set_tuning(edit: Edit, hz: float) -> None:
+    await edit.apply([set_values(ROOT, {"baseFrequency": hz})], TIMELINE)
+
+
+async def set_loop(edit: Edit, span: Span | None) -> None:
+    ends = {"loopArea.from": span.start, "loopArea.to": span.end} if span else {}
+    await edit.apply([set_values(TIMELINE, {**ends, "loopArea.enabled": bool(span)})], TIMELINE)

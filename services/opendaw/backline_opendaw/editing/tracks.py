@@ -68,7 +68,7 @@ async def change_track(edit: Edit, change: TrackChange) -> Track:
         track = await _paint(edit, track, parse_hue(change.color))
     if change.after:
         await _place_after(edit, track, edit.song.track(change.after))
-    return track
+    return edit.song.latest(track)
 
 
 async def add_track(edit: Edit, name: str, instrument: str = "Vaporisateur") -> Track:
@@ -82,6 +82,24 @@ async def add_bus(edit: Edit, name: str) -> Track:
 def add_lane(track: Track) -> tuple[str, PageStep]:
     lane = str(uuid4())
     return lane, step("addLane", unit=track.id, lane=lane, type=_LANE_TYPES[track.kind])
+
+
+def open_lane(track: Track) -> tuple[str, list[PageStep]]:
+    """The first lane that is heard, and the steps that make one if there is none."""
+    heard = (at for at, lane in enumerate(track.lanes, 1) if lane.enabled)
+    return numbered_lane(track, next(heard, len(track.lanes) + 1))
+
+
+def numbered_lane(track: Track, number: int) -> tuple[str, list[PageStep]]:
+    """One past the last is a new lane."""
+    if number <= len(track.lanes):
+        return track.lanes[number - 1].id, []
+    if track.kind not in _LANE_TYPES:
+        raise Conflict(f"{kind_of(track)}, which has no lanes.")
+    if number > len(track.lanes) + 1:
+        raise InvalidArgument(f"The next lane of {quoted(track.name)} is {len(track.lanes) + 1}.")
+    lane, adding = add_lane(track)
+    return lane, [adding]
 
 
 def kind_of(track: Track) -> str:

@@ -66,6 +66,14 @@ def find_device(track: Track, name: str, catalog: Catalog) -> Device | None:
     return of_type[0] if len(of_type) == 1 else None
 
 
+def device_on(track: Track, name: str, catalog: Catalog) -> Device:
+    """A device or a pad."""
+    if found := find_device(track, name, catalog) or find_pad(track, name):
+        return found
+    known = (each.name for each in (*track.devices, *track.nested, *track.pads))
+    raise NotFound.among(f"device on {quoted(track.name)} named", name, known)
+
+
 def device_at(song: Song, address: str, catalog: Catalog) -> tuple[Track, Device]:
     for track, rest in splits(song, address):
         if device := find_device(track, rest, catalog):

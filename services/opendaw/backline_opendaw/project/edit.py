@@ -1,5 +1,6 @@
 """The transaction that tools run inside. Any number of tools can share one."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from uuid import uuid4
@@ -88,6 +89,14 @@ class Edit:
         """The notes that the regions play, placed in the song."""
         played = await self._copy.notes([region.id for region in regions])
         return [Note(*note) for region in played for note in region]
+
+    async def restore(self, od: bytes) -> None:
+        """Become an earlier version of the project."""
+        await self._copy.apply([step("restore", od=b64encode(od).decode())], [EVERYTHING])
+
+    async def take_back(self) -> None:
+        """Undo everything that this edit has done so far."""
+        await self._copy.roll_back()
 
     async def export(self) -> bytes:
         """The project as an .od file."""

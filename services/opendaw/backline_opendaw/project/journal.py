@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from backline_service.errors import RackError
+from backline_service.errors import LimitExceeded, NotFound, RackError
+from backline_service.workspace import fold_name
 
 MAX_UNDO_STEPS = 200
 MAX_UNDO_BYTES = 64 * 2**20
+MAX_CHECKPOINTS = 32
 
 _SCHEMA = """
 CREATE TABLE snapshot (od BLOB NOT NULL);
@@ -31,6 +33,10 @@ CREATE TABLE steps (
     bytes INTEGER NOT NULL,
     changes TEXT NOT NULL
 );
+"""
+# Made on first use, so that journals from before checkpoints open as they are.
+_CHECKPOINTS = """
+CREATE TABLE IF NOT EXISTS checkpoints (key TEXT PRIMARY KEY, name TEXT NOT NULL, od BLOB NOT NULL)
 """
 
 
@@ -154,6 +160,30 @@ class Journal:
             rows = db.execute("SELECT label, undone FROM steps ORDER BY id").fetchall()
         done = [label for label, undone in reversed(rows) if not undone]
         return done, [label for label, undone in rows if undone]
+
+    def checkpoints(self) -> list[str]:
+        """Their names, oldest first."""
+        with self._transaction() as db:
+            db.execute(_CHECKPOINTS)
+            return [name for (name,) in db.execute("SELECT name FROM checkpoints ORDER BY rowid")]
+
+    def checkpoint(self, name: str) -> bytes:
+        known = self.checkpoints()
+        with self._transaction() as db:
+            rows = db.execute("SELECT od FROM checkpoints WHERE key = ?", (fold_name(name),))
+            if found := rows.fetchone():
+                return bytes(found[0])
+        raise NotFound.among("checkpoint", name, known)
+
+    def set_checkpoint(self, name: str, od: bytes | None) -> None:
+        """Replaces any of that name. With no `od` it only removes it."""
+        others = [each for each in self.checkpoints() if fold_name(each) != fold_name(name)]
+        if od and len(others) >= MAX_CHECKPOINTS:
+            raise LimitExceeded(f"A project keeps {MAX_CHECKPOINTS} checkpoints. Forget one first.")
+        with self._transaction() as db:
+            db.execute("DELETE FROM checkpoints WHERE key = ?", (fold_name(name),))
+            if od:
+                db.execute("INSERT INTO checkpoints VALUES (?, ?, ?)", (fold_name(name), name, od))
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

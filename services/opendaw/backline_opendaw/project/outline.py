@@ -1,6 +1,7 @@
 """Reads the page's description of a project into a `Song`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from backline_opendaw.notation import (
     MAX_BPM,
     MAX_PULSE,
     MIN_BPM,
+    Key,
     MeterChange,
     MeterMap,
     Signature,
@@ -18,6 +20,7 @@ from backline_opendaw.notation import (
     TempoChange,
     TempoMap,
     drum_name,
+    parse_key,
 )
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import (
@@ -43,6 +46,7 @@ from backline_opendaw.project.song import (
     TrackKind,
     Wire,
 )
+from backline_service.errors import InvalidArgument
 
 SEND_PREFIX = "send:"
 
@@ -240,7 +244,7 @@ def _timeline(timeline: Described) -> Timeline:
             )
             for each in timeline["markers"]
         ),
-        key=_tag(timeline, "key", "", str),
+        key=_key(_tag(timeline, "key", "", str)),
         swing=_tag(timeline, "swing", 50, int, float),
         swing_grid=_tag(timeline, "swingGrid", "1/16", str),
         tuning_hz=timeline["tuning"],
@@ -248,3 +252,9 @@ def _timeline(timeline: Described) -> Timeline:
         playhead=min(max(_tag(timeline, "playhead", 0, int), 0), MAX_PULSE),
         click=_tag(timeline, "click", False, bool),
     )
+
+
+def _key(text: str) -> Key | None:
+    with suppress(InvalidArgument):
+        return parse_key(text) if text else None
+    return None

@@ -7,7 +7,7 @@ from enum import StrEnum
 from backline_opendaw.devices.catalog import KIT, STRIP
 from backline_opendaw.devices.parameters import Parameter, Value
 from backline_opendaw.engine.samples import Sample
-from backline_opendaw.notation import MeterMap, Span, TempoMap
+from backline_opendaw.notation import Key, MeterMap, Span, TempoMap
 from backline_opendaw.project.names import find_named
 from backline_service.errors import NotFound
 
@@ -234,6 +234,12 @@ class Track(Item):
         """All that `Track/Name` can address."""
         return [*self.devices, *self.nested, *self.pads, *self.sends, *self.regions, *self.clips]
 
+    def plays(self, region: Region) -> bool:
+        """Whether it is heard or, for a clip, would be if launched."""
+        if isinstance(region, Clip):
+            return not region.mute
+        return not region.mute and all(x.enabled or region not in x.regions for x in self.lanes)
+
     def address(self, member: Item) -> str:
         return f"{self.name}/{member.name}"
 
@@ -250,7 +256,7 @@ class Timeline:
     tempo: TempoMap = field(default_factory=TempoMap)
     meter: MeterMap = field(default_factory=MeterMap)
     markers: tuple[Marker, ...] = ()
-    key: str = ""
+    key: Key | None = None
     # In percent, where 50 is straight.
     swing: float = 50
     swing_grid: str = "1/16"
@@ -272,6 +278,10 @@ class Song:
     @property
     def meter(self) -> MeterMap:
         return self.timeline.meter
+
+    @property
+    def key(self) -> Key | None:
+        return self.timeline.key
 
     @property
     def end(self) -> int:

@@ -1,17 +1,43 @@
-"""daw_catalog: sounds, devices and notation as entries to search."""
+"""daw_catalog: sounds, devices, presets, notation and musical options as entries to search."""
 
 from backline.opendaw.v1.project_pb2 import CatalogEntry, CatalogParameter
 from backline_opendaw.devices.catalog import ALIASES, Catalog, DeviceType, loose
 from backline_opendaw.devices.parameters import SILENCE, Parameter
+from backline_opendaw.editing import presets
 from backline_opendaw.editing.sounds import KIT_ALIASES
 from backline_opendaw.notation import REFERENCE
+from backline_opendaw.project.studio import Studio
 from backline_opendaw.serving.messages import scalar
+from backline_opendaw.serving.music_catalog import music_entries
 from backline_opendaw.sounds.instruments import SOUNDS
 from backline_opendaw.sounds.kits import KITS
 from backline_service.errors import NotFound
+from backline_service.workspace import Workspace
 
 # More matches than this are listed without their parameters.
 MAX_DETAILED = 3
+
+
+async def entries(studio: Studio, kind: str, query: str) -> list[CatalogEntry]:
+    match kind:
+        case "device":
+            return device_entries(await studio.catalog(), query)
+        case "sound":
+            return sound_entries(query)
+        case "notation":
+            return notation_entries(query)
+        case "preset":
+            return preset_entries(studio.workspace, query)
+    known = music_entries(kind)
+    return [x for x in known if loose(x.name) == loose(query)] or _matching(known, kind, query)
+
+
+def preset_entries(workspace: Workspace, query: str) -> list[CatalogEntry]:
+    known = [
+        CatalogEntry(name=x.name, kind=x.scope, description=x.stock.description if x.stock else "")
+        for x in presets.listed(workspace)
+    ]
+    return _matching(known, "preset", query)
 
 
 def sound_entries(query: str) -> list[CatalogEntry]:
@@ -44,7 +70,7 @@ def device_entries(catalog: Catalog, query: str) -> list[CatalogEntry]:
     entries = _matching(list(map(_device, [exact] if exact else catalog.types)), "device", query)
     if len(entries) <= MAX_DETAILED:
         for entry in entries:
-            entry.params.extend(map(_parameter, catalog.of(entry.name).parameters))
+            entry.params.extend(map(parameter_message, catalog.of(entry.name).parameters))
     return entries
 
 
@@ -68,7 +94,7 @@ def _device(device: DeviceType) -> CatalogEntry:
     )
 
 
-def _parameter(parameter: Parameter) -> CatalogParameter:
+def parameter_message(parameter: Parameter) -> CatalogParameter:
     is_number = not parameter.choices and not isinstance(parameter.initial, bool)
     return CatalogParameter(
         name=parameter.name,
@@ -78,4 +104,5 @@ def _parameter(parameter: Parameter) -> CatalogParameter:
         unit=parameter.unit,
         integer=is_number and parameter.whole,
         choices=[SILENCE] if parameter.reaches_silence else parameter.choices,
+        fixed=not parameter.automatable,
     )

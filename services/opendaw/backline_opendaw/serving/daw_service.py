@@ -1,53 +1,62 @@
 """The RPCs that read and edit a song."""
 
-import asyncio
+from functools import cached_property
 
-from backline.opendaw.v1 import project_pb2
-from backline_opendaw.serving import catalog_tool, mixing_tools, song_tools
-from backline_opendaw.serving.tool_set import ToolSet, in_an_edit
+from backline.opendaw.v1 import project_pb2, regions_pb2
+from backline_opendaw.serving import (
+    catalog_tool,
+    device_tools,
+    mixing_tools,
+    region_tools,
+    song_tools,
+)
+from backline_opendaw.serving.batch_tool import daw_batch
+from backline_opendaw.serving.history_tool import daw_history
+from backline_opendaw.serving.read_tool import daw_read
+from backline_opendaw.serving.tool_set import EDIT_TOOLS, ToolSet, in_an_edit
+from backline_opendaw.serving.transport_tool import Previews, daw_transport
 from backline_service.handlers import Context
 
-STEPS_LISTED = 20
+EDIT_TOOLS["daw_transport"] = daw_transport
 
 
 class DawService(ToolSet):
-    DawRead = in_an_edit(song_tools.daw_read)
+    DawRead = in_an_edit(daw_read)
+    DawBatch = in_an_edit(daw_batch, creates_project=True)
     DawTimeline = in_an_edit(song_tools.daw_timeline, creates_project=True)
     DawTracks = in_an_edit(song_tools.daw_tracks, creates_project=True)
     DawMix = in_an_edit(song_tools.daw_mix)
     DawNotesWrite = in_an_edit(song_tools.daw_notes_write)
     DawNotesRead = in_an_edit(song_tools.daw_notes_read)
-    DawDevices = in_an_edit(song_tools.daw_devices)
-    DawParams = in_an_edit(song_tools.daw_params)
-    DawKit = in_an_edit(song_tools.daw_kit, creates_project=True)
-    DawAudio = in_an_edit(song_tools.daw_audio, creates_project=True)
+    DawDelete = in_an_edit(song_tools.daw_delete)
+    DawDevices = in_an_edit(device_tools.daw_devices)
+    DawParams = in_an_edit(device_tools.daw_params)
+    DawKit = in_an_edit(device_tools.daw_kit, creates_project=True)
+    DawScript = in_an_edit(device_tools.daw_script)
+    DawPresets = in_an_edit(device_tools.daw_presets, creates_project=True)
+    DawAudio = in_an_edit(region_tools.daw_audio, creates_project=True)
+    DawRegions = in_an_edit(region_tools.daw_regions)
+    DawArrange = in_an_edit(region_tools.daw_arrange)
+    DawClips = in_an_edit(region_tools.daw_clips)
     DawRoute = in_an_edit(mixing_tools.daw_route)
     DawAutomate = in_an_edit(mixing_tools.daw_automate)
-    DawDelete = in_an_edit(song_tools.daw_delete)
 
     async def DawCatalog(
         self, request: project_pb2.DawCatalogRequest, context: Context
     ) -> project_pb2.DawCatalogResponse:
-        match request.kind:
-            case "device":
-                entries = catalog_tool.device_entries(await self.studio.catalog(), request.query)
-            case "sound":
-                entries = catalog_tool.sound_entries(request.query)
-            case _:
-                entries = catalog_tool.notation_entries(request.query)
+        entries = await catalog_tool.entries(self.studio, request.kind, request.query)
         return project_pb2.DawCatalogResponse(entries=entries)
 
     async def DawHistory(
         self, request: project_pb2.DawHistoryRequest, context: Context
     ) -> project_pb2.DawHistoryResponse:
-        project = await self.library.choose(request.project)
-        travelled = None
-        if request.action != "list":
-            travelled = await project.travel(request.steps or 1, backward=request.action == "undo")
-        done, undone = await asyncio.to_thread(project.journal.labels)
-        return project_pb2.DawHistoryResponse(
-            project=project.name,
-            steps=travelled or done[:STEPS_LISTED],
-            can_undo=len(done),
-            can_redo=len(undone),
-        )
+        return await daw_history(await self.library.choose(request.project), request)
+
+    async def DawTransport(
+        self, request: regions_pb2.DawTransportRequest, context: Context
+    ) -> regions_pb2.DawTransportResponse:
+        return await self._previews.run(await self.library.choose(request.project), request)
+
+    @cached_property
+    def _previews(self) -> Previews:
+        return Previews(self.jobs)

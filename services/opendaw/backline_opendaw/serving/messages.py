@@ -1,24 +1,27 @@
 """Between protobuf messages and the domain's plain values."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from backline.opendaw.v1 import song_pb2 as pb
 from backline_opendaw.devices.parameters import Value, tidy
+from backline_opendaw.editing.checking import loaded_file
 from backline_opendaw.editing.colors import format_hue
+from backline_opendaw.editing.modular import wires_of
 from backline_opendaw.editing.timeline import tempo_points
-from backline_opendaw.notation import Span, format_length, format_position, format_range
-from backline_opendaw.project.song import Device, Pad, Region, Song, Track, TrackKind
+from backline_opendaw.notation import Span, format_position, format_range
+from backline_opendaw.project.song import Device, Pad, Song, Track, TrackKind
 
 T = TypeVar("T")
 
 
 def plain(kind: Callable[..., T], message: Message, **converted: object) -> T:
-    """The dataclass with the message's fields. Those left unset take its defaults."""
-    given: dict[str, Any] = {field.name: value for field, value in message.ListFields()}
+    """The dataclass with those of the message's fields that it has. Unset ones take defaults."""
+    own = kind.__dataclass_fields__  # type: ignore[attr-defined]
+    given: dict[str, Any] = {f.name: value for f, value in message.ListFields() if f.name in own}
     return kind(**(given | converted))
 
 
@@ -62,39 +65,18 @@ def track_message(song: Song, track: Track) -> pb.Track:
     )
 
 
-def region_message(song: Song, track: Track, region: Region) -> pb.Region:
-    span, audio = song.span_of(region), region.audio
-    message = pb.Region(
-        address=track.address(region),
-        range=format_range(span, song.meter),
-        notes=region.notes,
-        mute=region not in track.audible_regions,
-    )
-    in_seconds = audio and not audio.stretched
-    if region.loop > 0:
-        message.loop = f"{tidy(region.loop)}s" if in_seconds else format_length(round(region.loop))
-    if audio:
-        elapsed = song.tempo.seconds_at(span.end) - song.tempo.seconds_at(span.start)
-        message.sample = audio.sample.name
-        message.seconds = tidy(region.duration if in_seconds else elapsed)
-        message.offset = tidy(audio.offset_s)
-        message.gain_db = scalar(audio.gain_db)
-    return message
-
-
-def region_messages(song: Song, ids: Iterable[str]) -> list[pb.Region]:
-    """Those of the regions that still exist, in the song's order."""
-    wanted = set(ids)
-    found = ((track, region) for track in song.tracks for region in track.regions)
-    return [region_message(song, track, region) for track, region in found if region.id in wanted]
-
-
-def device_message(track: Track, device: Device, params: Mapping[str, Value]) -> pb.Device:
+def device_message(
+    song: Song, track: Track, device: Device, params: Mapping[str, Value]
+) -> pb.Device:
     return pb.Device(
         address=track.address(device),
         type=device.type,
         bypassed=not device.enabled,
         params=encoded(params),
+        inside=next((each.name for each in track.members if each.id == device.parent), ""),
+        sidechain=song.by_id(device.sidechain.track).name if device.sidechain else "",
+        file=loaded_file(device),
+        wires=wires_of(track, device),
     )
 
 
@@ -106,19 +88,34 @@ def pad_message(pad: Pad) -> pb.Pad:
         gain_db=scalar(pad.values["volume"]),
         tune=tidy(float(pad.values["pitch"]) / 100),
         choke=bool(pad.values["exclude"]),
+        bypassed=not pad.enabled,
     )
 
 
+def length_fields(song: Song) -> dict[str, Any]:
+    end = song.end
+    return {"bars": song.meter.bar_at(end - 1), "seconds": round(song.tempo.seconds_at(end), 3)}
+
+
 def timeline_fields(song: Song) -> dict[str, Any]:
-    meter = song.meter
+    meter, timeline = song.meter, song.timeline
+    swings = timeline.swing != 50
     return {
+        "key": str(song.key or ""),
+        "swing": timeline.swing if swings else None,
+        "swing_grid": timeline.swing_grid if swings else "",
+        "tuning_hz": None if timeline.tuning_hz == 440 else tidy(timeline.tuning_hz),
         "tempo": [
             pb.Tempo(at=format_position(point.at, meter), bpm=tidy(point.bpm), ramp=point.ramp)
             for point in tempo_points(song.tempo)
         ],
         "meter": [pb.Meter(at=f"{each.bar}|1", sig=str(each.signature)) for each in meter.changes],
         "markers": [
-            pb.Marker(at=format_position(marker.at, meter), name=marker.name)
+            pb.Marker(
+                at=format_position(marker.at, meter),
+                name=marker.name,
+                repeats=None if marker.plays == 1 else max(marker.plays, 0),
+            )
             for marker in song.timeline.markers
         ],
     }

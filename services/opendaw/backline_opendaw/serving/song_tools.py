@@ -1,20 +1,18 @@
-"""The tools that work on one song. Each runs inside an `Edit` that it neither opens nor ends."""
+"""The tools for the timeline, tracks and notes."""
 
 from backline.opendaw.v1 import (
-    devices_pb2,
     notes_pb2,
-    project_pb2,
-    regions_pb2,
     song_pb2,
     tracks_pb2,
 )
+from backline_opendaw.devices.catalog import STRIP
 from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing import checking, timeline
-from backline_opendaw.editing.audio import AudioChange, change_audio
+from backline_opendaw.editing import timeline
+from backline_opendaw.editing.automation import overridden
 from backline_opendaw.editing.deleting import delete
-from backline_opendaw.editing.devices import DeviceChange, change_device
-from backline_opendaw.editing.kit import PadChange, change_kit
-from backline_opendaw.editing.params import get_params, set_params
+from backline_opendaw.editing.freezing import set_frozen
+from backline_opendaw.editing.lanes import LaneSetting, change_lanes, compact
+from backline_opendaw.editing.params import Control
 from backline_opendaw.editing.parts import Part, Reading, read_part, write_part
 from backline_opendaw.editing.tracks import MixChange, TrackChange, change_track, mix
 from backline_opendaw.notation import (
@@ -24,36 +22,16 @@ from backline_opendaw.notation import (
     format_length,
     format_notes,
     format_position,
+    parse_key,
     pitch_name,
 )
 from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.names import find_named
+from backline_opendaw.project.song import Track
 from backline_opendaw.serving import messages
-from backline_opendaw.serving.messages import decoded, encoded, plain, scalar, track_message
+from backline_opendaw.serving.messages import plain, scalar, track_message
+from backline_opendaw.serving.region_messages import region_messages
 from backline_service.errors import InvalidArgument
-
-
-async def daw_read(edit: Edit, request: project_pb2.DawReadRequest) -> project_pb2.DawReadResponse:
-    song, include = edit.song, set(request.include)
-    response = project_pb2.DawReadResponse(
-        project=edit.project,
-        bars=song.meter.bar_at(song.end - 1),
-        seconds=round(song.tempo.seconds_at(song.end), 3),
-        warnings=checking.silences(edit, checking.missing_samples(edit)),
-        **messages.timeline_fields(song),
-    )
-    for track in [song.track(name) for name in request.select] or song.tracks:
-        shown = track_message(song, track)
-        if "regions" in include:
-            shown.regions.extend(messages.region_message(song, track, r) for r in track.regions)
-        if "pads" in include:
-            shown.pads.extend(map(messages.pad_message, track.pads))
-        for device in track.devices if include & {"devices", "params"} else ():
-            params = (
-                edit.catalog.of(device.type).shown(device.values) if "params" in include else {}
-            )
-            shown.devices.append(messages.device_message(track, device, params))
-        response.tracks.append(shown)
-    return response
 
 
 async def daw_timeline(
@@ -76,7 +54,18 @@ async def daw_timeline(
         await timeline.change_tempo(edit, points, replace="tempo" in cleared)
     if "markers" in changed:
         markers = [(timeline.position(edit, each.at), each.name) for each in request.markers]
-        await timeline.change_markers(edit, markers, replace="markers" in cleared)
+        pairs = zip(markers, request.markers, strict=True)
+        plays = {at: each.repeats for (at, _), each in pairs if each.HasField("repeats")}
+        await timeline.change_markers(edit, markers, replace="markers" in cleared, plays=plays)
+    if request.HasField("key"):
+        await timeline.set_key(edit, parse_key(request.key) if request.key.strip() else None)
+    if request.swing or request.swing_grid:
+        now = edit.song.timeline
+        await timeline.set_swing(
+            edit, request.swing or now.swing, request.swing_grid or now.swing_grid
+        )
+    if request.tuning_hz:
+        await timeline.set_tuning(edit, request.tuning_hz)
     fields = messages.timeline_fields(edit.song)
     return tracks_pb2.DawTimelineResponse(project=edit.project, **fields)
 
@@ -85,13 +74,24 @@ async def daw_tracks(
     edit: Edit, request: tracks_pb2.DawTracksRequest
 ) -> tracks_pb2.DawTracksResponse:
     before = {track.id for track in edit.song.tracks}
-    changed = [await change_track(edit, plain(TrackChange, item)) for item in request.items]
+    changed = [await _change_track(edit, item) for item in request.items]
     tracks = [edit.song.latest(track) for track in {each.id: each for each in changed}.values()]
     return tracks_pb2.DawTracksResponse(
         project=edit.project,
         tracks=[track_message(edit.song, track) for track in tracks],
         created=[track.name for track in tracks if track.id not in before],
     )
+
+
+async def _change_track(edit: Edit, item: tracks_pb2.TrackItem) -> Track:
+    """Thawing comes first and freezing last, so that one item can also change the sound."""
+    thaws = item.HasField("frozen") and not item.frozen
+    if thaws and (present := find_named(item.name, edit.song.tracks)):
+        await set_frozen(edit, present, False)
+    track = await change_track(edit, plain(TrackChange, item))
+    track = await change_lanes(edit, track, [plain(LaneSetting, each) for each in item.lanes])
+    track = await compact(edit, track) if item.compact else track
+    return await set_frozen(edit, track, item.frozen) if item.HasField("frozen") else track
 
 
 async def daw_mix(edit: Edit, request: tracks_pb2.DawMixRequest) -> tracks_pb2.DawMixResponse:
@@ -101,7 +101,15 @@ async def daw_mix(edit: Edit, request: tracks_pb2.DawMixRequest) -> tracks_pb2.D
         )
         for each in await mix(edit, [plain(MixChange, item) for item in request.items])
     ]
-    return tracks_pb2.DawMixResponse(project=edit.project, tracks=strips)
+    moved = (
+        Control(track := edit.song.track(item.track), track.strip, parameter)
+        for item in request.items
+        for parameter in edit.catalog.of(STRIP).parameters
+        if item.HasField(parameter.name) or (parameter.name == "db" and item.HasField("by_db"))  # type: ignore[arg-type]
+    )
+    return tracks_pb2.DawMixResponse(
+        project=edit.project, tracks=strips, warnings=overridden(moved)
+    )
 
 
 async def daw_delete(
@@ -118,7 +126,7 @@ async def daw_notes_write(
     ids = (region for part in written for region in part.region_ids)
     return notes_pb2.DawNotesWriteResponse(
         project=edit.project,
-        regions=messages.region_messages(edit.song, ids),
+        regions=region_messages(edit.song, ids),
         warnings=dict.fromkeys(warning for part in written for warning in part.warnings),
     )
 
@@ -156,49 +164,3 @@ def _read_part(reading: Reading, meter: MeterMap, wanted: str) -> notes_pb2.Read
                 for note in notes
             )
     return part
-
-
-async def daw_devices(
-    edit: Edit, request: devices_pb2.DawDevicesRequest
-) -> devices_pb2.DawDevicesResponse:
-    tracks = {}
-    given: dict[str, list[str]] = {}
-    for op in request.ops:
-        change = plain(DeviceChange, op, params=decoded(op.params))
-        track, device_id = await change_device(edit, change)
-        tracks[track.id] = track
-        given.setdefault(device_id, []).extend(change.params)
-    response = devices_pb2.DawDevicesResponse(project=edit.project)
-    for track in tracks.values():
-        for device in track.devices:
-            kind, names = edit.catalog.of(device.type), given.get(device.id, [])
-            parameters = [*map(kind.parameter, names), *kind.switches(names)]
-            params = {each.name: each.shown(device.values[each.path]) for each in parameters}
-            response.devices.append(messages.device_message(track, device, params))
-    return response
-
-
-async def daw_params(
-    edit: Edit, request: devices_pb2.DawParamsRequest
-) -> devices_pb2.DawParamsResponse:
-    if not request.get and not request.set:
-        raise InvalidArgument("Give `get`, `set` or both.")
-    changed = await set_params(edit, decoded(request.set))
-    values = get_params(edit, [*changed, *request.get])
-    return devices_pb2.DawParamsResponse(project=edit.project, values=encoded(values))
-
-
-async def daw_kit(edit: Edit, request: devices_pb2.DawKitRequest) -> devices_pb2.DawKitResponse:
-    changes = [plain(PadChange, pad) for pad in request.pads]
-    track, pads = await change_kit(edit, request.track, changes)
-    return devices_pb2.DawKitResponse(
-        project=edit.project, track=track.name, pads=map(messages.pad_message, pads)
-    )
-
-
-async def daw_audio(
-    edit: Edit, request: regions_pb2.DawAudioRequest
-) -> regions_pb2.DawAudioResponse:
-    placed = [await change_audio(edit, plain(AudioChange, item)) for item in request.items]
-    regions = messages.region_messages(edit.song, (region for _, region in placed))
-    return regions_pb2.DawAudioResponse(project=edit.project, regions=regions)

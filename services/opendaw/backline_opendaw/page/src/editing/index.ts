@@ -3,7 +3,6 @@
 import {convertValues, readCurve} from "./automation"
 import {describeDevices} from "./catalog"
 import {detectTransients} from "./content"
-import {exportForFreezing} from "./freezing"
 import {encodePreset, inspectPreset} from "./presets"
 import {
     applySteps, createProject, exportProject, importProject, loadProject, onProject, outlineOf,
@@ -17,7 +16,6 @@ export const operations = {
     inspectPreset, loadProject, outlineOf, readNotes, replay, tryScript,
     convertValues: onProject(convertValues),
     encodePreset: onProject(encodePreset),
-    exportForFreezing: onProject(exportForFreezing),
     readCurve: onProject(readCurve),
     readScript: onProject(readScript)
 }

@@ -72,6 +72,8 @@ const fill = (region: NoteRegionBox, played: ReadonlyArray<Placed>): void => {
     setValues(region, {loopOffset: 0, eventOffset: 0, loopDuration: region.duration.getValue()})
 }
 
+type Joining = {regions: Array<string>, position: number, duration: number}
+
 type NewRegion = {lane: string, region: string, label: string, position: number, duration: number}
 
 /** Notes that start from `clearFrom` up to `clearTo` go, as does any that a new note would double. */
@@ -96,11 +98,11 @@ export const noteSteps = {
         fill(region, played)
     },
 
-    /** Makes the first region hold all that the regions play, and last for `duration`. */
-    joinNotes: (project: Project, {regions, duration}: {regions: Array<string>, duration: number}) => {
+    /** Makes the first region hold all that the regions play, over a new span. */
+    joinNotes: (project: Project, {regions, position, duration}: Joining) => {
         const [first, ...others] = regions.map(id => boxOf<NoteRegionBox>(project, id))
         const played = [first, ...others].flatMap(unroll)
-        first.duration.setValue(duration)
+        setValues(first, {position, duration})
         fill(first, played)
         others.forEach(region => region.delete())
     },
