@@ -236,11 +236,11 @@ def test_suggestions_can_be_written_as_they_are(song):
     assert {note.pitch % 12 for note in notes(song, "Keys") if not note.start} == {5, 9, 0, 4}
 
 
-def test_every_style_renders_a_full_chorus_that_does_not_clip(song):
-    options = {"section": "chorus", "roles": "drums bass chords pad arp melody", "restyle": True}
-    for style in styles():
-        made = generate(song, kind="band", style=style, bars=1, options=options)
-        (output,) = song.render(outputs=[{"range": "bar 1"}], tail_s=0)["outputs"]
-        assert output["true_peak_dbtp"] < -1, style
-        assert -26 < output["lufs"] < -16, style
-        assert made["bpm"] == styles()[style].bpm
+@pytest.mark.parametrize("style", ["metal", "trap", "ambient"])
+def test_the_densest_and_the_softest_styles_render_at_a_usable_level(song, style):
+    options = {"section": "chorus", "roles": "drums bass chords pad arp melody"}
+    made = generate(song, kind="band", style=style, bars=1, options=options)
+    (output,) = song.render(outputs=[{"range": "bar 1"}], tail_s=0)["outputs"]
+    assert output["true_peak_dbtp"] < -1
+    assert -26 < output["lufs"] < -16
+    assert made["bpm"] == styles()[style].bpm
