@@ -168,6 +168,38 @@ def test_moved_notes_leave_their_place_and_copies_do_not(song):
     assert song.track("Second")["sound"] == "flute"
 
 
+def test_a_key_that_was_given_holds_for_later_calls(song):
+    generate(song, kind="bass", key="E dorian", chords="i", options={"rhythm": "x___"})
+    assert generate(song, kind="pad")["key"] == "E dorian"
+    assert song.theory(ask="chords", target="Pad")["numerals"].startswith("i | i")
+    assert transform(song, "Bass", {"op": "transpose", "degrees": 5})["key"] == "E dorian"
+    assert {note.pitch % 12 for note in notes(song, "Bass")} == {1}
+
+
+def test_a_clip_is_transformed_in_its_slot(song):
+    song.add("Keys", "sine", notes="C4 1/4 E4")
+    song.clips(items=[{"track": "Keys", "slot": 1, "from": "Keys/Part", "name": "Riff"}])
+    transform(song, "Keys/Riff", {"op": "transpose", "octaves": 1}, where={"low": "E4"})
+    assert [note.pitch for note in notes(song, "Keys/Riff")] == [60, 76]
+    assert [note.pitch for note in notes(song, "Keys")] == [60, 64]
+
+
+def test_the_tools_work_inside_a_batch_and_are_in_the_catalog(song):
+    ops = [
+        {"tool": "daw_generate", "args": {"parts": [{"kind": "pad", "chords": "C", "bars": 1}]}},
+        {"tool": "daw_notes_transform", "args": {"targets": ["Pad"], "steps": [{"op": "gate"}]}},
+    ]
+    song.batch(ops=ops)
+    assert {note.length for note in notes(song, "Pad")} == {1920}
+    for kind, name in {
+        "template": "jazz",
+        "generator": "arp",
+        "transform": "echo",
+        "scale": "blues",
+    }.items():
+        assert song.rack.call("daw_catalog", kind=kind, query=name)["entries"][0]["name"] == name
+
+
 def test_a_transposed_note_sounds_at_its_new_pitch(song):
     song.add("Tone", "sine", notes="A4 1/1")
     transform(song, "Tone", {"op": "transpose", "semitones": 7})

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import Counter
+from dataclasses import replace
 from statistics import fmean
 
 from backline.opendaw.v1 import music_pb2 as pb
@@ -38,6 +39,8 @@ _REGISTERS = range(36, 97)
 async def daw_theory(edit: Edit, request: pb.DawTheoryRequest) -> pb.DawTheoryResponse:
     settings = Settings(request.ask, ASKS[request.ask], json.loads(request.options or "{}"))
     material = await material_of(edit, request.target, request.chords, request.key, request.range)
+    if request.ask != "key" and not request.chords:
+        material = replace(material, named_key=material.named_key or edit.song.key)
     response = await asyncio.to_thread(_answer, request.ask, material, settings)
     response.project = edit.project
     return response

@@ -7,7 +7,7 @@ from backline_opendaw.editing.tracks import TrackChange, change_track
 from backline_opendaw.music.in_song import writing
 from backline_opendaw.music.in_song.listening import players, sound_of
 from backline_opendaw.music.in_song.plans import Line, Plan
-from backline_opendaw.notation import format_range
+from backline_opendaw.notation import format_range, parse_key
 from backline_opendaw.project.edit import TIMELINE, Edit, step
 from backline_opendaw.project.song import Song, Track
 from backline_service.errors import quoted
@@ -20,6 +20,9 @@ async def compose(edit: Edit, plan: Plan) -> list[str]:
     at = plan.span.start if edit.song.end else 0
     if plan.bpm and plan.bpm != edit.song.tempo.bpm_at(at):
         await timeline.change_tempo(edit, [timeline.TempoPoint(at, plan.bpm)], replace=False)
+    restyles = plan.wish.is_ensemble and plan.wish.settings.flag("restyle")
+    if plan.wish.key and (restyles or not edit.song.key):
+        await timeline.set_key(edit, parse_key(plan.wish.key))
     warnings = []
     for line in plan.lines:
         track = await _track(edit, plan, line)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from backline_opendaw.music.generating.drums import KICKS
 from backline_opendaw.music.styles import DEFAULT_STYLE, Style, styles
 from backline_opendaw.music.theory.key_finding import find_key
-from backline_opendaw.notation import Key, Note, Span, in_time_order, parse_key
+from backline_opendaw.notation import Key, Note, Span, in_time_order
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Song, Track, TrackKind
 
@@ -53,13 +53,9 @@ def likely_style(song: Song) -> Style:
     return max(styles().values(), key=likeness)
 
 
-def stated_key(song: Song) -> Key | None:
-    return parse_key(song.timeline.key) if song.timeline.key else None
-
-
 async def song_key(edit: Edit) -> Key | None:
     """The key that the song states, or else the one that its notes are in."""
-    if stated := stated_key(edit.song):
-        return stated
+    if edit.song.key:
+        return edit.song.key
     notes = await pitched_notes(edit, players(edit.song))
     return await asyncio.to_thread(find_key, notes) if notes else None

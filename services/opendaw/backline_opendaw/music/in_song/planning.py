@@ -9,6 +9,7 @@ from random import Random
 from backline_opendaw.editing.notes import check_note_limit
 from backline_opendaw.editing.parts import read_part
 from backline_opendaw.editing.timeline import position
+from backline_opendaw.music.feel import STRAIGHT
 from backline_opendaw.music.generating.arranging import Arranged, Brief, arrange, sections_of
 from backline_opendaw.music.generating.drums import KICKS
 from backline_opendaw.music.generating.forms import MAX_BARS
@@ -61,6 +62,8 @@ class Planner:
 
     async def _styled(self, wish: Wish) -> Plan:
         style = find_style(wish.style) if wish.style else listening.likely_style(self._song)
+        if self._song.timeline.swing != STRAIGHT:
+            style = replace(style, swing=STRAIGHT)  # The song swings these notes as it plays them.
         bar, region_bars = self._place(wish)
         bpm = self._adopt_time(wish, style, bar)
         key = parse_key(Random(self._seed).choice(style.keys))
@@ -119,7 +122,7 @@ class Planner:
             around = await listening.pitched_notes(edit, everyone)
             notes = beside + [note for note in around if not span.start <= note.start < span.end]
             earlier = next((plan.key for plan in reversed(self._plans) if plan.key), None)
-            known = earlier or listening.stated_key(self._song)
+            known = earlier or self._song.key
             known = known or (await asyncio.to_thread(find_key, notes) if notes else None)
             key = key_for_chart(wish.chords, self._meter.seen_from(span.start), known, brief.key)
         follows = wish.kind != "song" and not wish.chords

@@ -16,7 +16,7 @@ from backline_opendaw.music.transforms.selection import Filter, selected
 from backline_opendaw.music.transforms.step import KEY, Surroundings
 from backline_opendaw.notation import Key, MeterMap, Note, Pattern, Span, in_time_order, parse_range
 from backline_opendaw.project.edit import Edit
-from backline_opendaw.project.song import Region, Track
+from backline_opendaw.project.song import Clip, Region, Track
 from backline_service.errors import Conflict, InvalidArgument, quoted
 
 
@@ -58,12 +58,12 @@ async def work_out(
     changes, random = [], Random(seed)
     for reading in readings.values():
         track = reading.track
-        if reading.address != track.name and track.name in readings:
+        if reading.address != track.name and track.name in readings and not reading.clip:
             raise InvalidArgument(
                 f"{quoted(reading.address)} is in {quoted(track.name)}. Name one."
             )
         pads = {pad.sample.name: pad.note for pad in track.pads}
-        starts = [region.start for region in track.regions]
+        starts = [] if reading.clip else [region.start for region in track.regions]
         around = Surroundings(key or Key(0), song.meter, span, starts, track.is_kit, pads, sources)
         before = await asyncio.to_thread(selected, reading.notes, where, span, song.meter, pads)
         after = await asyncio.to_thread(transformed, before, steps, around, random)
@@ -74,10 +74,28 @@ async def work_out(
 
 async def put_back(edit: Edit, changes: Sequence[Change]) -> list[str]:
     """Gives warnings."""
-    tracks = {change.reading.track.id: change.reading.track for change in changes}
-    for track in tracks.values():
-        await _rewrite(edit, track, [each for each in changes if each.reading.track.id == track.id])
+    by_track: dict[str, list[Change]] = {}
+    for change in changes:
+        if change.reading.clip:
+            await _rewrite_clip(edit, change.reading.clip, change)
+        else:
+            by_track.setdefault(change.reading.track.id, []).append(change)
+    for shared in by_track.values():
+        await _rewrite(edit, shared[0].reading.track, shared)
     return [w for change in changes for w in padless_warnings(change.reading.track, change.after)]
+
+
+async def _rewrite_clip(edit: Edit, clip: Clip, change: Change) -> None:
+    staying = (Counter(change.reading.notes) - Counter(change.before)).elements()
+    notes = {(note.start, note.pitch): note for note in (*staying, *change.after)}
+    end = edit.song.meter.ceil_to_bar(max((start for start, _ in notes), default=0) + 1)
+    pattern = Pattern(
+        in_time_order(notes.values()),
+        0,
+        end if any(start >= clip.duration for start, _ in notes) else 0,
+    )
+    track = edit.song.latest(change.reading.track)
+    await regions.write_to_region(edit, track, clip, pattern, edit.song.span_of(clip))
 
 
 async def _rewrite(edit: Edit, track: Track, changes: Sequence[Change]) -> None:

@@ -7,10 +7,11 @@ from backline_opendaw.editing.parts import padless_warnings
 from backline_opendaw.editing.tracks import MixChange, TrackChange, change_track, mix, require_kind
 from backline_opendaw.music.styles import Player
 from backline_opendaw.notation import Pattern, Span
-from backline_opendaw.project.addresses import splits
+from backline_opendaw.project.addresses import find_clip, splits
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import Namespace, checked_name, find_named
 from backline_opendaw.project.song import INSTRUMENT, Song, Track, TrackKind
+from backline_service.errors import Conflict, quoted
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Destination:
 def destination(song: Song, target: str) -> Destination:
     if whole := find_named(target, song.tracks):
         return Destination(whole.name)
+    if find_clip(song, target):
+        raise Conflict(f"{quoted(target)} is a clip. Write to a region, and use daw_clips on that.")
     if split := next(splits(song, target), None):
         return Destination(split[0].name, checked_name(split[1], "region"))
     track, slash, region = target.partition("/")
