@@ -18,7 +18,6 @@ x-environment: &environment
   # If no token is given, the first container to start makes one in the shared volume.
   BACKLINE_SERVICE_TOKEN:
   BACKLINE_SERVICE_TOKEN_FILE: /workspace/.backline/service-token
-  BACKLINE_SERVICE_CA_FILE:
 
 services:
   gateway:
@@ -82,6 +81,8 @@ services:
     environment:
       <<: *environment
       BACKLINE_TREE: /tree
+      BACKLINE_EMBEDDING_MODEL:
+      BACKLINE_KNOWLEDGE_TOKEN:
       OPENMIXER_KNOWLEDGE_MCP:
     volumes: ["workspace:/workspace", "models:/cache", "${BACKLINE_TREE:-.}:/tree:ro"]
     mem_limit: 1g
