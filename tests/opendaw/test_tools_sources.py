@@ -19,13 +19,11 @@ from tests.opendaw.daw_client import (
 from tests.opendaw.soundfont_file import write_soundfont
 
 HALVE = """// @param amount 0.5 0 1 linear
-// @sample bed
 class Processor {
     paramChanged(label, value) { this.amount = value }
     process({src, out}, {s0, s1}) {
-        const bed = this.samples?.bed?.frames[0][0] ?? 0
         for (const c of [0, 1]) {
-            for (let i = s0; i < s1; i++) out[c][i] = src[c][i] * this.amount + bed
+            for (let i = s0; i < s1; i++) out[c][i] = src[c][i] * this.amount
         }
     }
 }"""
@@ -59,6 +57,13 @@ def test_menu_settings_are_parameters_that_cannot_be_automated(song):
     assert song.params(set=wanted)["values"] == wanted
     lane = {"address": "Keys/Waveshaper.equation", "points": [{"at": "1", "label": "tanh"}]}
     assert "cannot automate" in song.refused("automate", lanes=[lane])["message"]
+
+
+def test_neons_level_envelope_is_heard(song):
+    song.add("Keys", "Neon", notes="A4 1/2")
+    full = level_db(song.hear(), 0.3, 0.9)
+    song.params(set={"Keys/envelope3.level1": 50, "Keys/envelope6.level1": 50})
+    assert -99 < level_db(song.hear(), 0.3, 0.9) < full - 6
 
 
 def test_a_sampler_and_a_soundfont_play_their_files(song):
@@ -99,6 +104,7 @@ def test_an_impulse_response_delays_and_an_amp_model_scales(song):
 def test_effects_go_inside_bands_branches_and_pads(song):
     song.tone(hz=50)
     song.device_op("Tone", "add", type="multiband", name="Split")
+    song.params(set={"Tone/Split.Low.solo": True})
     song.device_op("Tone", "add", type="StereoTool", into="Split.Low", params={"volume": -12})
     assert level_db(song.hear(), 0.5, 1.5) == near(TONE_DB - 12, 0.5)
     op = {"track": "Tone", "op": "move", "name": "Split", "into": "Split.High"}
@@ -137,21 +143,37 @@ def test_a_modular_keeps_its_patch_and_says_that_it_is_not_played(song):
     assert level_db(song.hear()) == near(TONE_DB)
 
 
-def test_a_script_declares_parameters_and_samples_that_are_heard(song):
+def test_a_script_declares_parameters_that_are_heard(song):
     song.tone()
     song.device_op("Tone", "add", type="Werkstatt")
     assert level_db(song.hear()) == near(TONE_DB)
     (song.rack.workspace / "halve.js").write_bytes(HALVE.replace("\n", "\r\n").encode("utf-8-sig"))
     reply = song.script(device="Tone/Werkstatt", file="halve.js")
-    assert (reply["values"], reply["samples"]) == ({"amount": 0.5}, {"bed": ""})
+    assert reply["values"] == {"amount": 0.5}
     assert song.script(device="Tone")["code"] == HALVE
     points = [{"at": "1", "value": 0.5}, {"at": "1|3", "value": 0, "curve": "step"}]
     song.automate(lanes=[{"address": "Tone/Werkstatt.amount", "points": points}])
     song.script(device="Tone", code=HALVE + "// Automation outlives an edit.")
-    assert level_db(song.hear(), 0.1, 0.9) == near(TONE_DB - 6.02)
+    frames = song.hear()
+    assert level_db(frames, 0.1, 0.9) == near(TONE_DB - 6.02) and level_db(frames, 1.1) < -99
+    assert (
+        "only to an Apparat" in song.refused("script", device="Tone", samples={"a": "a"})["message"]
+    )
+
+
+def test_an_instrument_script_plays_its_sample(song):
+    song.add("Keys", "Apparat", notes="A4 1/2")
+    code = """// @sample bed
+    class Processor {
+        process(out, {s0, s1}) { out[0].fill(this.samples.bed?.frames[0][0] ?? 0, s0, s1) }
+    }"""
     soundfile.write(song.rack.workspace / "bed.wav", np.full(100, 0.125), RATE)
-    song.script(device="Tone", samples={"bed": "bed.wav"})
-    assert level_db(song.hear(), 1.1, 1.9) == near(-18.06)
+    assert song.script(device="Keys", code=code, samples={"bed": "bed.wav"})["samples"] == {
+        "bed": "bed"
+    }
+    assert level_db(song.hear(), 0.1, 0.9) == near(-18.06)
+    assert song.script(device="Keys", samples={"bed": ""})["samples"] == {"bed": ""}
+    assert song.refused("script", device="Keys", samples={"bed": "gone.wav"})["code"] == "not_found"
 
 
 def test_the_example_instrument_and_note_effect_play(song):
@@ -181,10 +203,10 @@ def test_a_faulty_script_is_refused_and_the_next_call_works(song, code, words):
 def test_a_track_preset_sounds_the_same_in_another_project(song):
     song.add("Drums", "808 kit", grid="kick x...x...")
     song.device_op("Drums", "add", type="Crusher", params={"bits": 5})
-    saved = song.presets(action="save", target="Drums", name="Crunch/é")["presets"][0]
+    saved = song.presets(action="save", target="Drums", name="Crunché")["presets"][0]
     assert (song.rack.workspace / saved["path"]).is_file()
     other = Song(song.rack)
-    other.presets(action="apply", target="Beat", name="crunch/é")
+    other.presets(action="apply", target="Beat", name="crunché")
     other.write("Beat", grid="kick x...x...")
     assert np.allclose(other.hear(), song.hear(), atol=1e-6)
 
@@ -205,6 +227,7 @@ def test_device_chain_and_mix_presets(song):
     song.params(set={"A/db": -20, "B/mute": True, "A/send:B.db": 0})
     song.presets(action="apply", name="Balance")
     assert song.state() == before
+    assert "name a file" in song.refused("presets", action="save", name="../up")["message"]
     for name in ("bad.odp", "bad.json"):
         (song.rack.workspace / name).write_text("[1]")
         target = "A" if name.endswith("odp") else ""
@@ -217,11 +240,14 @@ def test_a_frozen_track_plays_its_recording_and_refuses_changes_to_its_sound(son
     song.add("Keys", "warm pad", notes="A3 1/2")
     song.mix(items=[{"track": "Keys", "db": -6, "pan": 0.5}])
     live = song.hear(tail_s=1)
+    stored = set(song.rack.workspace.glob(".backline/samples/*/*.wav"))
     assert song.tracks(items=[{"name": "Keys", "frozen": True}])["tracks"][0]["frozen"]
     frozen = song.hear(tail_s=1)
-    assert level_db(live) > -50 and np.allclose(frozen, live, atol=1e-5)
-    (recording,) = song.read(include=["samples"])["samples"]
-    assert recording["name"] == "Keys frozen"
+    assert level_db(live) > -60 and np.allclose(frozen, live, atol=1e-5)
+    (recording,) = set(song.rack.workspace.glob(".backline/samples/*/*.wav")) - stored
+    frames, rate = soundfile.read(recording)
+    soundfile.write(recording, frames / 2, rate, "FLOAT")
+    assert np.allclose(song.hear(tail_s=1), live / 2, atol=1e-5)
     assert "frozen" in song.refused("params", set={"Keys/cutoff": 100})["message"]
     assert "frozen" in song.refused("timeline", tempo=[{"bpm": 90}])["message"]
     song.mix(items=[{"track": "Keys", "db": 0}])

@@ -426,7 +426,7 @@ class DawScriptRequest(_message.Message):
     """Default: the one last made or opened."""
     @_builtins.property
     def samples(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """Audio files, by the names that `// @sample` lines declare."""
+        """An Apparat's audio files, by the names that `// @sample` lines declare."""
 
     def __init__(
         self,

@@ -86,8 +86,8 @@ def _things(song: Song, catalog: Catalog) -> Iterator[tuple[str, Thing]]:
         yield track.id, _track(song, track, catalog)
         for device in track.controls[:-1]:
             yield device.id, _device(song, track, device, catalog)
-        for region in (*track.regions, *track.clips):
-            yield region.id, _region(song, track, region)
+        for number, regions in enumerate([track.clips, *(x.regions for x in track.lanes)]):
+            yield from ((each.id, _region(song, track, each, number)) for each in regions)
         for lane in track.automation:
             for device in (each for each in track.controls if each.id == lane.device):
                 parameters = catalog.of(device.type, device.declared).parameters
@@ -131,12 +131,11 @@ def _device(song: Song, track: Track, device: Device, catalog: Catalog) -> Thing
     return Thing(track.address(device), facts, owner or "")
 
 
-def _region(song: Song, track: Track, region: Region) -> Thing:
-    lanes = (at for at, lane in enumerate(track.lanes, 1) if region in lane.regions)
+def _region(song: Song, track: Track, region: Region, lane: int) -> Thing:
     facts = {
-        "name": track.address(region).removeprefix(f"{track.name}/"),
+        "name": region.name,
         "track": Opaque(track.id),
-        "lane": next(lanes, None),
+        "lane": lane,
         "range": format_range(song.span_of(region), song.meter),
         "loop": Opaque((region.loop, region.skipped if region.loop else 0)),
         "mute": region.mute,

@@ -66,7 +66,11 @@ async def save(edit: Edit, request: PresetRequest) -> Preset:
         )
     content = await _encoded(edit, track, device, scope) if track else _mix_of(edit)
     if request.name:
-        stem = file_stem(checked_name(request.name, "preset"))
+        stem = checked_name(request.name, "preset")
+        if file_stem(stem) != stem:
+            raise InvalidArgument(
+                f"{quoted(stem)} cannot name a file. Use a shorter, plainer name."
+            )
         same = find_named(stem, (each for each in listed(edit.workspace, scope) if each.path))
         file = f"{PRESETS_FOLDER}/{scope}/{same.name if same else stem}{ENDINGS[scope]}"
     else:
@@ -114,7 +118,7 @@ def _chosen(workspace: Workspace, request: PresetRequest) -> Preset:
         is_mix = path.suffix.lower() == ENDINGS["mix"]
         return Preset(path.stem, request.scope or ("mix" if is_mix else ""), path)
     known = listed(workspace, request.scope)
-    matches = [each for each in known if find_named(file_stem(request.name.strip()), [each])]
+    matches = [each for each in known if find_named(request.name, [each])]
     if len({each.scope for each in matches}) > 1:
         raise InvalidArgument(f"Several presets are named {quoted(request.name)}. Give a scope.")
     if not matches:

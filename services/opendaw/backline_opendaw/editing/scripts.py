@@ -50,6 +50,8 @@ async def set_code(edit: Edit, address: str, given: str) -> None:
 async def set_samples(edit: Edit, address: str, files: Mapping[str, str]) -> None:
     """An empty path empties the slot."""
     track, device = script_device(edit, address)
+    if files and device.type != "Apparat":
+        raise Conflict(f"The engine gives samples only to an Apparat, and not to a {device.type}.")
     steps = []
     for name, file in files.items():
         if (slot := find_named(name, device.slots)) is None:

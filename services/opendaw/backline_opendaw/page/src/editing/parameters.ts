@@ -20,15 +20,25 @@ const number = (valueMapping: ValueMapping<number>, unit = ""): Mappings =>
 
 const toggle: Mappings = {valueMapping: ValueMapping.bool, stringMapping: StringMapping.bool}
 
-/** What the app sets from menus. The engine has no parameter for these, so they cannot be automated. */
+const upTo = (count: number) => [...Array(count).keys()]
+
+/** Pitch, wave and level for each of two lines, with eight stages each. */
+const neonEnvelopes = Object.fromEntries(upTo(6).flatMap(envelope => [
+    ...["rate", "level"].flatMap(name => upTo(8).map(stage => [`${name}${stage + 1}`, number(ValueMapping.linear(0, 99))])),
+    ["sustain", number(ValueMapping.linearInteger(0, 8))],
+    ["end", number(ValueMapping.linearInteger(1, 8))]
+].map(([name, mappings]) => [`envelopes.${envelope}.${name}`, mappings as Mappings])))
+
+/** What the app sets from menus and editors. The engine has no parameter for these, so they cannot be automated. */
 const SETTINGS: Record<string, Record<string, Mappings>> = {
     Convolver: {normalize: toggle, reverse: toggle},
     Fold: {overSampling: choice([0, 1, 2], ["2", "4", "8"])},
-    MIDIOutput: {channel: choice([...Array(16).keys()], Array.from({length: 16}, (_, at) => String(at + 1)))},
+    MIDIOutput: {channel: choice(upTo(16), upTo(16).map(at => String(at + 1)))},
     Maximizer: {lookahead: toggle},
     ModuleDelay: {time: number(ValueMapping.exponential(1, 10_000), "ms")},
     ModuleGain: {gain: number(ValueMapping.DefaultDecibel, "dB")},
     ModuleMultiplier: {multiplier: number(ValueMapping.unipolar())},
+    Neon: neonEnvelopes,
     NeuralAmp: {mono: toggle},
     Soundfont: {presetIndex: number(ValueMapping.linearInteger(0, 65_535))},
     StereoTool: {panningMixing: choice([0, 1], ["linear", "equal power"])},

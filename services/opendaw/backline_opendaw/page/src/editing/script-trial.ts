@@ -11,7 +11,7 @@ const DRIVER = `(create, {type, params, samples}) => {
     if (typeof create !== "function") {throw new Error("it must define a class named Processor")}
     const processor = new create()
     if (typeof processor.process !== "function") {throw new Error("its Processor has no process method")}
-    processor.samples = Object.fromEntries(samples.map(label => [label, null]))
+    if (type === "Apparat") {processor.samples = Object.fromEntries(samples.map(label => [label, null]))}
     params.forEach(([label, value]) => processor.paramChanged?.(label, value))
     const stereo = fill => [0, 1].map(() => Float32Array.from({length: 128}, (_, at) => fill(at)))
     processor.noteOn?.(60, 0.8, 0, 1)
