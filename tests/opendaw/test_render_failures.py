@@ -2,11 +2,15 @@
 
 import asyncio
 import math
+import os
+import sys
 from dataclasses import asdict
 
 import numpy as np
+import psutil
 import pytest
 
+from backline_opendaw.engine.priority import NICENESS
 from backline_opendaw.render import Pulses, Seconds
 from backline_service.errors import (
     Conflict,
@@ -137,6 +141,24 @@ async def test_edits_are_answered_during_a_render_which_can_be_cancelled(studio,
     rendering.cancel()
     with pytest.raises(asyncio.CancelledError):
         await rendering
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.nice(0) >= NICENESS, reason="needs room to yield")
+async def test_the_thread_that_renders_has_low_priority_and_editing_does_not(studio, earlier):
+    od, _ = await studio.build(LONG_SONG)
+    rendering, begun = render_in_background(studio, od, earlier, until="pass 1")
+    await begun.wait()
+
+    renderers = [
+        x for x in psutil.Process().children(True) if "--type=renderer" in str(x.cmdline())
+    ]
+    priorities = [{os.getpriority(os.PRIO_PROCESS, t.id) for t in x.threads()} for x in renderers]
+    rendering.cancel()
+    await asyncio.wait([rendering])
+
+    assert any(min(each) >= NICENESS for each in priorities)
+    (editing, *_) = studio.bridge._page.processes
+    assert psutil.Process(editing).nice() == os.nice(0)
 
 
 async def test_cancelling_at_the_last_file_replaces_none_of_them(studio, earlier):

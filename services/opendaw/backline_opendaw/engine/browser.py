@@ -75,11 +75,13 @@ class EngineBrowser:
         return cls(browser, server, sandboxed, parts)
 
     async def open_page(self, name: str) -> EnginePage:
-        """A page in a context, and so a process, of its own."""
+        """A page in a context, and so a process, of its own. Open one at a time."""
         try:
+            others = await asyncio.wait_for(self._renderers(), START_DEADLINE_S)
             opening = self._browser.new_page(accept_downloads=False)
             page = EnginePage(await asyncio.wait_for(opening, START_DEADLINE_S))
             await page.load(self.server.page_url(name), START_DEADLINE_S)
+            page.processes = await asyncio.wait_for(self._renderers(), START_DEADLINE_S) - others
         except Exception as error:
             logger.warning("The %s page did not load: %s", name, error)
             raise Unavailable(
@@ -90,6 +92,12 @@ class EngineBrowser:
 
     async def close(self) -> None:
         await _close(self._parts)
+
+    async def _renderers(self) -> set[int]:
+        session = await self._browser.new_browser_cdp_session()
+        listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        await session.detach()
+        return {process["id"] for process in listed if process["type"] == "renderer"}
 
 
 async def _launch_first(

@@ -35,6 +35,8 @@ class EnginePage:
         self._lost = asyncio.Event()
         self._closing: asyncio.Future[None] | None = None
         self.warnings: list[str] = []
+        # The ids of the processes that Chromium started for it.
+        self.processes: set[int] = set()
         page.on("console", self._keep_warning)
 
     @property

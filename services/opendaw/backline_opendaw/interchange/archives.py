@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from backline_opendaw.engine.scratch import scratch_folder
 from backline_service.errors import InvalidArgument, LimitExceeded, quoted
 from backline_service.workspace import Workspace, atomic_write, fold_name
 
@@ -60,7 +60,7 @@ class Archive:
     @contextmanager
     def extracted(self, name: str) -> Iterator[Path]:
         self._require(name, MAX_EXPANDED_BYTES)
-        with TemporaryDirectory(dir=self._workspace.state("unpacking")) as folder:
+        with scratch_folder(self._workspace, "unpacking") as folder:
             # The name is only for messages about the file.
             path = Path(folder, re.sub(r"[^\w .-]|^\.", "_", re.split(r"[/\\]", name)[-1][-60:]))
             with self._opened() as file, path.open("wb") as copy:

@@ -1,13 +1,15 @@
-"""The threads that write and master audio."""
+"""The threads that write and master audio, at low priority."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from backline_opendaw.engine.priority import lower_this_thread
+
 T = TypeVar("T")
 
-_threads = ThreadPoolExecutor(thread_name_prefix="render")
+_threads = ThreadPoolExecutor(thread_name_prefix="render", initializer=lower_this_thread)
 
 
 async def in_background(work: Callable[[], T], stop: Callable[[], None] = lambda: None) -> T:

@@ -12,6 +12,7 @@ import numpy as np
 import soundfile
 
 from backline_opendaw.engine.page import EnginePage
+from backline_opendaw.engine.priority import lower_process
 from backline_opendaw.engine.server import PageServer
 from backline_opendaw.render.background import in_background
 from backline_opendaw.render.count_in import lead_in
@@ -108,6 +109,8 @@ class Capture:
                 raise
             cause = error.message.partition(": ")[2]
             raise _script_failed(self._script_labels.values(), cause) from error
+        for process in self._page.processes:
+            lower_process(process)
         await self._call("play", None, LOAD_DEADLINE_S)
         self._check_loading()
 

@@ -1,17 +1,16 @@
 """A render from start to finish: plan, capture, master, and only then put the files in place."""
 
 import asyncio
-import secrets
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from backline_opendaw.engine.bridge import HeadlessDawBridge
+from backline_opendaw.engine.scratch import scratch_folder
 from backline_opendaw.mastering import Delivery, deliver
 from backline_opendaw.render import plan
 from backline_opendaw.render.background import in_background
@@ -25,8 +24,6 @@ from backline_service.workspace import Workspace, atomic_write
 T = TypeVar("T")
 
 ENGINE_SHARE = 0.8
-# Tells this process's scratch folders from those that a killed one left behind.
-SCRATCH_PREFIX = secrets.token_hex(4)
 
 
 async def render(
@@ -45,7 +42,7 @@ async def render(
     """
     plan.check(outputs, tail_s)
     progress(0, "Starting the engine")
-    with _scratch_folder(workspace) as scratch:
+    with scratch_folder(workspace, "rendering") as scratch:
         async with bridge.render_page() as (page, server):
             capture = Capture(page, server, stall_s)
             song, findings = await capture.open(project, plan.positions(outputs))
@@ -73,7 +70,7 @@ async def bounce(
     bridge: HeadlessDawBridge, workspace: Workspace, project: bytes, unit: str
 ) -> tuple[Samples, int]:
     """One track after its effects and before its fader, along the timeline, and its rate."""
-    with _scratch_folder(workspace) as scratch:
+    with scratch_folder(workspace, "rendering") as scratch:
         path = scratch / "bounce.wav"
         output = Output(path, bits=32, start=Pulses(0), taps=(unit,), point="before_fader")
         await render(bridge, workspace, project, [output])
@@ -129,16 +126,6 @@ async def _in_thread(work: Callable[[Progress], T], progress: Progress) -> T:
         loop.call_soon_threadsafe(progress, fraction, message)
 
     return await in_background(partial(work, report), stop=cancelled.set)
-
-
-@contextmanager
-def _scratch_folder(workspace: Workspace) -> Iterator[Path]:
-    parent = workspace.state("rendering")
-    for folder in parent.iterdir():
-        if not folder.name.startswith(SCRATCH_PREFIX):
-            shutil.rmtree(folder, ignore_errors=True)
-    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent, ignore_cleanup_errors=True) as name:
-        yield Path(name)
 
 
 def _check_room(scratch: Path, cuts: Sequence[plan.Cut]) -> None:

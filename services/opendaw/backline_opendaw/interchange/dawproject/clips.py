@@ -58,6 +58,7 @@ class Arrangement:
         self.curves: dict[str, tuple[Element, Window]] = {}
         self._by_id = {each.get("id"): each for each in root.iter() if "id" in each.attrib}
         self._losses = losses
+        self._tempo_changes = [change.at for change in window.tempo.changes]
         self._visits = self._regions = 0
         # Our notes ring on past their region, where other programs end them with the clip.
         self._cuts_notes = all(x.get("name") != APPLICATION for x in root.findall("Application"))
@@ -72,8 +73,9 @@ class Arrangement:
         window, track = window.entering(element), element.get("track", track)
         match element.tag:
             case "Lanes" | "Clips":
+                clip = clip and _expressed(clip, element)
                 for child in element:
-                    self._walk(child, window, track, clip and _expressed(clip, element), depth + 1)
+                    self._walk(child, window, track, clip, depth + 1)
             case "Clip":
                 self._clip(element, window, track, clip, depth)
             case "Notes":
@@ -172,10 +174,11 @@ class Arrangement:
         }
         warp = sorted(marks.items())
         zero = window.tempo.seconds_at(warp[0][0]) - warp[0][1] if warp else 0
-        places = [
-            *marks,
-            *(each.at for each in window.tempo.changes if window.start < each.at < window.end),
-        ]
+        first_change, last_change = (
+            bisect_right(self._tempo_changes, at) for at in (window.start, window.end)
+        )
+        places = [*marks, *self._tempo_changes[first_change:last_change]]
+        self._visit(len(places))
         stretched = len(warp) > 1 and any(
             abs(window.tempo.seconds_at(at) - zero - _along(warp, at)) > UNSTRETCHED_S
             for at in places

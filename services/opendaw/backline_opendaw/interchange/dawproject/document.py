@@ -67,7 +67,7 @@ def decibels(value: float, unit: str | None) -> float:
     if unit == "decibel":
         return max(value, SILENT_DB)
     gain = value / 100 if unit == "percent" else value
-    return max(20 * math.log10(gain), SILENT_DB) if gain > 0 else SILENT_DB
+    return max(round(20 * math.log10(gain), 4), SILENT_DB) if gain > 0 else SILENT_DB
 
 
 def panning(value: float, unit: str | None, parameter: Element | None) -> float:

@@ -9,12 +9,16 @@ from backline_opendaw.devices.parameters import Value
 from backline_opendaw.editing.tracks import add_lane
 from backline_opendaw.engine.samples import Sample
 from backline_opendaw.interchange.dawproject.clips import Take
+from backline_opendaw.interchange.dawproject.document import SECONDS
 from backline_opendaw.interchange.dawproject.timing import Window
 from backline_opendaw.notation import TempoMap
 from backline_opendaw.project.edit import step
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import INSTRUMENT, Track
 from backline_opendaw.project.working_copy import PageStep
+from backline_service.errors import LimitExceeded, quoted
+
+MAX_LANES = 64
 
 
 def region_steps(
@@ -28,13 +32,15 @@ def region_steps(
         if sample and not take.stretch:
             left = sample.seconds - take.warp[0][1]
             take = replace(
-                take, end=min(take.end, Window(tempo, take.start, unit="seconds").pulse_at(left))
+                take, end=min(take.end, Window(tempo, take.start, unit=SECONDS).pulse_at(left))
             )
         start, end = round(take.start), round(take.end)
         if end <= start:
             continue
         lane = next((lane for lane, taken in ends.items() if taken <= start), None)
         if lane is None:
+            if len(ends) == MAX_LANES:
+                raise LimitExceeded(f"Over {MAX_LANES} clips of {quoted(track.name)} play at once.")
             lane, adding = add_lane(track)
             yield adding
         ends[lane] = end

@@ -1,0 +1,28 @@
+"""Renders give way to all else, so that calls to the stage stay quick while they use every core."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+NICENESS = 10
+
+
+def lower_process(pid: int) -> None:
+    """Linux keeps a priority for each thread, and Chromium sets one whenever it starts a thread."""
+    threads = [int(task.name) for task in Path(f"/proc/{pid}/task").glob("*")]
+    for each in threads or [pid]:
+        _lower(each)
+
+
+def lower_this_thread() -> None:
+    if sys.platform == "linux":
+        _lower(threading.get_native_id())
+
+
+def _lower(target: int) -> None:
+    # It may have ended already.
+    with suppress(OSError):
+        niceness = max(NICENESS, os.getpriority(os.PRIO_PROCESS, target))
+        os.setpriority(os.PRIO_PROCESS, target, niceness)
