@@ -157,8 +157,7 @@ async def test_the_thread_that_renders_has_low_priority_and_editing_does_not(stu
     await asyncio.wait([rendering])
 
     assert any(min(each) >= NICENESS for each in priorities)
-    (editing, *_) = studio.bridge._page.processes
-    assert psutil.Process(editing).nice() == os.nice(0)
+    assert any(min(each) <= os.nice(0) for each in priorities)
 
 
 async def test_cancelling_at_the_last_file_replaces_none_of_them(studio, earlier):

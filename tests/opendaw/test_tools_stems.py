@@ -50,9 +50,13 @@ def test_stems_add_up_to_the_mix_and_come_back_from_their_folder(band, song):
     assert np.abs(song.hear() - mix).max() < 1e-6
 
 
-def test_dry_stems_have_neither_effects_nor_faders(band):
-    files, _ = rendered(band, {"dry": True})
+def test_dry_stems_have_neither_effects_nor_faders_and_wait_for_the_count_in(band):
+    band.mix(items=[{"track": "Low", "mute": True}])
+    files, _ = rendered(band, {"dry": True}, count_in=1)
+    band.history(action="undo")
 
+    assert onsets(files.pop("Click")) == pytest.approx([0, 0.5, 1, 1.5], abs=0.002)
+    assert onsets(files["Low"]) == pytest.approx([2], abs=0.002)
     assert set(files) == {"Low", "High/Hi"}
     for frames in files.values():
         assert np.abs(frames).max(axis=0) == pytest.approx([0.25, 0.25], abs=1e-3)

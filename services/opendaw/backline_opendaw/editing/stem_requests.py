@@ -37,7 +37,10 @@ def stem_outputs(
     gain = 1.0 if dry else 10 ** (float(song.master.db) / 20)
     outputs = [stem(track.name, (track.id,), gain, False) for track in tracks]
     if click or mix.count_in:
-        outputs.append(stem(CLICK_STEM, (CLICK,) if click else (), 1.0, True))
+        outputs.append(stem(CLICK_STEM, (CLICK,), 1.0 if click else 0.0, True))
+    frozen = ", ".join(quoted(track.name) for track in tracks if track.frozen)
+    if dry and frozen:
+        return outputs, [f"Frozen, so their stems are not dry: {frozen}. Unfreeze them first."]
     return outputs, [] if dry or mix.only else _warnings(song)
 
 

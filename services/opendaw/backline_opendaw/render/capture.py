@@ -1,6 +1,7 @@
 """Runs the engine and streams its audio to float WAV files, a few seconds at a time."""
 
 import base64
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -24,12 +25,13 @@ from backline_service.errors import Conflict, Outcome, RackError, Timeout, Unava
 
 # The engine works in blocks of 128 frames and drops the rest of a block that a step cuts short.
 BLOCK_FRAMES = 128
-STEP_BLOCKS = 1024
+# Steps are sized to take about this long, so a heavy song on a busy machine is not taken for stuck.
+STEP_S = 1.0
+MIN_STEP_BLOCKS = 64
+MAX_STEP_BLOCKS = 1024
 MAX_BLOCKS_POSTED = 32 * 1024
 LOAD_DEADLINE_S = 180.0
 STALL_DEADLINE_S = 45.0
-# With scripts the steps are short, so that one that never ends is noticed sooner.
-SCRIPT_STEP_BLOCKS = 128
 SCRIPT_DEADLINE_S = 20.0
 BEGIN_S_PER_MB = 10.0
 DEVICE_MESSAGE = "device("
@@ -80,8 +82,6 @@ class Capture:
         )
         await self._begin(source, taps)
         end = max(cut.end for cut in files)
-        blocks = SCRIPT_STEP_BLOCKS if self._script_labels else STEP_BLOCKS
-        step = BLOCK_FRAMES * min(blocks, MAX_BLOCKS_POSTED // len(taps))
         with ExitStack() as stack:
             writers = {
                 cut: stack.enter_context(soundfile.SoundFile(path, "w", source.rate, 2, "FLOAT"))
@@ -89,12 +89,19 @@ class Capture:
             }
             for cut, writer in writers.items():
                 writer.write(lead_in(cut.count_in, source.rate))
-            for position in range(0, end, step):
-                frames = min(step, end - position)
+            position, blocks = 0, MIN_STEP_BLOCKS
+            while position < end:
+                frames = min(BLOCK_FRAMES * blocks, end - position)
+                started = time.monotonic()
                 pairs = dict(zip(taps, await self._step(frames), strict=True))
                 self._check_scripts()
                 await in_background(partial(_write, writers, pairs, position))
                 advanced(frames)
+                position += frames
+                fitting = round(blocks * STEP_S / (time.monotonic() - started))
+                blocks = max(
+                    MIN_STEP_BLOCKS, min(fitting, MAX_STEP_BLOCKS, MAX_BLOCKS_POSTED // len(taps))
+                )
         await self._call("finish", None, self._stall_s)
         self._check_scripts()
 

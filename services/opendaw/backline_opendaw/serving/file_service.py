@@ -49,7 +49,8 @@ class FileService(ToolSet):
         wanted = ExportRequest(request.format, request.path, request.tracks, request.range)
         async with project.edit() as edit:
             exported = await export(edit, wanted)
-        facts = asdict(exported) | {"path": self.studio.workspace.relative(exported.path)}
+        facts = asdict(exported)
+        facts["path"] = self.studio.workspace.relative(exported.path)
         return files_pb2.DawExportResponse(project=project.name, **facts)
 
     async def DawRender(
