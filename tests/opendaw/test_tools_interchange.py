@@ -23,6 +23,7 @@ from backline_opendaw.notation import (
 )
 from tests.opendaw.daw_client import OD_FILES, Song, during, needs_od_files, write_tone
 from tests.opendaw.engine_studio import level_db, open_studio, pitches
+from tests.opendaw.soundfont_file import write_soundfont
 
 PLAYED = ("Drums", "Kéys & <Co>")
 
@@ -230,3 +231,22 @@ def test_bitwigs_looped_audio_opens_and_sounds(daw_rack):
         min(np.abs(first - np.roll(fourth, by, 0)[: len(first)])[1:].max() for by in (-1, 0, 1))
         < 1e-3
     )
+
+
+@pytest.mark.parametrize("format", ["bundle", "dawproject"])
+def test_a_soundfont_travels_with_the_project(song, format):
+    font = write_soundfont(song.rack.workspace / "Travelling.sf2")
+    song.kit(track="Sines", soundfont=font.name, program=5)
+    song.write("Sines", notes="A4 1/1")
+    exported = song.export(format=format)
+    (stored,) = (
+        x
+        for x in song.rack.workspace.glob(".backline/soundfonts/*/*")
+        if x.read_bytes() == font.read_bytes()
+    )
+    stored.unlink()
+    assert "'Travelling'" in song.export(format="od")["not_carried"][0]
+
+    copy = Song(song.rack, action="open", path=exported["path"])
+
+    assert pitches(during(copy.hear(), 0.5, 1.5)) == [880]
