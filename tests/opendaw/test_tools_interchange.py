@@ -236,7 +236,7 @@ def test_bitwigs_looped_audio_opens_and_sounds(daw_rack):
 @pytest.mark.parametrize("format", ["bundle", "dawproject"])
 def test_a_soundfont_travels_with_the_project(song, format):
     font = write_soundfont(song.rack.workspace / "Travelling.sf2")
-    song.kit(track="Sines", soundfont=font.name, program=5)
+    song.kit(track="Sines", soundfont=font.name, program="Octave")
     song.write("Sines", notes="A4 1/1")
     exported = song.export(format=format)
     (stored,) = (
