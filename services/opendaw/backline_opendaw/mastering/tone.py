@@ -38,7 +38,7 @@ def matching_curve(powers: Levels, reference_powers: Levels) -> Levels:
         np.convolve(each * filled, SMOOTHING, "same")[filled] for each in (powers, reference_powers)
     )
     difference = 10 * np.log10(theirs / ours)
-    return np.interp(THIRDS_HZ, THIRDS_HZ[filled], difference - np.median(difference))
+    return np.asarray(np.interp(THIRDS_HZ, THIRDS_HZ[filled], difference - np.median(difference)))
 
 
 def equalized(blocks: Iterable[Samples], rate: int, curve_db: Levels) -> Iterator[Samples]:

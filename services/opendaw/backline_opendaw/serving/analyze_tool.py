@@ -27,6 +27,7 @@ from backline_service.workspace import Workspace
 
 DEFAULT_MEASURES = ("loudness", "spectrum", "stereo", "tempo", "key")
 MAX_PICTURES = 8
+DRAWING_SHARE = 0.25
 CLASHES_IN_WORDS = 4
 CURVE_POINTS = 60
 
@@ -45,18 +46,20 @@ def run(
         response.reference.CopyFrom(_described(reference, general, None, by_section=False))
         response.reference.path = workspace.relative(path)
     heard: dict[str, Analysis] = {}
+    bpm = request.bpm or None
     for index, (name, file) in enumerate(files, steps - len(files)):
         step = portion(progress, index / steps, (index + 1) / steps)
         draws = request.picture and len(response.pictures) < MAX_PICTURES
+        share = 1 - DRAWING_SHARE if draws else 1
         try:
             if not isinstance(file, Path):
                 raise file
-            analysis = analyse(file, measures, request.bpm or None, portion(step, 0, 1 - draws / 4))
-            message = _described(analysis, measures, request.bpm or None, request.by_section)
+            analysis = analyse(file, measures, bpm, portion(step, 0, share))
+            message = _described(analysis, measures, bpm, request.by_section)
             if reference:
                 _add_comparison(message, analysis, reference)
             if draws:
-                drawn = picture.draw(analysis, portion(step, 0.75, 1))
+                drawn = picture.draw(analysis, portion(step, share, 1))
                 response.pictures.add(mime_type="image/png", data=drawn)
             heard[name] = analysis
         except Exception as error:

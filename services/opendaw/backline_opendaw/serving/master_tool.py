@@ -35,14 +35,18 @@ def run(
     folder = request.folder.strip() or DEFAULT_FOLDER
     destinations = _destinations(workspace, folder, list(sources.values()), brief)
     made = master_all(list(zip(sources.values(), destinations, strict=True)), brief, progress)
-    outcomes = dict(zip(sources, zip(made, destinations, strict=True), strict=True))
+    described = {
+        name: _described(name, workspace.relative(destination), result, brief)
+        for name, destination, result in zip(sources, destinations, made, strict=True)
+        if isinstance(result, Master)
+    }
+    results = dict(files) | dict(zip(sources, made, strict=True))
     response = pb.AudioMasterResponse()
-    for name, file in files:
-        result, destination = outcomes.get(name, (file, None))
+    for name, result in results.items():
         if isinstance(result, Exception):
             response.files.add(source=name, error=failure_of_file(result))
-        elif isinstance(result, Master) and destination:
-            response.files.append(_described(name, workspace.relative(destination), result, brief))
+        else:
+            response.files.append(described[name])
     written = [each.delivery.measurement.hop_powers for each in made if isinstance(each, Master)]
     if not written:
         errors = [each.error for each in response.files]

@@ -60,8 +60,10 @@ class SideProcesses:
             retiring.cancel()
             if process.returncode is None:
                 return process
+        # -P keeps the user's own files, in the working folder, from being imported.
+        command = sys.executable, "-P", "-m", __name__
         return await asyncio.create_subprocess_exec(
-            sys.executable, "-m", __name__, stdin=PIPE, stdout=PIPE, env=os.environ | ONE_THREAD
+            *command, stdin=PIPE, stdout=PIPE, env=os.environ | ONE_THREAD
         )
 
     async def _retire(self, process: Process) -> None:

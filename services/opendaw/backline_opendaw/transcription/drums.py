@@ -47,7 +47,9 @@ def find_hits(signal: Samples, features: Features) -> list[HeardNote]:
     if with_snare.any():
         leak = min(leak, 1.2 * float(np.percentile(highs[with_snare] / wires[with_snare], 15)))
     own_highs = np.sqrt(np.maximum(highs**2 - (leak * wires * with_snare) ** 2, 0))
-    hats = _strengths(own_highs, (own_highs > 0.5 * wires) & (own_highs > 0.025 * lows), HAT)
+    # A kick's click is as strong in the middle as at the top, and a hat is not.
+    is_bright = own_highs > np.where(with_snare, 0.5, 1.5) * wires
+    hats = _strengths(own_highs, is_bright & (own_highs > 0.025 * lows), HAT)
     ring = _added(signal, times, HIGHS[0], RING_S)
     alone = np.diff(times, append=np.inf) > RING_S[1]
     is_open = alone & ~with_snare & (ring > OPEN_RING * highs)

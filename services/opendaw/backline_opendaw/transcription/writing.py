@@ -41,13 +41,12 @@ def placed(
 
 
 def chart(chords: Sequence[HeardChord], clock: Clock) -> str:
-    """The chords must start on the clock's beats."""
+    """The chords must start on the clock's beats, and not all be N.C."""
     starts = np.array([clock.pulse_at(chord.start_s) for chord in chords])
+    last = next(chord for chord in reversed(chords) if chord.symbol != NO_CHORD)
     # A ringing chord that dies early in a bar does not add that bar.
-    end = clock.pulse_at(chords[-1].end_s if chords[-1].symbol != NO_CHORD else chords[-1].start_s)
-    last_bar = clock.meter.bar_at(
-        max(end - WHOLE // 2, int(starts[-1]) * (chords[-1].symbol != NO_CHORD))
-    )
+    ending = max(clock.pulse_at(last.start_s), clock.pulse_at(last.end_s) - WHOLE // 2)
+    last_bar = clock.meter.bar_at(ending)
     bars = []
     for bar, beats in groupby(clock.beats(), clock.meter.bar_at):
         if bar > last_bar:
