@@ -67,9 +67,12 @@ def _boundaries(bars: Levels) -> dict[int, float]:
         shorter = min(bar - first, end - bar)
         if shorter < MIN_BARS:
             return 0.0
-        distance = np.linalg.norm(bars[first:bar].mean(axis=0) - bars[bar:end].mean(axis=0))
+        change = bars[bar:end].mean(axis=0) - bars[first:bar].mean(axis=0)
+        distance = np.linalg.norm(change)
+        # A true boundary has most of the change at its own bar line.
+        suddenness = (bars[bar] - bars[bar - 1]) @ change / (distance**2 + 1e-9)
         # Fewer bars differ more by chance.
-        return float(distance * (shorter / BARS_COMPARED) ** 0.75)
+        return float(distance * np.clip(2 * suddenness, 0.5, 1) * (shorter / BARS_COMPARED) ** 1.25)
 
     changes = np.array([change_at(bar) for bar in range(len(bars))])
     while changes.max() >= FAINT_CHANGE_DB and len(found) < MAX_SECTIONS - 1:
