@@ -9,7 +9,7 @@ RUN touch README.md && python -m venv /opt/backline && pip install . \
  && useradd --uid 1000 --create-home backline \
  && install --directory --owner backline /workspace /cache
 
-RUN apt-get update && apt-get install --yes --no-install-recommends chromium \
+RUN apt-get update && apt-get install --yes --no-install-recommends chromium fonts-dejavu-core \
  && rm -rf /var/lib/apt/lists/*
 RUN pip install ".[opendaw]"
 COPY proto proto

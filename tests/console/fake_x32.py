@@ -80,6 +80,8 @@ class FakeX32:
         self.address = f"x32://127.0.0.1:{listener.getsockname()[1]}"
         # Every write that arrived, as address and value, even one that was then dropped.
         self.received = []
+        # A desk whose name says emulator counts as simulated.
+        self.name = "Backline emulator"
         self.reset()
 
     def reset(self):
@@ -132,7 +134,7 @@ class FakeX32:
             blob = struct.pack(f"<i{len(levels)}f", len(levels), *levels)
             self._reply(message.params[0], [blob], peer)
         elif address == "/info":
-            self._reply(address, ["V2.07", "Backline emulator", "X32", "4.06"], peer)
+            self._reply(address, ["V2.07", self.name, "X32", "4.06"], peer)
         elif address in self.values and is_write:
             self._store(address, message.params[0])
         elif address in self.values:

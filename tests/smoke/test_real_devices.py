@@ -9,13 +9,16 @@ from tests.mainstage.stagehand import Jack, context_of
 from tests.support.rack import backline, running_rack
 
 
-def test_a_real_desk_gets_no_write_and_a_missing_service_fails(tmp_path):
-    with (
-        fake_x32() as desk,
-        running_rack(
-            tmp_path / "w", services="console", env={"OPENMIXER_CONSOLE": desk.address}
-        ) as rack,
-    ):
+@pytest.fixture
+def desk():
+    with fake_x32() as fake:
+        fake.name = "osc-server"
+        yield fake
+
+
+def test_a_real_desk_gets_no_write_and_a_missing_service_fails(desk, tmp_path):
+    address = {"OPENMIXER_CONSOLE": desk.address}
+    with running_rack(tmp_path / "w", services="console", env=address) as rack:
         finished = backline("smoke", "console", "stems", workspace=rack.workspace)
         assert [line.split()[:2] for line in finished.stdout.splitlines()] == [
             ["ok", "console"],
