@@ -37,6 +37,7 @@ SERVICES = (
     LocalService("opendaw", ("playwright", "av", "librosa", "mido", "music21"), has_setup=True),
     LocalService("stems", ("av", "demucs", "pymss_core", "torch")),
     LocalService("corpus", ("markdown_it", "onnxruntime", "tokenizers", "yaml")),
+    LocalService("show", ("av", "soundfile", "soxr", "yaml")),
 )
 
 

@@ -1,0 +1,1 @@
+"""Drivers for the other backends. Their protobuf stays in here."""

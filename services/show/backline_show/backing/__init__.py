@@ -1,0 +1,1 @@
+"""Backing tracks and their clicks."""

@@ -1,0 +1,1 @@
+"""Cues: what one sends, and the record that keeps it from being sent twice."""
