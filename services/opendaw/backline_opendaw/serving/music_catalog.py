@@ -10,11 +10,9 @@ from backline_opendaw.music.transforms import TRANSFORMS
 from backline_opendaw.notation import SCALES, Key, Scale
 from backline_opendaw.serving.messages import scalar
 
-MUSIC_KINDS = ("transform", "generator", "template", "scale")
-
 
 def music_entries(kind: str) -> list[CatalogEntry]:
-    """Every entry of one of `MUSIC_KINDS`, with its parameters."""
+    """Every template, scale, transform or generator, with its parameters."""
     if kind == "template":
         return list(map(_style, styles().values()))
     if kind == "scale":
