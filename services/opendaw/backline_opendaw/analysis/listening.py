@@ -15,7 +15,7 @@ from backline_opendaw.mastering.spectrum import Spectrum, survey
 from backline_service.audio import AudioInfo, probe
 
 MUSICAL = frozenset({"tempo", "beats", "key", "chords", "sections"})
-# What these keep grows with the file, by about 100 MB an hour.
+# What these keep grows with the file, by up to 150 MB an hour.
 TIMED = MUSICAL | {"masking"}
 MAX_TIMED_HOURS = 2
 
