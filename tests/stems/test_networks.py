@@ -19,10 +19,12 @@ from backline_stems.networks.tensor_bundle import read_bundle
 from backline_stems.orders import BadWeights
 from backline_stems.settings import StemsSettings
 from tests.stems import shrunken
-from tests.stems.real_music import WEIGHTS, needs_spleeter, sdr
+from tests.stems.real_music import WEIGHTS, needs_spleeter, sdr, true_stems
 from tests.stems.signals import noise
 
 CPU = torch.device("cpu")
+PUBLISHED_WIDTH = shrunken.FULL_HTDEMUCS | {"segment": shrunken.SMALL_HTDEMUCS["segment"]}
+NOISE = noise(30_000)
 
 
 @pytest.fixture
@@ -36,17 +38,17 @@ def started(folder, network, precision="fp32", **settings):
     return runner
 
 
-def answer(folder, network, dtype):
+def answer(folder, network, dtype, audio=NOISE):
     with torch.no_grad():
         separator = load_separator(shrunken.checkpoint_in(folder, network), CPU, dtype)
-        mix = torch.from_numpy(noise(separator.layout.chunk).T)[None]
+        mix = torch.from_numpy(audio[-separator.layout.chunk :].T)[None]
         return separator, mix, separator.forward(mix).numpy()
 
 
 @pytest.mark.parametrize(
     ("design", "is_fast"),
     [
-        (shrunken.FULL_HTDEMUCS | {"segment": shrunken.SMALL_HTDEMUCS["segment"]}, True),
+        (PUBLISHED_WIDTH, True),
         (shrunken.SMALL_HTDEMUCS | {"t_cross_first": True, "dconv_depth": 1}, True),
         (shrunken.SMALL_HTDEMUCS | {"dconv_mode": 1, "t_gelu": False}, False),
     ],
@@ -68,6 +70,17 @@ def test_htdemucs_in_16_bits_stays_close(shrunken_weights, dtype):
         answer(shrunken_weights, modes.HTDEMUCS, d)[2] for d in (torch.float32, dtype)
     )
     assert 35 < sdr(exact, rounded) < 90
+
+
+def test_a_sharp_transient_survives_bf16(folder):
+    (path,) = shrunken.paths_of(folder, modes.HTDEMUCS)
+    shrunken.write_htdemucs(path, PUBLISHED_WIDTH)
+    ending_in_a_click = true_stems()["mix"]
+    exact, rounded = (
+        answer(folder, modes.HTDEMUCS, dtype, ending_in_a_click)[2]
+        for dtype in (torch.float32, torch.bfloat16)
+    )
+    assert sdr(exact, rounded) > 35
 
 
 def test_late_frames_keep_their_positions_in_16_bits(folder):

@@ -2,8 +2,8 @@
 
 The network and its weights are demucs's own. What differs is the order of work: channels stay last
 throughout, so nothing is transposed between layers; scales and norms are folded into the weights
-beside them; and whatever does not depend on the audio is computed once. Spectra, statistics and
-the transformer's running sum stay in fp32 whatever the precision of the products.
+beside them; and whatever does not depend on the audio is computed once. Spectra, statistics, the
+waveform's convolutions and the transformer's running sum stay in fp32 whatever the precision.
 """
 
 import math
@@ -27,8 +27,9 @@ class FastHTDemucs:
         self._frames = math.ceil(chunk / self._hop)
         self._encoders = [Encoder(layer, dtype) for layer in model.encoder]
         self._decoders = [Decoder(layer, dtype) for layer in model.decoder]
-        self._wave_encoders = [Encoder(layer, dtype) for layer in model.tencoder]
-        self._wave_decoders = [Decoder(layer, dtype) for layer in model.tdecoder]
+        # A sharp transient makes outliers here, whose rounding each layer's gates would magnify.
+        self._wave_encoders = [Encoder(layer, torch.float32) for layer in model.tencoder]
+        self._wave_decoders = [Decoder(layer, torch.float32) for layer in model.tdecoder]
         self._band_embedding = (model.freq_emb_scale * model.freq_emb.weight)[:, None].to(dtype)
         self._transformer = _Transformer(model, dtype)
         self._window = torch.hann_window(self._nfft, device=self._band_embedding.device)
@@ -37,6 +38,7 @@ class FastHTDemucs:
 
     def __call__(self, mix: Tensor) -> Tensor:
         spectrum, spectrum_mean, spectrum_spread = self._standardized(self._spectrum(mix))
+        spectrum = spectrum.to(self._dtype)
         wave, wave_mean, wave_spread = self._standardized(mix.mT[:, None])
         skips, wave_skips, lengths = list[Tensor](), list[Tensor](), list[int]()
         for encode, encode_wave in zip(self._encoders, self._wave_encoders, strict=True):
@@ -46,7 +48,7 @@ class FastHTDemucs:
                 spectrum += self._band_embedding
             skips.append(spectrum)
             wave_skips.append(wave)
-        spectrum, wave = self._transformer(spectrum, wave)
+        spectrum, wave = self._transformer(spectrum, wave.to(self._dtype))
         for decode, decode_wave in zip(self._decoders, self._wave_decoders, strict=True):
             spectrum = decode(spectrum + skips.pop(), None)
             wave = decode_wave(wave + wave_skips.pop(), lengths.pop())
@@ -59,7 +61,7 @@ class FastHTDemucs:
         mean = signal.mean((1, 2, 3), keepdim=True)
         centred = signal - mean
         spread = _norm(centred) / math.sqrt(signal[0].numel() - 1)
-        return centred.div_(EPSILON + spread).to(self._dtype), mean, spread
+        return centred.div_(EPSILON + spread), mean, spread
 
     def _spectrum(self, mix: Tensor) -> Tensor:
         """(batch, bins, frames, left and right as real and imaginary parts)."""
