@@ -34,7 +34,7 @@ class LocalService:
 SERVICES = (
     LocalService("console", ("pythonosc",)),
     LocalService("mainstage", ("lupa", "mido", "rtmidi")),
-    LocalService("opendaw", ("playwright", "av", "librosa", "mido", "music21"), has_setup=True),
+    LocalService("opendaw", ("playwright", "av", "mido", "PIL", "scipy"), has_setup=True),
     LocalService("stems", ("av", "demucs", "pymss_core", "torch")),
     LocalService("corpus", ("markdown_it", "onnxruntime", "tokenizers", "yaml")),
     LocalService("show", ("av", "soundfile", "soxr", "yaml")),
