@@ -16,6 +16,7 @@ CHECKS: dict[str, Callable[[Probe], Awaitable[str]]] = {
     "opendaw": studio.opendaw,
     "stems": studio.stems,
     "corpus": studio.corpus,
+    "show": live.show,
 }
 
 

@@ -5,6 +5,7 @@ from backline_cli.smoke.probe import Probe, expect
 STEP_DB = 6
 # A desk stores a fader in steps.
 FADER_TOLERANCE_DB = 0.3
+SETLIST = "smoke/setlist.yaml"
 
 
 async def console(rack: Probe) -> str:
@@ -43,3 +44,29 @@ async def mainstage(rack: Probe) -> str:
     await rack.call("mainstage_select_patch", name=back)
     expect(now == other, f"After selecting {other}, MainStage shows {now}.")
     return f"selected {other}, saw it, and went back to {first} (simulated)"
+
+
+async def show(rack: Probe) -> str:
+    """It uses a setlist of its own, so the position in the user's stays where it is."""
+    await rack.upload(SETLIST, b"version: 1\nsongs:\n  - name: No\n")
+    desk = await rack.call("console_strips") if rack.is_up("console") else {}
+    faders = [strip for strip in desk.get("strips", []) if "db" in strip]
+    strip = max(faders, key=lambda each: each["db"], default=None)
+    moves = [{"strip": strip["strip"], "by_db": -STEP_DB}] if strip else []
+    songs = [{"name": "No", "moves": moves}]
+    listed = await rack.call("show_setlist", setlist=SETLIST, songs=songs, check=True, rewind=True)
+    expect(listed["ok"], f"Its setlist does not resolve: {listed.get('problems')}")
+    preview = not desk.get("simulated")
+    cued = await rack.call("show_cue", setlist=SETLIST, song="next", position=0, preview=preview)
+    expect(cued["song"]["name"] == "No", f"The first song was read as {cued['song']['name']}.")
+    if strip is None:
+        return "wrote and previewed a setlist; this rack has no desk to cue"
+    now = cued["steps"][0]["after"]["db"]
+    if not preview:
+        now = (await rack.call("console_strips", strips=[strip["strip"]]))["strips"][0]["db"]
+        await rack.call("show_cue", setlist=SETLIST, restore=True)
+    fell = strip["db"] - now
+    expect(abs(fell - STEP_DB) < FADER_TOLERANCE_DB, f"A cue of -{STEP_DB} dB gave {-fell:+} dB.")
+    if preview:
+        return f"previewed a cue of {strip['name']}; a real desk, so nothing was sent"
+    return f"a cue moved {strip['name']} to {now:g} dB, and was put back (simulated)"

@@ -52,10 +52,10 @@ def outline(text: str, *, excerpt: bool = False) -> Node | None:
         return _built(text, excerpt)
     except yaml.MarkedYAMLError as error:
         # An open quote or bracket is found out only later, and stands where it was opened.
-        opened = error.context_mark if "block" not in (error.context or "") else None
-        mark = opened or error.problem_mark
+        is_open = re.search("quoted|flow|simple key", error.context or "")
+        mark = error.context_mark if is_open else error.problem_mark
         line = mark.line + 1 if mark else 1
-        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line + 1])
+        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
         advice = "Indent with spaces, not tabs." if has_tab else f"Check the indents. {_QUOTE}"
         raise Mistake(line, f"This is not valid YAML: {error.problem}. {advice}") from None
     except yaml.reader.ReaderError as error:
@@ -93,8 +93,8 @@ def _built(text: str, excerpt: bool) -> Node | None:
 
 
 def _node(event: Any, text: str, line: int, start: int, end: int) -> Node:
-    if event.tag and not event.tag.startswith("tag:yaml.org"):
-        raise Mistake(line, f"YAML takes {event.tag} for a tag. {_QUOTE}")
+    if event.tag:
+        raise Mistake(line, f"YAML takes ! for the start of a tag. {_QUOTE}")
     if isinstance(event, yaml.ScalarEvent):
         end = start + len(text[start:end].rstrip())
         if not event.style and re.match(r" #\d", text[end : end + 3]):
