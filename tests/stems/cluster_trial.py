@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import psutil
 import torch
 from demucs.apply import apply_model
@@ -17,7 +18,7 @@ from demucs.hf import load_safetensors_model
 from backline_stems import modes
 from tests.stems import shrunken
 from tests.stems.real_music import sdr, spleeter_variables
-from tests.stems.signals import assert_adds_up, audio_of, noise, put, refusal, split
+from tests.stems.signals import RATE, assert_adds_up, audio_of, noise, put, refusal, split
 from tests.support.rack import running_rack
 from tests.support.waiting import eventually
 
@@ -50,7 +51,9 @@ def actors_of(node):
 
 
 def trial(folder, shrunken_weights, rack, ray_folder):
-    mix = noise(15 * 44_100)
+    # The silence is cheap, and keeps the job running for as long as the kill may take to come.
+    sounding = 10 * RATE
+    mix = np.pad(noise(sounding), ((0, 120 * RATE), (0, 0)))
     put(rack, "short.wav", mix[:100_000])
     assert "cannot be joined" in refusal(rack, file="short.wav")["message"]
 
@@ -83,9 +86,9 @@ def trial(folder, shrunken_weights, rack, ray_folder):
     stems = audio_of(rack, result)
     assert_adds_up(stems, mix)
     model = load_safetensors_model(*shrunken.paths_of(shrunken_weights, modes.HTDEMUCS))
-    stock = apply_model(model, torch.from_numpy(mix.T)[None], shifts=0)[0]
+    stock = apply_model(model, torch.from_numpy(mix[: sounding + RATE].T)[None], shifts=0)[0]
     for name, stem in zip(model.sources, stock, strict=True):
-        assert sdr(stem.T.numpy(), stems[name]) > 90
+        assert sdr(stem.T[:sounding].numpy(), stems[name][:sounding]) > 90
 
 
 def main(folder, shrunken_weights):
