@@ -51,8 +51,13 @@ def on_windows(text):
 
 @pytest.mark.parametrize(
     "content",
-    [TYPED.encode(), on_windows(TYPED), unicodedata.normalize("NFD", TYPED).rstrip().encode()],
-    ids=["clean", "windows", "mac"],
+    [
+        TYPED.encode(),
+        on_windows(TYPED),
+        unicodedata.normalize("NFD", TYPED).rstrip().encode(),
+        TYPED.replace(" ", "\xa0").encode(),
+    ],
+    ids=["clean", "windows", "mac", "pasted"],
 )
 def test_a_setlist_is_read_as_people_type_it(rack, content):
     save(rack, content)

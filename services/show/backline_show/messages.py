@@ -1,7 +1,7 @@
 """Between the contract's messages and the service's own types."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from backline.show.v1 import show_pb2 as pb
@@ -21,24 +21,29 @@ def edit_of(request: pb.ShowSetlistRequest) -> Edit:
 
 
 def _change_of(message: pb.SongChange) -> SongChange:
-    stated = given(message) | {"name": message.rename}
-    fields: dict[str, Any] = {}
-    for name in SONG_FIELDS:
-        value = stated.get(name)
-        if name == "moves":
-            moves = (Move(**given(move) | {"strip": move.strip}) for move in message.moves)
-            value = tuple(replace(move, strip=move.strip.strip()) for move in moves)
-        if value := value.strip() if isinstance(value, str) else value:
-            fields[name] = value
+    stated = _trimmed(message)
+    stated["name"], stated["moves"] = message.rename.strip(), tuple(map(_move_of, message.moves))
+    fields = {name: stated[name] for name in SONG_FIELDS if stated.get(name)}
     if both := fields.keys() & set(message.clear):
         raise InvalidArgument(f"{quoted(message.name)} both sets and clears {min(both)}.")
     fields |= dict.fromkeys(message.clear)
     return SongChange(message.name.strip(), fields, stated.get("number"))
 
 
+def _move_of(message: pb.Move) -> Move:
+    stated = _trimmed(message)
+    return Move(stated.pop("strip", ""), **stated)
+
+
+def _trimmed(message: pb.SongChange | pb.Move) -> dict[str, Any]:
+    stated = given(message).items()
+    return {name: value.strip() if isinstance(value, str) else value for name, value in stated}
+
+
 def song(number: int, one: Song, *, with_moves: bool = True) -> pb.Song:
-    moves = [pb.Move(**move.given()) for move in one.moves or () if with_moves]
-    return pb.Song(number=number, **one.given() | {"moves": moves})
+    fields = one.given()
+    fields["moves"] = [pb.Move(**move.given()) for move in one.moves or () if with_moves]
+    return pb.Song(number=number, **fields)
 
 
 def steps(some: Sequence[Step]) -> list[pb.Step]:

@@ -65,12 +65,12 @@ class Desk:
         self.simulated = False
 
     async def preview(self, moves: Sequence[Move]) -> list[MoveReport]:
-        request = strips.ConsoleSetRequest(moves=[move.given() for move in moves], preview=True)
+        request = strips.ConsoleSetRequest(moves=_messages(moves), preview=True)
         return _reports(await self._read("ConsoleSet", request, strips.ConsoleSetResponse))
 
     async def send(self, moves: Sequence[Move], *, confirm: bool) -> list[MoveReport]:
         """A report for each move. An error, with its outcome, stands for all of them."""
-        request = strips.ConsoleSetRequest(moves=[move.given() for move in moves], confirm=confirm)
+        request = strips.ConsoleSetRequest(moves=_messages(moves), confirm=confirm)
         response = await self.peer.link.call(
             _SERVICE + "ConsoleSet", request, strips.ConsoleSetResponse, SET_S, write=True
         )
@@ -123,6 +123,10 @@ class Desk:
 
 
 _STRIP_FIELDS = Strip.__annotations__.keys()
+
+
+def _messages(moves: Sequence[Move]) -> list[strips.Move]:
+    return [strips.Move(**move.given()) for move in moves]
 
 
 def _reports(response: strips.ConsoleSetResponse) -> list[MoveReport]:

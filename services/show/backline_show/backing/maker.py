@@ -89,6 +89,11 @@ class Maker:
             step = portion(progress, 0.9, 1, "Setting the loudness")
             rendered = self._workspace.relative(plan.track)
             master = await self._studio.master(rendered, FOLDER, brief.lufs, step)
+            if master.lufs is None:
+                raise InvalidArgument(
+                    f"What is left of {quoted(brief.source.name)} is silent, or too short to "
+                    "measure, so no track was kept. Check the file and `remove`."
+                )
             if pulse:
                 plan.click.replace(click)
         except BaseException:

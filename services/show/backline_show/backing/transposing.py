@@ -20,7 +20,7 @@ OVERLAP = 8
 # has in the recording, which keeps an attack sharp.
 ONSET_RISE = 1.5
 
-Spectrum = NDArray[np.complex64]
+Spectrum = NDArray[np.complexfloating]
 
 
 def transposed(
@@ -53,7 +53,7 @@ def _stretched(
     window = np.hanning(size + 1)[:-1].astype(np.float32)
     gain = window * np.float32(hop / np.square(window).sum())
     overlapped = np.zeros((channels, size), np.float32)
-    previous = np.zeros((channels, size // 2 + 1), np.complex64)
+    previous: Spectrum = np.zeros((channels, size // 2 + 1), np.complex64)
     turns = np.zeros(size // 2 + 1)
     for number, (frame, advance) in enumerate(_frames(blocks, size, channels, hop / ratio)):
         spectrum = np.fft.rfft(frame * window)

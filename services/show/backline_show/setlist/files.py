@@ -1,6 +1,7 @@
 """Setlists in the workspace. These methods block, so call them in a thread."""
 
 import codecs
+import re
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -76,8 +77,9 @@ def _content(path: Path) -> bytes:
 
 
 def _text(content: bytes) -> str:
+    """Text pasted from a chat or a web page has no-break spaces, which YAML does not skip."""
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return re.sub("\r\n?", "\n", content.decode("utf-8-sig")).replace("\xa0", " ")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise Mistake(line, "It is not UTF-8. Save the file as UTF-8.") from None

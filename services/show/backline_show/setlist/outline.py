@@ -75,7 +75,7 @@ def _built(text: str, excerpt: bool) -> Node | None:
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors and not excerpt:
                 raise Mistake(line, f"No &{event.anchor} stands above *{event.anchor}. {_QUOTE}")
-            named = anchors.get(event.anchor, Node("text", line, start, end))
+            named = anchors.get(str(event.anchor), Node("text", line, start, end))
             open_nodes[-1].children.append(replace(named, start=start, end=end, bare=False))
         elif isinstance(event, yaml.NodeEvent):
             node = _node(event, text, line, start, end)

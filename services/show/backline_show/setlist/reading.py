@@ -73,7 +73,7 @@ def _move(node: Node, _: str) -> Move:
     if node.kind != "map":
         raise Mistake(node.line, "A move looks like {strip: Keys, db: -6}.")
     fields = _fields(node, "A move", _MOVE)
-    move = Move(**fields | {"strip": fields.get("strip") or ""}, line=node.line)
+    move = Move(fields.pop("strip", None) or "", **fields, line=node.line)
     if mistake := move.mistake():
         raise Mistake(node.line, mistake)
     return move

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from backline_show.setlist.outline import Node
+from backline_show.setlist.outline import Mistake, Node
 
 _ONE_LINE = 2**30
 _DASH = re.compile(r" *-(\s|$)")
@@ -84,6 +84,8 @@ def entries_of(text: str, key: Node, value: Node) -> Entries:
         if child.is_empty:
             continue
         dashes = [line for line in text[at:end].split("\n") if _DASH.match(line)]
+        if not dashes:
+            raise Mistake(child.line, "This entry does not start its own line.")
         indent = dashes[0].partition("-")[0]
         # Comments that are indented under an entry are part of it.
         while text.startswith(f"{indent} ", end) and _line_at(text, end).lstrip().startswith("#"):
