@@ -132,18 +132,26 @@ def test_random_edits_undo_redo_restore_and_reopen_to_the_same_project(song, see
     song.audio(items=[{"file": "random.wav", "track": "Tape"}])
     song.history(action="checkpoint", name="start")
     start, steps_before = song.state(), song.history(action="list")["can_undo"]
-    for _ in range(60):
+    recent = []
+    for turn in range(60):
         tool, arguments = random_edit(chance, song)
+        before = song.state() if turn >= 35 else None
+        depth = song.history(action="list")["can_undo"] if before else 0
         result = song.rack.result(f"daw_{tool}", project=song.name, **arguments)
         if result.is_error:
             code = result.structured_content["error"]["code"]
             assert code in ("invalid_argument", "not_found", "conflict"), (tool, arguments)
+        elif before and song.history(action="list")["can_undo"] > depth:
+            recent.append(before)
     end, steps = song.state(), song.history(action="list")["can_undo"] - steps_before
     assert steps > 25 and end != start
 
     copy = song.reopened().state()
     assert [part | {"project": song.name} for part in copy] == list(end)
-    song.history(action="undo", steps=steps)
+    for state in reversed(recent):
+        song.history(action="undo")
+        assert song.state() == state
+    song.history(action="undo", steps=steps - len(recent))
     assert song.state() == start
     assert song.history(action="diff", name="start")["changes"] == ["nothing differs"]
     song.history(action="redo", steps=steps)

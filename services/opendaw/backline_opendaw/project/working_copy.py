@@ -43,7 +43,8 @@ class WorkingCopy:
         self.song = updated(self.song, reply["outline"])
 
     async def play(self, journal: Sequence[Playback]) -> None:
-        self.song = updated(Song(), await self.call("replay", journal=list(map(asdict, journal))))
+        outline = await self.call("replay", journal=list(map(asdict, journal)))
+        self.song = updated(self.song, outline)
 
     async def roll_back(self) -> None:
         try:

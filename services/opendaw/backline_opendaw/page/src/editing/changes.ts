@@ -46,8 +46,12 @@ export const encodeChange = (updates: ReadonlyArray<Update>): string => {
 
 export type Playback = {change: string, backward: boolean}
 
-export const play = (graph: BoxGraph, {change, backward}: Playback): void => {
+/** `look` sees the updates before they are played, and again after. */
+export const play = (
+    graph: BoxGraph, {change, backward}: Playback, look?: (updates: ReadonlyArray<Update>) => void
+): void => {
     const updates = Updates.decode(new ByteArrayInput(fromBase64(change)))
+    look?.(updates)
     graph.beginTransaction()
     if (backward) {
         updates.toReversed().forEach(update => update.inverse(graph))
@@ -55,4 +59,5 @@ export const play = (graph: BoxGraph, {change, backward}: Playback): void => {
         updates.forEach(update => update.forward(graph))
     }
     graph.endTransaction()
+    look?.(updates)
 }

@@ -18,6 +18,7 @@ import {presetSteps} from "./presets"
 import {restoreSteps} from "./restoring"
 import {scriptSteps} from "./scripts"
 import {timelineSteps} from "./timeline"
+import {noteTouched} from "./touched"
 import {trackSteps} from "./tracks"
 
 const MAX_IN_MEMORY = 8
@@ -120,8 +121,10 @@ export const applySteps = onProject((project, argument: {steps: Array<Step>, tou
 })
 
 export const replay = onProject((project, {journal}: {journal: Array<Playback>}) => {
-    journal.forEach(playback => play(project.boxGraph, playback))
-    return outline(project)
+    const {boxGraph} = project
+    const touched = new Set<string>()
+    journal.forEach(playback => play(boxGraph, playback, updates => noteTouched(boxGraph, updates, touched)))
+    return outline(project, touched)
 })
 
 export const readNotes = onProject((project, {regions}: {regions: Array<string>}) =>
