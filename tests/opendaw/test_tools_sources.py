@@ -138,6 +138,9 @@ def test_a_modular_keeps_its_patch_and_says_that_it_is_not_played(song):
     reply = song.devices(ops=[{"track": "Tone", **op} for op in ops])
     assert reply["devices"][1]["wires"] == ["Modular Input > Trim", "Trim > Ring.y"]
     assert "plays no Modular" in reply["warnings"][0]
+    song.params(set={"Tone/Trim.gain": -3})
+    song.history(action="undo")
+    assert song.params(get=["Tone/Trim"])["values"] == {"Tone/Trim.gain": -6}
     song.delete(targets=["Tone/Ring"])
     assert song.reopened().track("Tone")["devices"][1]["wires"] == ["Modular Input > Trim"]
     assert level_db(song.hear()) == near(TONE_DB)

@@ -1,12 +1,13 @@
 // Works out which tracks a stored change concerns, so that an undo need not describe them all.
 import {Box, BoxGraph, DeleteUpdate, NewUpdate, PointerUpdate, Update} from "@opendaw/lib-box"
-import {AudioUnitBox, RootBox, TimelineBox} from "@opendaw/studio-boxes"
+import {AudioUnitBox, MetaDataBox, RootBox, TimelineBox} from "@opendaw/studio-boxes"
 import {idOf, targetOf} from "./boxes"
 
 /** What holds a box: whatever it cannot exist without, or else whatever uses it. */
 const holdersOf = (box: Box): Array<Box> => {
     const needed = box.outgoingEdges().map(([pointer]) => pointer)
-        .filter(pointer => pointer.mandatory && !["collection", "targetBus", "file"].includes(pointer.fieldName))
+        .filter(pointer => pointer.mandatory && !["targetBus", "file"].includes(pointer.fieldName))
+        .filter(pointer => box instanceof MetaDataBox || !(targetOf(pointer) instanceof RootBox))
     // A region leads to its notes as well, and so to the regions that share them.
     return needed.length > 0 ? needed.flatMap(pointer => targetOf(pointer) ?? [])
         : box.incomingEdges().map(pointer => pointer.box)
