@@ -164,12 +164,12 @@ def test_a_take_in_an_allowed_folder_is_split_imported_remixed_and_mastered(rack
     rack.call("daw_project", action="new", name="Take 3")
     split = finished(rack, "split_stems", file=take["path"], mode="spleeter", import_to_daw=True)
     stems = {stem["name"]: stem for stem in split["stems"]}
-    rack.call("daw_mix", items=[{"track": stems["vocals"]["track"], "by_db": 2}])
+    rack.call("daw_mix", items=[{"track": "vocals", "by_db": 2}])
     (mix,) = finished(rack, "daw_render", outputs=[{"bits": 32}], tail_s=0)["outputs"]
-    (master,) = finished(rack, "audio_master", files=[mix["path"]], lufs=-16)["files"]
+    (master,) = finished(rack, "audio_master", files=[mix["path"]], lufs=-20)["files"]
 
     samples, rate = read(rack, master["path"])
-    assert lufs_of(samples, rate) == pytest.approx(-16, abs=0.3)
+    assert lufs_of(samples, rate) == pytest.approx(-20, abs=0.3)
     parts = [soxr.resample(read(rack, each["path"])[0], RATE, rate) for each in stems.values()]
     frames = min(len(samples), len(parts[0]))
     columns = np.stack([part[:frames].ravel() for part in parts], axis=1)

@@ -37,7 +37,7 @@ class ShowSetlistRequest(_message.Message):
     """Go back to before the first song."""
     @_builtins.property
     def songs(self) -> _containers.RepeatedCompositeFieldContainer[Global___SongChange]:
-        """Songs to add, or to change by name. What is left out stays."""
+        """To add, or change by name. What is left out stays."""
 
     @_builtins.property
     def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -387,9 +387,7 @@ class ShowCueRequest(_message.Message):
     song: _builtins.str
     """"next", a name or a number."""
     position: _builtins.int
-    """The position that you last saw, 0 before the first song. Needed for "next", so that a repeat
-    cannot skip a song.
-    """
+    """The position that you last saw, 0 before the first song. Needed for "next"."""
     preview: _builtins.bool
     """Resolve and report. Sends nothing."""
     confirm: _builtins.bool
@@ -777,9 +775,9 @@ class ShowBackingTrackRequest(_message.Message):
     """Bars of clicks before the start."""
     lufs: _builtins.float
     mode: _builtins.str
-    """As for split_stems. Default: htdemucs. spleeter is fast, for vocals; bs6 has guitar and piano."""
+    """Of split_stems. Default: htdemucs. spleeter is fast; bs6 has guitar and piano."""
     bpm: _builtins.float
-    """The tempo, if roughly known. Settles double or half time."""
+    """The rough tempo, to settle double or half time."""
     song: _builtins.str
     """Attach both files to this song."""
     setlist: _builtins.str

@@ -60,8 +60,8 @@ class ShowServiceServicer:
     """Missing associated documentation comment in .proto file."""
 
     def ShowSetlist(self, request, context):
-        """Read, edit or check a setlist, a YAML file that people also edit by hand. Gives the `position`
-        for show_cue and what the last cue sent. Changes no device.
+        """Read, edit or check a setlist, a YAML file that people also edit. Gives the `position` for
+        show_cue, and what the last cue sent.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -86,7 +86,7 @@ class ShowServiceServicer:
 
     def ShowBackingTrack(self, request, context):
         """Make a backing track: drop stems, transpose, set the loudness, and write a click that follows
-        its beats. The two files line up.
+        its beats.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -32,8 +32,8 @@ class ShowServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ShowServiceAsyncStub: ...
     ShowSetlist: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowSetlistRequest, _show_pb2.ShowSetlistResponse]
-    """Read, edit or check a setlist, a YAML file that people also edit by hand. Gives the `position`
-    for show_cue and what the last cue sent. Changes no device.
+    """Read, edit or check a setlist, a YAML file that people also edit. Gives the `position` for
+    show_cue, and what the last cue sent.
     """
     ShowCue: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowCueRequest, _show_pb2.ShowCueResponse]
     """Cue a song: resolve everything, then select its patch and make its desk moves, once each. A step
@@ -46,15 +46,15 @@ class ShowServiceStub:
     """
     ShowBackingTrack: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowBackingTrackRequest, _show_pb2.ShowBackingTrackResponse]
     """Make a backing track: drop stems, transpose, set the loudness, and write a click that follows
-    its beats. The two files line up.
+    its beats.
     """
 
 @_typing.type_check_only
 class ShowServiceAsyncStub(ShowServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ShowSetlist: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowSetlistRequest, _show_pb2.ShowSetlistResponse]  # type: ignore[assignment]
-    """Read, edit or check a setlist, a YAML file that people also edit by hand. Gives the `position`
-    for show_cue and what the last cue sent. Changes no device.
+    """Read, edit or check a setlist, a YAML file that people also edit. Gives the `position` for
+    show_cue, and what the last cue sent.
     """
     ShowCue: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowCueRequest, _show_pb2.ShowCueResponse]  # type: ignore[assignment]
     """Cue a song: resolve everything, then select its patch and make its desk moves, once each. A step
@@ -67,7 +67,7 @@ class ShowServiceAsyncStub(ShowServiceStub):
     """
     ShowBackingTrack: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowBackingTrackRequest, _show_pb2.ShowBackingTrackResponse]  # type: ignore[assignment]
     """Make a backing track: drop stems, transpose, set the loudness, and write a click that follows
-    its beats. The two files line up.
+    its beats.
     """
 
 class ShowServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -77,8 +77,8 @@ class ShowServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _show_pb2.ShowSetlistRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_show_pb2.ShowSetlistResponse, _abc.Awaitable[_show_pb2.ShowSetlistResponse]]:
-        """Read, edit or check a setlist, a YAML file that people also edit by hand. Gives the `position`
-        for show_cue and what the last cue sent. Changes no device.
+        """Read, edit or check a setlist, a YAML file that people also edit. Gives the `position` for
+        show_cue, and what the last cue sent.
         """
 
     @_abc_1.abstractmethod
@@ -109,7 +109,7 @@ class ShowServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_show_pb2.ShowBackingTrackResponse, _abc.Awaitable[_show_pb2.ShowBackingTrackResponse]]:
         """Make a backing track: drop stems, transpose, set the loudness, and write a click that follows
-        its beats. The two files line up.
+        its beats.
         """
 
 def add_ShowServiceServicer_to_server(servicer: ShowServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
