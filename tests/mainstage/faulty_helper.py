@@ -18,7 +18,9 @@ class FaultyPorts(SocketPorts):
         if message == self._trigger:
             if self._fault == "error":
                 raise Unavailable("The port refused it.")
-            os.kill(os.getpid(), {"die": signal.SIGKILL, "freeze": signal.SIGSTOP}[self._fault])
+            if self._fault == "die after":
+                super().send(message)
+            os.kill(os.getpid(), signal.SIGSTOP if self._fault == "freeze" else signal.SIGKILL)
         super().send(message)
 
 

@@ -64,13 +64,14 @@ async def faulty_stage(folder, fault="error", trigger="FF", *options):
         ("error", "BF 50 7F", ["BF 50 00"]),
         ("error", "BF 50 00", ["BF 50 7F", "BF 50 00"]),
         ("die", "BF 50 00", ["BF 50 7F", "BF 50 00"]),
+        ("die after", "BF 50 7F", ["BF 50 7F", "BF 50 00"]),
     ],
 )
 async def test_a_press_gets_its_release_and_is_not_repeated(tmp_path, fault, trigger, expected):
     async with faulty_stage(tmp_path, fault, trigger) as (call, received):
         result = await call("ToggleMetronome")
         assert (result.sent, result.may_have_triggered) == (False, True)
-        assert result.messages_confirmed == 1
+        assert result.messages_confirmed == (fault != "die after")
         assert await received() == expected
 
 

@@ -109,7 +109,8 @@ class Stage:
         self.mirror.doubt("MIDI was sent since the last report. Call mainstage_refresh.")
         delivery = await self.connection.bridge.send(change.messages, to_the_end=change.is_press)
         account = Account(delivery, timed_out=delivery.timed_out, error=delivery.error)
-        if change.is_press and delivery.taken == [True, False]:
+        # A helper that dies just after the press never reports it, so the press need not be known.
+        if change.is_press and delivery.taken[1:] != [True]:
             self._owed_release = change.messages[-1]
         if not account.sent or change.is_shown is None:
             return account
@@ -179,10 +180,14 @@ class Stage:
         async with self._lock:
             self.mirror.disconnect(Unavailable("The MIDI ports are opening."))
             await self.connection.open()
-            if release := self._owed_release:
-                self._owed_release = None
-                await self.connection.bridge.send([release])
+            await self._release_what_is_held()
             await self._refresh(_now() + self._timeout_s)
+
+    async def _release_what_is_held(self) -> None:
+        if self._owed_release:
+            delivery = await self.connection.bridge.send([self._owed_release])
+            if delivery.error is None:
+                self._owed_release = None
 
     @asynccontextmanager
     async def _turn(self, give_up_at: float | None = None) -> AsyncIterator[float]:
