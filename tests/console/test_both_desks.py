@@ -237,6 +237,42 @@ def test_a_fade_ends_on_its_level_and_then_mutes(rack, desk):
     assert faded["writes"] == desk.writes - writes
 
 
+@pytest.mark.parametrize("by", ["a hand", "console_patch"])
+def test_a_fader_pulled_down_during_a_fade_stays_down(rack, desk, desk_kind, by):
+    fade = {"strip": "Keys", "db": -20, "mute": True, "fade_s": 30}
+    fading = rack.begin("console_set", moves=[fade])
+    eventually(lambda: state(rack, f"{KEYS}/fader")["db"] < -0.05, "the fade to start")
+
+    def pull():
+        """A hand stays on the fader, so a step that was already on its way does not win."""
+        if by == "console_patch":
+            rack.result("console_patch", path=f"{KEYS}/fader", body={"position": 0})
+        elif desk_kind == "x32":
+            desk.values["/ch/11/mix/fader"] = 0.0
+        else:
+            desk.patch(f"{KEYS}/fader", {"position": 0})
+        return fading.done()
+
+    eventually(pull, "the fade to give way")
+    (stopped,) = fading.result().structured_content["moves"]
+    assert (stopped["outcome"], stopped["code"]) == ("partial", "superseded")
+    assert not strip(rack, "Keys")["mute"]
+
+
+def test_a_fade_gives_up_only_the_controls_that_were_taken(rack):
+    fade = {"strip": "Keys", "db": -30, "pan": 1, "mute": True, "fade_s": 1.5}
+    fading = rack.begin("console_set", moves=[fade])
+    eventually(lambda: state(rack, f"{KEYS}/fader")["db"] < -0.05, "the fade to start")
+    later = move(rack, strip="Keys", pan=-1, mute=False)
+    result = fading.result().structured_content
+    if later["before"]["mute"]:
+        pytest.skip("the machine was too busy to make a move within the fade")
+    assert "and 1 in part" in result["error"]["message"]
+    assert "its pan and mute" in result["moves"][0]["message"]
+    keys = strip(rack, "Keys")
+    assert (keys["db"], keys["pan"], keys["mute"]) == (approx(-30, abs=0.1), -1, False)
+
+
 def test_a_later_move_takes_over_from_a_fade(rack):
     fading = rack.begin("console_set", moves=[{"strip": "Keys", "db": -90, "fade_s": 30}])
     eventually(lambda: state(rack, f"{KEYS}/fader")["db"] < -0.1, "the fade to start")

@@ -250,3 +250,26 @@ def test_a_desk_that_dies_mid_batch_is_accounted_for(rack, desk, practice):
         was_sent = f"/api/channel/{each['strip']}/fader" in sent
         account = ("unknown", 1, {"mute": False}) if was_sent else ("not_sent", 0, each["before"])
         assert (each["outcome"], each["writes"], each["after"]) == account
+
+
+def test_placeholders_are_not_reported_as_readings(rack, desk, practice):
+    fader = {"ok": True, "state": {"position": 0, "db": -90}, "known": []}
+    desk.scripts["GET /api/channel/input/1/fader"] = answer(fader)
+    (shown,) = rack.call("console_strips", strips=["input/1"])["strips"]
+    assert "db" not in shown and shown["pan"] == 0
+
+    declare_meters(desk, UNMEASURED, level=(-96, 0), input=(-96, 0))
+    blank = SAMPLE | {"level": "AAAA", "input": "AAAA"}
+    measured = {"state": blank | SAMPLE, "known": ["level"]}
+    desk.scripts[WATCH] = events({"state": blank, "known": ["channels"]}, measured)
+    assert rack.call("console_meters")["strips"][0]["db"] == {"level": -6.023529411764713}
+
+
+def test_a_name_cut_inside_an_emoji_leaves_the_desk_readable(rack, desk, practice):
+    desk.scripts["GET /api/channel/input/1/name"] = state(name="\\ud83c 🎹 \ud83c")
+    assert rack.call("console_strips")["strips"][0]["name"] == "\\ud83c 🎹 \ufffd"
+
+
+def test_a_strip_named_in_a_path_is_shown_the_template(rack, practice):
+    nearest = rack.error("console_get", path="/channel/Keys/fader")["nearest"]
+    assert nearest[0] == "/channel/{kind}/{index}/fader"

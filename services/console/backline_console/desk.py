@@ -26,6 +26,10 @@ class Answer:
         return object_in(self.body, key)
 
     @property
+    def known_state(self) -> JsonObject:
+        return known_in(self.body)
+
+    @property
     def is_missing(self) -> bool:
         return (self.body or {}).get("fault") in ("no-such-resource", "no-such-instance")
 
@@ -47,7 +51,7 @@ class Desk(Protocol):
         """A PATCH is sent once, whatever happens."""
 
     def watch_meters(self) -> AbstractAsyncContextManager[AsyncIterator[JsonObject]]:
-        """The states of /meters as they come, until the block is left."""
+        """The envelopes of /meters as they come, until the block is left."""
 
     async def liveness(self) -> Answer | None:
         """The server's own health, where it has one apart from its rows."""
@@ -58,6 +62,12 @@ class Desk(Protocol):
 def object_in(parent: JsonObject | None, key: str) -> JsonObject:
     found = (parent or {}).get(key)
     return found if isinstance(found, dict) else {}
+
+
+def known_in(envelope: JsonObject | None) -> JsonObject:
+    """An envelope's state without its placeholders: the fields that its `known` leaves out."""
+    state, known = object_in(envelope, "state"), (envelope or {}).get("known")
+    return {key: state[key] for key in state if key in known} if isinstance(known, list) else state
 
 
 def number_in(parent: JsonObject, key: str) -> float | None:

@@ -48,6 +48,7 @@ class ConsoleServicer:
         async with self._answering(rows.ConsolePatchResponse()) as response:
             path = row_path(request.path)
             delta = json.loads(request.body) | ({"confirm": True} if request.confirm else {})
+            self._mover.give_way([path])
             answer = _shown(response, path, await self._desk.request("PATCH", path, delta))
             if fault := write_fault_in(answer, path, delta):
                 raise fault

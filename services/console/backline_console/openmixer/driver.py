@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
@@ -10,7 +11,7 @@ from contextlib import aclosing, asynccontextmanager
 import httpx
 from pydantic_core import from_json
 
-from backline_console.desk import Answer, BadAnswer, JsonObject, Method, object_in
+from backline_console.desk import Answer, BadAnswer, JsonObject, Method
 from backline_console.openmixer.transport import PooledTransport
 from backline_service.errors import LimitExceeded, Outcome, Timeout, Unavailable
 
@@ -18,6 +19,8 @@ ANSWER_S = 4
 MAX_BODY_BYTES = 4 * 2**20
 # The practice desk sends it, so that results say `simulated` even when it runs on its own.
 SIMULATED_HEADER = "backline-simulated"
+
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)", re.IGNORECASE)
 
 
 class OpenMixer:
@@ -55,8 +58,8 @@ class OpenMixer:
         async with self._sent(request) as response:
             if not response.is_success:
                 raise BadAnswer(f"The desk answered a meter watch with {response.status_code}.")
-            async with aclosing(_states(response)) as states:
-                yield states
+            async with aclosing(_events(response)) as events:
+                yield events
 
     async def close(self) -> None:
         await self._client.aclose()
@@ -80,7 +83,7 @@ class OpenMixer:
             raise Timeout(
                 f"The desk at {self.address} did not finish its answer within {ANSWER_S} s."
             ) from None
-        text = content.decode("utf-8-sig", errors="replace")
+        text = _text(content)
         return Answer(response.status_code, response.headers.get("allow"), text, _parsed(text))
 
     @asynccontextmanager
@@ -100,7 +103,7 @@ class OpenMixer:
             ) from None
 
 
-async def _states(response: httpx.Response) -> AsyncGenerator[JsonObject]:
+async def _events(response: httpx.Response) -> AsyncGenerator[JsonObject]:
     """httpx's own line reader would buffer a line without end."""
     line, data = bytearray(), bytearray()
     async for chunk in response.aiter_bytes():
@@ -110,15 +113,21 @@ async def _states(response: httpx.Response) -> AsyncGenerator[JsonObject]:
             if line.startswith(b"data:"):
                 data += line[5:] + b"\n"
             elif not line.strip():
-                if state := object_in(_parsed(bytes(data)), "state"):
-                    yield state
+                if event := _parsed(_text(data)):
+                    yield event
                 data.clear()
             line.clear()
         line += rest
         _check_size(len(line) + len(data))
 
 
-def _parsed(text: str | bytes) -> JsonObject | None:
+def _text(content: bytearray) -> str:
+    """JavaScript writes a name that was cut inside an emoji with half a character in it."""
+    text = content.decode("utf-8-sig", errors="replace")
+    return _ESCAPE.sub(lambda escape: "\ufffd" if escape["half"] else escape[0], text)
+
+
+def _parsed(text: str) -> JsonObject | None:
     try:
         body = from_json(text)
     except ValueError:

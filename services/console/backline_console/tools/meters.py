@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from backline_console import series
-from backline_console.desk import Answer, BadAnswer, Desk, JsonObject, object_in
+from backline_console.desk import Answer, BadAnswer, Desk, JsonObject, known_in, object_in
 from backline_console.tools.directory import Directory
 from backline_console.tools.verdicts import checked
 from backline_console.travels import Limit
@@ -27,12 +27,10 @@ class Frame:
 
 async def read_frame(desk: Desk, answer: Answer) -> Frame:
     """`answer` is that of GET /meters. A pump-fed row measures only while it is watched."""
-    state = checked(answer, METERS).part("state")
+    state = _measured(checked(answer, METERS).body)
     declared = checked(await desk.request("OPTIONS", METERS), METERS)
-    known = (answer.body or {}).get("known")
-    watched = not state.get("level") or (isinstance(known, list) and "level" not in known)
-    if watched:
-        state = await _first_measured(desk)
+    watched = state is None
+    state = state or await _first_measured(desk)
     index = (declared.body or {}).get("index")
     return _decoded(state, declared.part("fields"), index if type(index) is str else None, watched)
 
@@ -44,11 +42,19 @@ async def chosen_strips(desk: Desk, frame: Frame, wanted: Sequence[str]) -> list
     return list(dict.fromkeys(directory.resolve_all(wanted).values()))
 
 
+def _measured(envelope: JsonObject | None) -> JsonObject | None:
+    """The frame without any series that is only a placeholder, or None if its level is one."""
+    known, state = known_in(envelope), object_in(envelope, "state")
+    if not known.get("level"):
+        return None
+    return {key: value for key, value in state.items() if not isinstance(value, str)} | known
+
+
 async def _first_measured(desk: Desk) -> JsonObject:
     try:
-        async with asyncio.timeout(MEASURE_S), desk.watch_meters() as states:
-            async for state in states:
-                if state.get("level"):
+        async with asyncio.timeout(MEASURE_S), desk.watch_meters() as envelopes:
+            async for envelope in envelopes:
+                if state := _measured(envelope):
                     return state
     except TimeoutError:
         raise Timeout(

@@ -2,16 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from backline_console.desk import NOT_READ_BACK, BadAnswer, Desk
 from backline_console.tools.fanout import each
 from backline_console.tools.planning import Change, Move, Plan, plan, value_in
-from backline_console.tools.verdicts import CONFIRM_REQUIRED, write_fault_in
-from backline_service.errors import Outcome, RackError, Timeout
+from backline_console.tools.verdicts import CONFIRM_REQUIRED, checked, write_fault_in
+from backline_service.errors import Outcome, RackError, Timeout, Unavailable
 
 FADE_STEP_S = 0.04
+# A control further than this from a fade's way has been moved. It covers a desk's own rounding.
+ASTRAY = 0.02
 # With the longest fade and one last request, these stay inside the tool's deadline.
 PLANNING_S = 10
 SENDING_S = 38
@@ -29,7 +31,9 @@ class Report:
     finished: bool = False
     error: RackError | None = None
     preview: object = None
-    # Controls that a later call has moved, which this one must leave alone.
+    # Each control's value in its row's own terms, as the desk last reported it.
+    reported: dict[str, float] = field(default_factory=dict)
+    # Controls that someone else has moved since, which this move must leave alone.
     taken: set[str] = field(default_factory=set)
 
     @property
@@ -68,8 +72,7 @@ class Mover:
             raise _too_slow() from None
         try:
             batch = _Batch(self._desk, await self._planned(moves, confirm, plan_by))
-            for earlier in self._batches:
-                earlier.give_way_to(batch)
+            self.give_way({change.path for each in batch.reports for change in each.plan.changes})
             await batch.begin()
         finally:
             self._turn.release()
@@ -82,6 +85,11 @@ class Mover:
         finally:
             self._batches.remove(batch)
         return batch.reports
+
+    def give_way(self, paths: Collection[str]) -> None:
+        """Stops whatever a fade still has to write to these rows."""
+        for report in (report for batch in self._batches for report in batch.fading):
+            report.taken |= {c.control for c in report.plan.changes if c.path in paths}
 
     async def _planned(self, moves: Sequence[Move], confirm: bool, by: float) -> list[Plan]:
         try:
@@ -107,16 +115,17 @@ class _Batch:
     def fading(self) -> list[Report]:
         return [report for report in self.reports if not report.finished]
 
-    def give_way_to(self, later: "_Batch") -> None:
-        paths = {change.path for report in later.reports for change in report.plan.changes}
-        for report in self.fading:
-            report.taken |= {c.control for c in report.plan.changes if c.path in paths}
+    @property
+    def _is_cut_off(self) -> bool:
+        return self._desk_lost or time.monotonic() > self._began + SENDING_S
 
     async def begin(self) -> None:
         await each(self._begin, self.reports)
 
     async def step(self) -> None:
-        await each(self._step, self.fading)
+        # One moment for all, so that the two halves of a linked pair are sent the same level.
+        elapsed_s = time.monotonic() - self._began
+        await each(lambda report: self._step(report, elapsed_s / report.plan.fade_s), self.fading)
 
     async def _begin(self, report: Report) -> None:
         """The strip is never heard at a level that it is only passing through."""
@@ -125,25 +134,46 @@ class _Batch:
             await self._write(report, change, 1)
         report.finished |= not report.plan.fade_s
 
-    async def _step(self, report: Report) -> None:
+    async def _step(self, report: Report, share: float) -> None:
         glides, mutes, _ = _parts(report)
-        if any(change.control in report.taken for change in glides):
-            message = "A later move took over this strip, so its fade stopped."
-            _stop(report, RackError(message, code="superseded", outcome=Outcome.NOT_SENT))
+        for change in glides:
+            if share >= 1 or change.start != change.target:
+                await self._notice_a_hand(report, change, share)
+                if change.control not in report.taken:
+                    await self._write(report, change, share)
+        if share < 1 and not all(change.control in report.taken for change in glides):
             return
-        share = (time.monotonic() - self._began) / report.plan.fade_s
-        if share < 1:
-            changes = [change for change in glides if change.start != change.target]
-        else:
-            changes = [*glides, *(change for change in mutes if change.control not in report.taken)]
-        for change in changes:
-            await self._write(report, change, share)
-        report.finished |= share >= 1
+        # Whoever took the fader over does not expect the strip to be muted under them.
+        if share >= 1 and not report.taken & {glides[0].control, "mute"}:
+            for change in mutes:
+                await self._write(report, change, share)
+        lost = [change.control for change in (*glides, *mutes) if change.control in report.taken]
+        if lost and not report.error:
+            message = f"A later move took over its {' and '.join(lost)} during the fade."
+            _stop(report, RackError(message, code="superseded", outcome=Outcome.NOT_SENT))
+        report.finished = True
+
+    async def _notice_a_hand(self, report: Report, change: Change, share: float) -> None:
+        """An engineer who pulls a fader down must not have it pushed back up."""
+        if report.error or change.control in report.taken or self._is_cut_off:
+            return
+        try:
+            answer = checked(await self._desk.request("GET", change.path), change.path)
+        except RackError as error:
+            error.outcome = Outcome.NOT_SENT
+            self._desk_lost |= isinstance(error, Timeout | Unavailable)
+            _stop(report, error)
+            return
+        value = value_in(answer.known_state, change.control)
+        low, high = sorted((report.reported.get(change.control, change.start), change.at(share)))
+        if value is not None and not low - ASTRAY <= value <= high + ASTRAY:
+            report.taken.add(change.control)
+            report.after[change.control] = change.shown(value)
 
     async def _write(self, report: Report, change: Change, share: float) -> None:
         if report.error:
             return
-        if self._desk_lost or time.monotonic() > self._began + SENDING_S:
+        if self._is_cut_off:
             message = "The desk had stopped answering in time, so the rest was not sent."
             _stop(report, RackError(message, code="unavailable", outcome=Outcome.NOT_SENT))
             return
@@ -155,16 +185,17 @@ class _Batch:
             error, self._desk_lost = unanswered, True
         else:
             error = write_fault_in(answer, change.path, delta)
-            value = value_in(answer.part("state"), change.control)
+            value = value_in(answer.known_state, change.control)
             report.preview = (answer.body or {}).get("preview")
             if value is None and not error:
                 error = BadAnswer(f"The desk's answer to {change.path} lacks `{change.field}`.")
         report.writes += not (error and error.outcome == Outcome.NOT_SENT)
         report.applied += not error
         if value is not None:
+            report.reported[change.control] = value
             report.after[change.control] = change.shown(value)
         elif error and error.outcome == Outcome.UNKNOWN:
-            del report.after[change.control]
+            report.after.pop(change.control, None)
         # The next step of a fade makes up for one that was lost on the way.
         if error and not (error.code == NOT_READ_BACK and share < 1):
             _stop(report, error)
@@ -185,9 +216,11 @@ def failure_of(reports: Sequence[Report]) -> RackError | None:
     else:
         untouched = outcomes <= {Outcome.NOT_SENT, Outcome.REFUSED}
         outcome = Outcome.REFUSED if untouched else Outcome.UNKNOWN
-    others = " Do not repeat those that were: see each outcome." if "applied" in outcomes else ""
+    in_part = sum(report.outcome == "partial" for report in reports)
+    partly = f", and {in_part} in part" if in_part else ""
+    others = " Do not repeat those: see each outcome." if outcomes & {"applied", "partial"} else ""
     return RackError(
-        f"{len(reports) - len(failed)} of {len(reports)} moves were applied.{others} "
+        f"{len(reports) - len(failed)} of {len(reports)} moves were applied{partly}.{others} "
         f"{report.plan.name or report.plan.key}: {error.message}",
         code=error.code,
         outcome=outcome,

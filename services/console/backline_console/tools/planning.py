@@ -48,9 +48,11 @@ class Change:
     taper: Taper | None
     confirm: bool
 
+    def at(self, share: float) -> float:
+        return self.target if share >= 1 else self.start + (self.target - self.start) * share
+
     def delta(self, share: float) -> JsonObject:
-        value = self.target if share >= 1 else self.start + (self.target - self.start) * share
-        return {self.field: value} | ({"confirm": True} if self.confirm else {})
+        return {self.field: self.at(share)} | ({"confirm": True} if self.confirm else {})
 
     def shown(self, value: float) -> float:
         return round(self.taper.db_at(value), _DB_DIGITS) + 0.0 if self.taper else value
@@ -120,9 +122,8 @@ async def _change(desk: Desk, move: Move, key: str, control: str, confirm: bool)
     answer = await desk.request("GET", path)
     if answer.is_missing:
         raise NotFound(f"{quoted(move.strip)} has no {row} on this desk.")
-    start = value_in(checked(answer, path).part("state"), control)
-    known = (answer.body or {}).get("known")
-    if start is None or (isinstance(known, list) and field not in known):
+    start = value_in(checked(answer, path).known_state, control)
+    if start is None:
         raise BadAnswer(f"{path} does not give its `{field}`, so a move could not be put back.")
     fields: JsonObject = {}
     if control == "db" or confirm:

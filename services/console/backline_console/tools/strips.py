@@ -67,7 +67,7 @@ async def _states(desk: Desk, keys: Sequence[str], row: str) -> list[JsonObject]
     if len({(answer.body or {}).get("fault") == "no-such-resource" for answer in answers}) > 1:
         raise roster_changed()
     return [
-        {} if answer.is_missing else checked(answer, path).part("state")
+        {} if answer.is_missing else checked(answer, path).known_state
         for path, answer in zip(paths, answers, strict=True)
     ]
 

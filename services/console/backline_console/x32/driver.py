@@ -63,4 +63,4 @@ class X32:
 
     async def _frames(self) -> AsyncGenerator[JsonObject]:
         while True:
-            yield await self._meters.frame()
+            yield {"state": await self._meters.frame()}
