@@ -20,6 +20,9 @@ LONGEST_PAUSE_S = 15.0
 # A child that ran this long is not in a crash loop, so its next restart is prompt again.
 STEADY_S = 5.0
 STOP_GRACE_S = 8.0
+# For what a child started to clear up after itself, as Playwright does Chromium's profile.
+CLEAR_UP_S = 2.0
+PATIENCE_PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,13 @@ class Child:
 @dataclass(frozen=True)
 class Ending:
     status: int
-    frozen: bool
+    frozen: bool = False
+    # Why it never ran, if the system would not start it.
+    refusal: str = ""
 
     def __str__(self) -> str:
+        if self.refusal:
+            return f"could not be started ({self.refusal})"
         if self.frozen:
             return "stopped answering and was killed"
         if self.status < 0:
@@ -69,10 +76,7 @@ async def run_once(child: Child, on_alive: Callable[[], None] = lambda: None) ->
             await _exit_within(process, STOP_GRACE_S)
             raise
         finally:
-            # macOS answers with PermissionError for a group that holds only zombies.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            status = await process.wait()
+            status = await _end_group(process)
     return Ending(status, frozen)
 
 
@@ -86,7 +90,11 @@ async def keep_running(
     pause_s = FIRST_PAUSE_S
     while True:
         started = time.monotonic()
-        ending = await run_once(child, on_alive)
+        try:
+            ending = await run_once(child, on_alive)
+        except OSError as error:
+            # A moment without memory or processes to spare must not end the other children.
+            ending = Ending(1, refusal=error.strerror or str(error))
         if ending.status == final_status:
             return
         if not ending.frozen and time.monotonic() - started > STEADY_S:
@@ -103,18 +111,47 @@ async def _falls_silent(
     """True if the heartbeats stop while the line is open; False once the child closes it."""
     line.setblocking(False)
     loop = asyncio.get_running_loop()
-    beats = 0
-    while True:
+    beats = silences = 0
+    # Silence is counted in parts. If we are the one that was paused, by Ctrl-Z or by swapping,
+    # only one part runs out, however long the pause.
+    while silences < PATIENCE_PARTS:
         try:
-            async with asyncio.timeout(patience_s):
+            async with asyncio.timeout(patience_s / PATIENCE_PARTS):
                 if not await loop.sock_recv(line, 4096):
                     return False
         except TimeoutError:
-            return True
-        beats += 1
+            silences += 1
+            continue
+        beats, silences = beats + 1, 0
         # The first beat comes before the child has tried to serve.
         if beats == 2:
             on_alive()
+    return True
+
+
+async def _end_group(process: asyncio.subprocess.Process) -> int:
+    """End a child at once, and soon afterwards whatever it started. Gives the child's status."""
+    try:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGKILL)
+        status = await process.wait()
+        _signal_group(process, signal.SIGTERM)
+        until = time.monotonic() + CLEAR_UP_S
+        while _signal_group(process, signal.SIGCONT) and time.monotonic() < until:
+            await asyncio.sleep(0.02)
+        return status
+    finally:
+        _signal_group(process, signal.SIGKILL)
+
+
+def _signal_group(leader: asyncio.subprocess.Process, number: int) -> bool:
+    """False if nobody is left in it."""
+    try:
+        os.killpg(leader.pid, number)
+    except (ProcessLookupError, PermissionError):  # The second is macOS's word for only zombies.
+        return False
+    return True
 
 
 async def _exit_within(process: asyncio.subprocess.Process, seconds: float) -> None:

@@ -47,3 +47,15 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
         scratch.write_bytes(b"half")
         raise RuntimeError
     assert [(each, each.read_bytes()) for each in tmp_path.iterdir()] == [(path, b"old")]
+
+
+def test_a_write_removes_the_scratch_files_of_killed_writers_and_no_others(tmp_path):
+    killed = tmp_path / ".partial-0123456789ab.wav"
+    (tmp_path / ".partial-mix.wav").touch()
+    with atomic_write(tmp_path / "slow.wav") as scratch:
+        killed.touch()
+        write_atomically(tmp_path / "meanwhile.wav", b"")
+        assert scratch.exists()
+    write_atomically(tmp_path / "later.wav", b"")
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {".partial-mix.wav", "slow.wav", "meanwhile.wav", "later.wav"}

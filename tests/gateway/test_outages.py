@@ -71,7 +71,9 @@ def test_a_frozen_backend_meets_the_deadline(pair):
     finally:
         first.process.send_signal(signal.SIGCONT)
     rack.wait_until("up")
-    assert first.count("began frozen") <= 1
+    # Its caller may have read the state since, and acted on that.
+    assert rack.call("fog_burst", label="thawed") == {"label": "thawed"}
+    assert first.count("began frozen") == 0
 
 
 def test_a_late_answer_never_reaches_another_call(pair):

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 
 import psutil
 import pytest
@@ -50,3 +51,38 @@ pathlib.Path({str(record)!r}).write_text(str(orphan.pid))
     assert (await run_once(python(code))).status == 0
     pid = int(record.read_text())
     eventually(lambda: not any(p.pid == pid and is_running(p) for p in psutil.process_iter()))
+
+
+async def test_what_it_started_may_clear_up_first_but_not_for_ever(tmp_path):
+    helper = f"""
+import os, pathlib, signal
+signal.signal(signal.SIGTERM, lambda *_: pathlib.Path({str(tmp_path)!r}, str(os.getpid())).touch())
+print(flush=True)
+while True: signal.pause()
+"""
+    code = f"""
+import subprocess, sys
+subprocess.Popen([sys.executable, "-c", {helper!r}], stdout=subprocess.PIPE).stdout.readline()
+"""
+    await run_once(python(code))
+    (pid,) = (int(path.name) for path in tmp_path.iterdir())
+    eventually(lambda: not any(p.pid == pid and is_running(p) for p in psutil.process_iter()))
+
+
+async def test_a_child_that_cannot_be_started_is_tried_again(tmp_path):
+    endings = await first_endings(Child("child", [str(tmp_path / "missing")], {}), 2)
+    assert str(endings[1][0]) == "could not be started (No such file or directory)"
+
+
+async def test_a_supervisor_that_was_paused_does_not_blame_its_child():
+    code = """
+import os, time
+for _ in range(50):
+    os.write(int(os.environ["BACKLINE_LIFELINE_FD"]), b".")
+    time.sleep(0.02)
+"""
+
+    def pause():
+        asyncio.get_running_loop().call_later(0.001, time.sleep, 2.1)
+
+    assert str(await run_once(python(code, frozen_after_s=2), pause)) == "exited with status 0"

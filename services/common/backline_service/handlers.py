@@ -77,8 +77,7 @@ class Handlers:
                 task.exception()  # Already logged; nobody may be left to receive it.
 
         async def handle(request: Message, context: Context) -> Message:
-            remaining = context.time_remaining()
-            if remaining is not None and remaining <= 0:
+            if _is_overdue(context):
                 raise Timeout("The call arrived after its deadline.", outcome=Outcome.NOT_SENT)
             task = asyncio.ensure_future(behaviour(request, context))
             self._writes.add(task)
@@ -107,6 +106,12 @@ class Handlers:
                 code="unauthorized",
                 outcome=Outcome.NOT_SENT,
             )
+
+
+def _is_overdue(context: Context) -> bool:
+    remaining = context.time_remaining()
+    expiry = dict(context.invocation_metadata() or ()).get(wire.EXPIRY_KEY, "inf")
+    return (remaining is not None and remaining <= 0) or time.time() > float(expiry)
 
 
 def _logged(tool: str, behaviour: Unary) -> Unary:

@@ -78,7 +78,7 @@ class Jobs:
         job_id = f"{tool}-{secrets.token_hex(4)}"
         job = Job(id=job_id, tool=tool, state="queued", created_at=created_at)
         entry = _Entry(WatchJobResponse(job=job))
-        self._records.save(entry.record)
+        self._save(entry)
         self._entries[job_id] = entry
         entry.task = asyncio.create_task(self._run(entry, work))
         entry.task.add_done_callback(lambda task: self._settle(entry, task))
@@ -158,12 +158,15 @@ class Jobs:
         job = entry.record.job
         job.state, job.message = state, message
         log.info("job %s %s", job.id, state)
+        self._save(entry)
+        entry.announce()
+
+    def _save(self, entry: _Entry) -> None:
+        """A job goes on without its record, which matters only after a restart."""
         try:
             self._records.save(entry.record)
         except OSError as error:
-            # The caller still gets the result. After a restart the job reads as interrupted.
-            log.warning("the record of job %s could not be saved: %s", job.id, error)
-        entry.announce()
+            log.warning("the record of job %s could not be saved: %s", entry.record.job.id, error)
 
     def _find(self, job_id: str) -> _Entry:
         if job_id not in self._entries:

@@ -41,6 +41,8 @@ class Link:
         else:
             self._channel = grpc.aio.insecure_channel(address, options=wire.CHANNEL_OPTIONS)
         self._credentials = ((wire.TOKEN_KEY, token),) if token else ()
+        # Even a loopback port may lead to another machine, whose clock is its own.
+        self._shares_clock = address.startswith("unix:")
 
     @classmethod
     def to(cls, name: str, settings: RackSettings) -> "Link":
@@ -75,7 +77,10 @@ class Link:
         async with self._sending(deadline_s, write=write) as remaining_s:
             method: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]
             method = self._channel.unary_unary(method_path)
-            answer = await method(payload, timeout=remaining_s, metadata=self._metadata())
+            metadata = self._metadata()
+            if write and self._shares_clock:
+                metadata += ((wire.EXPIRY_KEY, f"{time.time() + remaining_s:.3f}"),)
+            answer = await method(payload, timeout=remaining_s, metadata=metadata)
         return response_class.FromString(answer)
 
     async def call_tool(self, tool: ToolSpec, request: Message) -> Message:

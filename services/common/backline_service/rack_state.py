@@ -49,7 +49,12 @@ def stored_secret(path: Path) -> str:
 def publish_url(workspace: Workspace, url: str) -> BinaryIO:
     """Say where the gateway listens, for as long as the returned file stays open."""
     path = workspace.state("run") / "url"
-    write_atomically(path, url.encode())
+    try:
+        write_atomically(path, url.encode())
+    except OSError:
+        # A gateway must restart on a full disk too, and writing in place takes no room.
+        with path.open("r+b") as file:
+            file.truncate(file.write(url.encode()))
     holder = path.open("rb")
     fcntl.flock(holder, fcntl.LOCK_EX)
     return holder
@@ -70,7 +75,8 @@ def note_outage(workspace: Workspace, backend: str, what: str, fix: str) -> None
 
 
 def clear_outage(workspace: Workspace, backend: str) -> None:
-    _outage_path(workspace, backend).unlink(missing_ok=True)
+    with suppress(OSError):
+        _outage_path(workspace, backend).unlink()
 
 
 def noted_outage(workspace: Workspace, backend: str) -> tuple[str, str] | None:

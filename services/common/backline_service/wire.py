@@ -13,6 +13,9 @@ log = logging.getLogger(__name__)
 
 REQUEST_ID_KEY = "backline-request-id"
 TOKEN_KEY = "backline-service-token"
+# When the caller gives up, in seconds since 1970. gRPC's own deadline counts from when a call is
+# read, so it would let a backend that was frozen make a write long after that.
+EXPIRY_KEY = "backline-expires-at"
 FAILURE_KEY = "backline-failure-bin"
 MAX_MESSAGE_BYTES = 16 * 2**20
 # A failure rides in metadata, and one that is too large there would be lost whole.
@@ -51,7 +54,7 @@ _STATUS_BY_CODE = {
     "timeout": grpc.StatusCode.DEADLINE_EXCEEDED,
     "internal": grpc.StatusCode.INTERNAL,
 }
-_STORAGE_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES}
+_STORAGE_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO}
 
 
 def status_of(failure: Failure) -> grpc.StatusCode:

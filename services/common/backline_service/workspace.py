@@ -1,12 +1,13 @@
 """The one folder that tools may write, and the folders that they may also read."""
 
+import fcntl
 import hashlib
 import os
 import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from backline_service.errors import InvalidArgument, NotFound, nearest_names, quoted
@@ -16,6 +17,7 @@ STATE_FOLDER = ".backline"
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1000
 MAX_STEM_CHARACTERS = 50
+_SCRATCH_NAME = re.compile(r"\.partial-[0-9a-f]{12}(\.[^.]*)?")
 
 
 class Workspace:
@@ -112,14 +114,16 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """Yield a scratch file that replaces `path`, durably, only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
-    scratch.touch(mode=mode, exist_ok=False)
-    try:
-        yield scratch
-        _sync(scratch)
-        scratch.replace(path)
-        _sync(path.parent)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with _writing_in(path.parent) as folder:
+        scratch.touch(mode=mode, exist_ok=False)
+        try:
+            yield scratch
+            with _opened(scratch) as file:
+                os.fsync(file)
+            scratch.replace(path)
+            os.fsync(folder)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
@@ -127,10 +131,34 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
         scratch.write_bytes(content)
 
 
-def _sync(path: Path) -> None:
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[int]:
+    """Writers share a lock on the folder. So one who can have it alone knows that the scratch files
+    there are those of killed processes, and removes them."""
+    with _opened(folder) as descriptor:
+        found = [path for path in folder.iterdir() if _SCRATCH_NAME.fullmatch(path.name)]
+        abandoned = found if found and _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB) else []
+        _lock(descriptor, fcntl.LOCK_SH)
+        for path in abandoned:
+            with suppress(OSError):
+                path.unlink()
+        yield descriptor
+
+
+def _lock(descriptor: int, kind: int) -> bool:
+    """False if it is taken, and on a network disk that has no such locks."""
+    try:
+        fcntl.flock(descriptor, kind)
+    except OSError:
+        return False
+    return True
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        yield descriptor
     finally:
         os.close(descriptor)
 

@@ -205,10 +205,15 @@ class Journal:
 
 def _connect(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, check_same_thread=False, timeout=1)
-    # With an exclusive lock the log needs no shared memory, which container volumes may lack.
-    db.execute("PRAGMA locking_mode = EXCLUSIVE")
-    db.execute("PRAGMA journal_mode = WAL")
-    db.execute("PRAGMA synchronous = FULL")
+    try:
+        # With an exclusive lock the log needs no shared memory, which container volumes may lack.
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = FULL")
+    except sqlite3.Error:
+        # Left to the collector, it would keep that lock long after the disk has room again.
+        db.close()
+        raise
     return db
 
 

@@ -28,6 +28,8 @@ from backline_service.workspace import fold_name, write_atomically
 
 PROJECTS_FOLDER = "projects"
 MANIFEST = "project.json"
+# In a project's folder while it is being made.
+UNFINISHED = ".unfinished"
 FORMAT_VERSION = 1
 UNTITLED = "Untitled"
 
@@ -49,6 +51,8 @@ class Library:
         self._default = _read_name(self._default_file)
         self._known: dict[Path, Project] = {}
         self._creating = asyncio.Lock()
+        for mark in list(self.root.glob(f"*/{UNFINISHED}")):
+            _clear_up_after_crash(mark)
 
     @property
     def default_name(self) -> str | None:
@@ -137,6 +141,8 @@ class Library:
         if gone := self._known.pop(folder, None):
             gone.abandon()
         project = Project(name, folder, self._studio)
+        with suppress(OSError):
+            folder.rmdir()  # An empty one is in nobody's way.
         if folder.exists():
             raise Conflict(
                 f"The folder {quoted(self._studio.workspace.relative(folder))} is in the way, "
@@ -144,6 +150,7 @@ class Library:
             )
         folder.mkdir(parents=True)
         try:
+            (folder / UNFINISHED).touch()
             await asyncio.to_thread(project.journal.create, od)
             async with project.edit() as edit:
                 if fill:
@@ -153,6 +160,7 @@ class Library:
             await project.save()
             # Written last: until it exists, the folder is not a project.
             await asyncio.to_thread(_write_name, folder / MANIFEST, name)
+            (folder / UNFINISHED).unlink()
         except BaseException:
             project.abandon()
             shutil.rmtree(folder, ignore_errors=True)
@@ -173,6 +181,14 @@ async def _store_names(edit: Edit) -> None:
         set_values(box, {"label": item.name}) for box, item in boxes if item.label != item.name
     ]
     await edit.apply(steps, TIMELINE, *song.tracks)
+
+
+def _clear_up_after_crash(mark: Path) -> None:
+    with suppress(OSError):
+        if mark.with_name(MANIFEST).exists():
+            mark.unlink()
+        else:
+            shutil.rmtree(mark.parent)
 
 
 def _write_name(path: Path, name: str) -> None:
