@@ -3,7 +3,7 @@ BIN := .venv/bin
 PAGE := services/opendaw/backline_opendaw/page
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: run setup runtime test test-rack check generate bench
+.PHONY: run setup runtime test test-rack check generate bench chaos
 
 run: runtime
 	$(BIN)/backline up --simulate
@@ -38,6 +38,9 @@ generate: .venv/installed
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)
+
+chaos: setup
+	$(BIN)/python -m tests.chaos $(OPTIONS)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
