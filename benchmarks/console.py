@@ -1,6 +1,11 @@
 """What the rack adds to a desk's own answers, through a real MCP client."""
 
 import itertools
+import json
+import re
+import socket
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from benchmarks.measuring import medians_ms, report
 from tests.console.fake_x32 import fake_x32
@@ -29,37 +34,50 @@ def _rack(workspace, address):
 
 
 def _one_row(rack, desk):
-    """The SDK's client spends time of its own, so the call is also made as the GET is."""
-    with rack.http() as gateway:
-        assert not _posted(gateway, "console_get", path=FADER).get("isError")
-        direct, posted, gateway_only, by_sdk = medians_ms(
-            lambda: desk.state(FADER),
-            lambda: _posted(gateway, "console_get", path=FADER),
-            lambda: _posted(gateway, "no_such_tool"),
-            lambda: rack.call("console_get", path=FADER),
-            rounds=400,
-        )
-    report("a direct GET of one row", direct, "ms")
-    report("a call that the gateway refuses itself, same HTTP client", gateway_only, "ms")
-    report("console_get adds, with the same HTTP client", posted - direct, "ms", under=4)
-    report("console_get adds, with the MCP SDK's client", by_sdk - direct, "ms", under=4)
-    report("console_get over the direct GET, same HTTP client", posted / direct, "x")
+    """Clients spend time of their own, so both sides are first asked through a bare socket."""
+    get = f"GET /api{FADER} HTTP/1.1\r\nHost: desk\r\n\r\n"
+    with (
+        _bare_client(desk.address, get) as ask_desk,
+        _bare_client(rack.url, _post(rack)) as ask_rack,
+    ):
+        direct, through_rack = medians_ms(ask_desk, ask_rack, rounds=1000, warm_up=100)
+    by_httpx, by_sdk = medians_ms(
+        lambda: desk.state(FADER), lambda: rack.call("console_get", path=FADER), rounds=400
+    )
+    report("a direct GET of one row, on a bare socket", direct, "ms")
+    report("console_get adds, on a bare socket", through_rack - direct, "ms", under=4)
+    report("a direct GET of one row, with httpx", by_httpx, "ms")
+    report("console_get adds, with the MCP SDK's client", by_sdk - by_httpx, "ms")
 
 
-def _posted(gateway, tool, **arguments):
+def _post(rack):
     meta = {
         "io.modelcontextprotocol/protocolVersion": PROTOCOL,
         "io.modelcontextprotocol/clientCapabilities": {},
     }
-    params = {"name": tool, "arguments": arguments, "_meta": meta}
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    headers = {
-        "Accept": "application/json, text/event-stream",
-        "MCP-Protocol-Version": PROTOCOL,
-        "Mcp-Method": "tools/call",
-        "Mcp-Name": tool,
-    }
-    return gateway.post("/mcp", json=call, headers=headers).json()["result"]
+    params = {"name": "console_get", "arguments": {"path": FADER}, "_meta": meta}
+    call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    return (
+        f"POST /mcp HTTP/1.1\r\nHost: {urlsplit(rack.url).netloc}\r\n"
+        f"Authorization: Bearer {rack.token}\r\nAccept: application/json, text/event-stream\r\n"
+        f"MCP-Protocol-Version: {PROTOCOL}\r\nMcp-Method: tools/call\r\nMcp-Name: console_get\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(call)}\r\n\r\n{call}"
+    )
+
+
+@contextmanager
+def _bare_client(url, request):
+    """Gives a function that sends the request and checks that the fader comes back."""
+    with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as line:
+        answers = line.makefile("rb")
+
+        def ask():
+            line.sendall(request.encode())
+            head = b"".join(itertools.takewhile(bytes.strip, answers))
+            body = answers.read(int(re.search(rb"content-length: (\d+)", head)[1]))
+            assert b'"position"' in body, body
+
+        yield ask
 
 
 def _all_strips(rack, desk_name, under=None):

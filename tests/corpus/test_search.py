@@ -27,6 +27,7 @@ def test_a_result_is_a_paragraph_with_its_place(rack, tree):
             """,
             "docs/design/archive/old.md": "Trim clips.",
             "docs/adr/0000-template.md": "Trim clips.",
+            "docs/adr/DESK-ADR-0000-template.md": "Trim clips.",
             "docs/lane/.git": "gitdir: elsewhere",
             "docs/lane/copy.md": "Trim clips.",
         }
@@ -47,6 +48,37 @@ def test_a_result_is_a_paragraph_with_its_place(rack, tree):
     assert "fallback" not in answer
     assert skipped(answer) == {("docs/lane/", None): "another checkout"}
     assert files_found(rack, "gain") == [answer["results"][0]["file"]]
+
+
+def test_a_records_form_is_never_given_as_its_answer(rack, tree):
+    head = """
+        # Minimum Python version
+
+        Discussion: [#903](https://example.org/903)
+
+        Replaces: [ADR-0002](0002-old.md)
+
+        |               |          |
+        |---------------|----------|
+        | Date          | 2023     |
+        | Status        | Accepted |
+        | Tickets       | N/A      |
+        | Rule          | 3.11     |
+
+        ## Approval
+
+        TBD
+
+        ## Decision
+
+        We follow upstream, one release behind.
+    """
+    tree.write({"decision-records/0020-python.md": head})
+    results = rack.call("rulings_search", query="python version")["results"]
+    assert {(each["line"], " ".join(each["text"].split())) for each in results} == {
+        (12, "| Rule | 3.11 |"),
+        (20, "We follow upstream, one release behind."),
+    }
 
 
 def test_an_edit_shows_in_the_very_next_call(rack, tree):

@@ -17,7 +17,9 @@ MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 NOTE_NAMES = ("claude.md", "claude.local.md", "agents.md")
 
-_ARCHIVE = re.compile(r"(^|/)[_.]?archive[sd]?/|(^|/)(\d+[-_])?(adr[-_])?template\.\w+$")
+_ARCHIVE = re.compile(
+    r"(^|/)[_.]?archive[sd]?/|(^|/)(([a-z]+[-_]){0,3}0+[-_]|\d+[-_])?(adr[-_])?template\.\w+$"
+)
 _TEST_FILE = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$|\.(test|spec)\.\w+$")
 
 
@@ -31,7 +33,7 @@ class Layout:
     ledger: tuple[str, ...] = ("docs/design/job-proofs.md",)
     traps: tuple[str, ...] = ()
     documents: tuple[str, ...] = (
-        "**/{doc,docs,adr,adrs,decisions,architecture-decision-records}",
+        "**/{doc,docs,documentation,adr,adrs,decisions,*decision-records}",
         "{architecture,design,notes,rfcs,specs}",
         "{architecture,contributing,decisions,design,readme}.md",
     )

@@ -29,6 +29,8 @@ _RECORD = re.compile(
 )
 _FILE_NUMBER = re.compile(r"(?:[A-Za-z]+[-_ ]?){0,3}?(\d{1,6})(?!\d|-\d\d-\d\d)")
 _NOTHING = {"", "na", "none", "no", "nothing", "null", "tbd"}
+_BLANKS = {"", "na", "none", "tbd"}
+_LINK_OR_NUMBER = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)|https?://\S+|#\d+")
 _METADATA = {"status", "date", "deciders", "authors", "author", "supersedes", "supersededby"}
 
 
@@ -76,6 +78,17 @@ def is_metadata(block: Block) -> bool:
     """A line such as `Date: …`, which answers no question by itself."""
     is_brief = len(plain(block.text).split()) <= 12
     return is_brief and any(letters(label) in _METADATA for label, _ in _labelled(block))
+
+
+def is_form_field(block: Block) -> bool:
+    """At a record's head: metadata, or labels with no more than a link, a number or `N/A`."""
+    values = [letters(_LINK_OR_NUMBER.sub("", value)) for _, value in _labelled(block)]
+    is_bare = len(values) > block.text.count("\n") and _BLANKS.issuperset(values)
+    return is_bare or is_metadata(block)
+
+
+def is_placeholder(block: Block) -> bool:
+    return letters(block.text) in ("na", "tbd", "todo")
 
 
 def _statements(page: Page) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from backline_corpus.tree import Skipped, Tree
 from backline_corpus.words import TOKENIZER
 
 # Part of the file's name. Raise it when the tables, or the way that text is cut, change.
-VERSION = 1
+VERSION = 2
 # Scoring costs about a microsecond for each match, and the commonest words tell least.
 MAX_MATCHES = 12_000
 
@@ -112,16 +112,18 @@ class Index:
             entry.stamp = stamp
             self._db.execute("UPDATE documents SET stamp = ? WHERE id = ?", (stamp, entry.id))
             return
-        kept = self._remove(file)
         document = read_document(file, text)
         title, claims = document.title, document.claims
+        # They take longer to work out than a search, and few edits touch a record's status.
+        standings = self._standings if entry and entry.claims == claims else None
+        kept = self._remove(file)
         number = self._db.execute(
             "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)",
             (file, stamp, digest, title, json.dumps(asdict(claims))),
         ).lastrowid
         assert number is not None
         self.by_file[file] = self.by_id[number] = Entry(number, file, stamp, digest, title, claims)
-        self._standings = None
+        self._standings = standings
         bodies = [plain(passage.text) for passage in document.passages]
         headings = " ".join(dict.fromkeys(passage.heading for passage in document.passages))
         self._add_words("document_words", number, title, headings, " ".join(bodies))

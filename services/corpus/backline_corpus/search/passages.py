@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from backline_corpus.markdown import Block, letters, parse_page, plain
-from backline_corpus.records import Claims, is_metadata, read_claims
+from backline_corpus.records import Claims, is_form_field, is_metadata, is_placeholder, read_claims
 
 # The model reads about this much at once.
 MAX_CHARACTERS = 1000
@@ -37,15 +37,17 @@ def in_context(title: str, heading: str, text: str) -> str:
 def read_document(file: str, text: str) -> Document:
     page = parse_page(text)
     title = page.title or posixpath.splitext(posixpath.basename(file))[0]
-    passages = []
+    claims, passages = read_claims(page), []
     for heading, blocks in _sections(page.blocks, title):
-        for block in _joined(blocks):
+        # These match by the title alone, and being short, would outrank the record's answer.
+        says_nothing = is_form_field if claims.status and not heading else is_placeholder
+        for block in _joined([block for block in blocks if not says_nothing(block)]):
             is_status = letters(heading) == "status" and len(plain(block.text)) < MAX_STATUS
             if not (is_status or is_metadata(block)):
                 passages += [Passage(line, heading, piece) for line, piece in _cut(block)]
     if description := page.value("description"):
         passages.append(Passage(1, "", description[:MAX_CHARACTERS]))
-    return Document(title, read_claims(page), passages or [Passage(1, "", title)])
+    return Document(title, claims, passages or [Passage(1, "", title)])
 
 
 def _sections(blocks: list[Block], title: str) -> Iterator[tuple[str, list[Block]]]:
