@@ -60,6 +60,22 @@ def test_a_death_during_the_moves_is_never_repeated_and_can_be_put_back(rack, de
     assert strip(rack, "Keys")["db"] == 0
 
 
+def test_a_cue_that_cannot_be_recorded_is_sent_and_not_repeated_after_a_restart(rack, desk):
+    (record,) = rack.workspace.glob(".backline/show/cues/*.json")
+    record.unlink()
+    record.mkdir()
+    cued = rack.call("show_cue", song="No", only="moves")
+    assert "could not be recorded" in cued["warnings"][0]
+    show = rack.child("show")
+    show.kill()
+    eventually(lambda: rack.child("show").pid != show.pid, "the restart")
+    rack.wait_until("up")
+    assert "could not be recorded" in rack.error("show_cue", song="No", only="moves")["message"]
+    assert strip(rack, "Synth")["db"] == -3
+    record.rmdir()
+    assert "warnings" not in rack.call("show_cue", song="1999", only="moves", again=True)
+
+
 def test_a_desk_that_has_gone_stops_the_patch_too(rack, desk):
     put_setlist(rack, THREE_SONGS)
     earlier = simulator_midi(rack.workspace)

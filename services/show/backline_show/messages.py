@@ -52,7 +52,7 @@ def steps(some: Sequence[Step]) -> list[pb.Step]:
 
 
 def last_cue(cue: Cue | None) -> pb.LastCue | None:
-    if cue is None:
+    if cue is None or cue.lost:
         return None
     return pb.LastCue(song=cue.song, restore=cue.restore, time=cue.time, steps=steps(cue.steps))
 

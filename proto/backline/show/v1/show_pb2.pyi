@@ -389,7 +389,7 @@ class ShowCueRequest(_message.Message):
     position: _builtins.int
     """The position that you last saw, 0 before the first song. Needed for "next"."""
     preview: _builtins.bool
-    """Resolve and report. Sends nothing."""
+    """Send nothing."""
     confirm: _builtins.bool
     """Send the steps that got CONFIRM_REQUIRED, once the operator agrees."""
     restore: _builtins.bool

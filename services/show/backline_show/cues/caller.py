@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -126,10 +126,13 @@ class Caller:
             came_to_nothing = all(s.is_pending and not s.awaits_confirmation for s in cue.steps)
             if cue.steps and came_to_nothing and await self._records.last(setlist) is cue:
                 self._records.put(setlist, last)
-            try:
+            with suppress(OSError):
                 await save()
-            except OSError as error:
-                account.warnings.append(f"The cue's outcome was not recorded: {error.strerror}.")
+            if not self._records.is_recorded(setlist):
+                account.warnings.append(
+                    "The cue could not be recorded, so a restart would lose the position. "
+                    "Check the workspace's free space."
+                )
 
         return asyncio.create_task(finish())
 

@@ -54,6 +54,11 @@ def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | i
     """Steps that are known already, or the index of a song that is still to be resolved."""
     if order.restore and (order.song or order.again):
         raise InvalidArgument("restore undoes the last cue. Give it without song and again.")
+    if last and last.lost and not (order.again or order.preview):
+        raise _not_sent(
+            "The last cue could not be recorded, and the show service has restarted since. Look "
+            "at the devices, then cue a song by name with again: true, or rewind."
+        )
     if order.confirm:
         return _confirmed(order, songs, last)
     if not (order.song or order.restore):

@@ -18,6 +18,7 @@ from backline_show.setlist.model import Song
 log = logging.getLogger(__name__)
 
 OBSERVED, SENT, PREVIEWED = "observed", "sent", "previewed"
+_LOST = ".lost"
 
 
 class Step(BaseModel):
@@ -72,6 +73,8 @@ class Cue(BaseModel):
     restore: bool = False
     time: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds"))
     steps: list[Step]
+    # It stands for a cue that was sent on a full disk, before a restart. No more is known of it.
+    lost: bool = False
 
     @property
     def song(self) -> str:
@@ -82,6 +85,7 @@ class CueRecords:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._known: dict[str, Cue | None] = {}
+        self._unrecorded: set[str] = set()
         self._saving = asyncio.Lock()
 
     async def last(self, setlist: str) -> Cue | None:
@@ -96,10 +100,28 @@ class CueRecords:
         async with self._saving:
             cue = self._known[setlist]
             content = cue.model_dump_json().encode() if cue else b""
-            await asyncio.to_thread(lambda: write_atomically(self._path(setlist), content))
+            await asyncio.to_thread(self._store, setlist, content)
+
+    def is_recorded(self, setlist: str) -> bool:
+        return setlist not in self._unrecorded
+
+    def _store(self, setlist: str, content: bytes) -> None:
+        """A full disk must not stop the show. An empty file, which needs no room, then says that
+        the record is out of date."""
+        path = self._path(setlist)
+        try:
+            write_atomically(path, content)
+        except OSError:
+            self._unrecorded.add(setlist)
+            path.with_suffix(_LOST).touch()
+        else:
+            path.with_suffix(_LOST).unlink(missing_ok=True)
+            self._unrecorded.discard(setlist)
 
     def _load(self, setlist: str) -> Cue | None:
         path = self._path(setlist)
+        if path.with_suffix(_LOST).exists():
+            return Cue(place=Place(), came_from=Place(), steps=[], lost=True)
         content = path.read_bytes() if path.is_file() else b""
         try:
             return Cue.model_validate_json(content) if content else None
