@@ -52,6 +52,13 @@ def test_the_first_matching_row_wins_and_a_star_crosses_slashes(rack, tree):
     assert list(skipped(answer)) == [(".claude/spec-map.txt", 5)]
 
 
+def test_a_pattern_means_what_it_does_in_the_shell_and_may_be_in_backticks(rack, tree):
+    tree.write({".claude/spec-map.txt": "`web/[^t]` | `docs/gain.md` | No.", **SPECS})
+    assert not law(rack, "web/test/a.ts")["governed"]
+    found = law(rack, "web/src/a.ts")
+    assert (found["spec"], found.get("warning")) == ("docs/gain.md", None)
+
+
 def test_a_spec_that_is_gone_or_superseded_is_flagged(rack, tree):
     tree.write({".claude/spec-map.txt": MAP, **SPECS})
     assert law(rack, "src/a.ts")["law"] == "Everything else."

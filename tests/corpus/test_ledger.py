@@ -107,3 +107,11 @@ def test_a_tree_without_a_ledger_says_so(rack, tree):
     answer = rack.call("jobs_proofs", job="mix")
     assert answer["jobs"] == []
     assert f"no job ledger at {FILE}" in answer["notice"]
+
+
+def test_a_struck_out_tier_proves_nothing_and_an_unread_test_is_not_called_gone(rack, tree):
+    ledger = "| Job | Tier | Evidence |\n|-|-|-|\n| A | ~~1~~ 3 | `test_a.py::test_a` |"
+    tree.write({"docs/design/job-proofs.md": ledger, "test_a.py": "def test_a(:"})
+    (job,) = rack.call("jobs_proofs")["jobs"]
+    assert (job["tierNumber"], job["state"]) == (3, "owed")
+    assert "exists" not in job["proof"] and "was not checked" in job["warning"]

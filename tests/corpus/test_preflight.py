@@ -5,7 +5,8 @@ import pytest
 from tests.corpus.trees import skipped
 
 CODE = {
-    "packages/core/package.json": '{"name": "@desk/core"}',
+    "packages/core/package.json": """{"name": "@desk/core", "exports": {
+        "./level": {"import": {"types": "./dist/x.d.ts", "default": "./dist/rows/fader.mjs"}}}}""",
     "packages/core/src/index.ts": "export * from './gain.js'",
     "packages/core/src/gain.ts": "import './index'",
     "packages/core/src/rows/fader.ts": "",
@@ -27,6 +28,8 @@ ROWS = [CORE + "rows/fader.ts", CORE + "rows/style.css"]
     [
         (TS, "import {\n a } from '../src/rows/fader.js'", "import", ROWS[:1]),
         (TS, "await import('@desk/core')", "import", [CORE + "index.ts", CORE + "gain.ts"]),
+        (TS, "import '@desk/core/level'", "import", ROWS[:1]),
+        (TS, "await vi.importActual('../src/rows/fader')", "import", ROWS[:1]),
         (TS, "const only = ['packages/core/src/rows/']", "prefix", ROWS),
         (TS, "const quote = /['`]/; read('src/rows/fader.ts')", "prefix", ROWS[:1]),
         (TS, "const D: string = join(__dirname, '..', 'src/rows')\nreaddirSync(D)", "walk", ROWS),
@@ -46,6 +49,15 @@ ROWS = [CORE + "rows/fader.ts", CORE + "rows/style.css"]
             "import",
             [DESK + "__init__.py", DESK + "gain.py", DESK + "units.py"],
         ),
+        (PY, "importlib.import_module('desk')", "import", [DESK + "__init__.py"]),
+        (
+            PY,
+            "type A[T] = list[T]\nclass B[T: list[int]]:\n  async def f[T](x): import desk",
+            "import",
+            [DESK + "__init__.py"],
+        ),
+        (PY, "def test(repo_root): (repo_root / 'packages').rglob('*.css')", "walk", ROWS[1:]),
+        (PY, "from x import ROOT\nglob.glob(f'{ROOT}/packages/**/*.css')", "walk", ROWS[1:]),
         (PY, "ONLY = ('py/src/desk/rows',)", "prefix", [DESK + "rows/fader.py"]),
         (
             PY,
@@ -80,6 +92,12 @@ def test_a_suite_reaches_these_paths_and_no_others(rack, tree, suite, source, ki
     assert kinds == {path: [kind] for path in reached}
 
 
+def test_a_walk_can_start_at_an_imported_package(rack, tree):
+    tree.write({**CODE, PY: "import desk as d\nPath(d.__file__).parent.rglob('*.py')"})
+    answer = rack.call("compliance_preflight", paths=[DESK + "rows/fader.py", "py/other.py"])
+    assert [len(entry["suites"]) for entry in answer["paths"]] == [1, 0]
+
+
 def test_one_answer_holds_the_law_traps_skills_and_evidence(rack, tree):
     tree.write(
         {
@@ -104,7 +122,7 @@ def test_one_answer_holds_the_law_traps_skills_and_evidence(rack, tree):
     evidence = {"kind": "import", "line": 2, "text": "import desk.gain", "via": [DESK + "gain.py"]}
     assert units["suites"] == [{"file": PY, "evidence": [evidence]}]
     assert folder["suites"][0]["file"] == PY
-    assert skipped(answer) == {("py/tests/test_conformance.py", None): "not valid Python at line 1"}
+    assert skipped(answer)["py/tests/test_conformance.py", None].startswith("not valid Python 3")
 
     tree.write({DESK + "gain.py": "from . import other"})
     assert rack.call("compliance_preflight", paths=[DESK + "units.py"])["paths"][0]["suites"] == []

@@ -213,3 +213,9 @@ def test_nothing_is_written_into_the_tree(rack, tree):
     assert files_found(rack, "gate")
     assert rack.call("compliance_preflight", paths=["a.py"])["paths"][0]["suites"]
     assert state() == before
+
+
+def test_records_in_another_markup_are_not_passed_over_in_silence(rack, tree):
+    tree.write({"docs/a.md": "A gate.", "docs/adr/1.rst": "A gate.", "src/x.rst": ""})
+    notice = rack.call("rulings_search", query="gate")["notice"]
+    assert notice == "Only Markdown is searched, which leaves out 1, such as docs/adr/1.rst."

@@ -21,6 +21,7 @@ class Finding:
     line: int = 0
     # Empty if the test exists.
     problem: str = ""
+    checked: bool = True
 
 
 def look_up(citation: Citation, ledger: str, tree: Tree, contents: Contents) -> Finding:
@@ -40,7 +41,8 @@ def _look_in(file: str, test: str, tree: Tree) -> Finding:
     try:
         line = _line_of(test, file, tree.text(file))
     except Unreadable as reason:
-        return Finding(file, test, problem=f"{file} was not checked: it is {reason}.")
+        problem = f"{file} was not checked: it is {reason}."
+        return Finding(file, test, problem=problem, checked=False)
     return Finding(file, test, line, "" if line else f"{file} no longer has the test {test!r}.")
 
 

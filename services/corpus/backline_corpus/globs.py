@@ -10,7 +10,7 @@ _BRACES = re.compile(r"\{([^{}]*)\}")
 
 def matches_prefix(pattern: str, path: str) -> bool:
     """As the shell's `case $path in $pattern*)`, where a star crosses slashes."""
-    return fnmatchcase(path, pattern + "*")
+    return fnmatchcase(path, pattern.replace("[^", "[!") + "*")
 
 
 def matches_glob(pattern: str, path: str) -> bool:

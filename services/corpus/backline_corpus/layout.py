@@ -127,6 +127,11 @@ class Contents:
         return sorted({*records, *self.notes, *self.trap_files, *self.rules, *self.skills})
 
     @cached_property
+    def in_other_markup(self) -> list[str]:
+        others = [file for file in self.listing.files if file.endswith((".rst", ".adoc"))]
+        return _covered(self.layout.documents, self._included(others))
+
+    @cached_property
     def suites(self) -> list[str]:
         code = [file for file in self.listing.files if file.endswith((".py", *SCRIPTS))]
         if self.layout.suites:

@@ -90,7 +90,7 @@ def _column(cell: str) -> str | None:
 
 def _job(named: dict[str | None, str], line: int) -> Job:
     evidence, probe = named.get("evidence", ""), named.get("probe", "")
-    tier = re.search(r"\d{1,6}", named["tier"])
+    tier = re.search(r"\d{1,6}", re.sub(r"~~[^~]*~~", "", named["tier"]))
     return Job(
         name=plain(named["job"]),
         tier=plain(named["tier"]),

@@ -12,6 +12,14 @@ from backline_corpus.settings import CorpusSettings
 from backline_corpus.tree import Tree
 
 
+def _documents(reading: Reading) -> list[str]:
+    if others := reading.contents.in_other_markup:
+        reading.notices.append(
+            f"Only Markdown is searched, which leaves out {len(others)}, such as {others[0]}."
+        )
+    return reading.contents.documents
+
+
 class Rulings:
     def __init__(self, settings: CorpusSettings, tree: Tree, cache: Path | None) -> None:
         self._settings = settings
@@ -19,7 +27,7 @@ class Rulings:
 
     async def search(self, reading: Reading, query: str, limit: int) -> tuple[Found, str]:
         """What was found, and why the knowledge server, if there is one, did not find it."""
-        files = await asyncio.to_thread(lambda: reading.contents.documents)
+        files = await asyncio.to_thread(_documents, reading)
         fallback = ""
         if url := self._settings.knowledge_mcp:
             # An address may carry a password or a key.

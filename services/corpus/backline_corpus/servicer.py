@@ -184,7 +184,12 @@ def _job(job: Job, reading: Reading) -> pb.JobRow:
     if job.proven and not found:
         problems = ["The row is tier 1 but cites no test."]
     proofs = (
-        pb.Proof(file=each.file, test=each.test, line=each.line, exists=not each.problem)
+        pb.Proof(
+            file=each.file,
+            test=each.test,
+            line=each.line,
+            exists=not each.problem if each.checked else None,
+        )
         for each in found
     )
     return pb.JobRow(

@@ -26,8 +26,8 @@ def parse_spec_map(file: str, text: str, skipped: list[Skipped]) -> list[Row]:
             continue
         parts = [part.strip() for part in _split(line)]
         if len(parts) == 3 and all(parts):
-            pattern = parts[0].removeprefix("./").lstrip("/")
-            rows.append(Row(pattern, parts[1], " ".join(parts[2].split()), file, number))
+            pattern, spec = parts[0].strip("`").removeprefix("./").lstrip("/"), parts[1].strip("`")
+            rows.append(Row(pattern, spec, " ".join(parts[2].split()), file, number))
         else:
             skipped.append(Skipped(file, "not a row of: pattern | spec | law", number))
     return rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from backline_corpus.markdown import Block, Page, cells, plain, unlisted
 
-_HEADING = re.compile(r"(?<![a-z])(traps?|gotchas|pitfalls)(?![a-z])", re.IGNORECASE)
+_HEADING = re.compile(r"(?<![a-z])(traps?|gotchas?|pitfalls?)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

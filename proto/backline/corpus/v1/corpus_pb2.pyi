@@ -659,20 +659,23 @@ class Proof(_message.Message):
     file: _builtins.str
     test: _builtins.str
     exists: _builtins.bool
+    """Left out if its file could not be read."""
     line: _builtins.int
     def __init__(
         self,
         *,
         file: _builtins.str = ...,
         test: _builtins.str = ...,
-        exists: _builtins.bool = ...,
+        exists: _builtins.bool | None = ...,
         line: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_exists", b"_exists", "exists", b"exists"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exists", b"exists", "file", b"file", "line", b"line", "test", b"test"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exists", b"_exists", "exists", b"exists", "file", b"file", "line", b"line", "test", b"test"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__exists: _TypeAlias = _typing.Literal["exists"]  # noqa: Y015
+    _WhichOneofArgType__exists: _TypeAlias = _typing.Literal["_exists", b"_exists"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exists) -> _WhichOneofReturnType__exists | None: ...
 
 Global___Proof: _TypeAlias = Proof  # noqa: Y015
 

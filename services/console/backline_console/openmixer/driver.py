@@ -7,6 +7,7 @@ import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
+from functools import lru_cache
 
 import httpx
 from pydantic_core import from_json
@@ -32,9 +33,9 @@ class OpenMixer:
         tls: ssl.SSLContext | None = None,
         simulated: bool = False,
     ) -> None:
-        self._prefix = url.raw_path.decode().rstrip("/").removesuffix("/api")
-        self._origin = url.copy_with(userinfo=b"", raw_path=b"/", fragment=None)
-        self.address = str(self._origin).rstrip("/") + self._prefix
+        prefix = url.raw_path.decode().rstrip("/").removesuffix("/api")
+        origin = str(url.copy_with(userinfo=b"", raw_path=b"/", fragment=None)).rstrip("/")
+        self.address = origin + prefix
         self.simulated = simulated
         self._headers = httpx.Headers({"accept": "application/json"})
         self._headers.update(headers)
@@ -65,7 +66,7 @@ class OpenMixer:
         await self._client.aclose()
 
     def _built(self, method: Method, target: str, delta: JsonObject | None = None) -> httpx.Request:
-        url = self._origin.copy_with(raw_path=(self._prefix + target).encode())
+        url = _url(self.address + target)
         if delta is None:
             return httpx.Request(method, url, headers=self._headers)
         request = httpx.Request(method, url, headers=self._headers, content=json.dumps(delta))
@@ -101,6 +102,10 @@ class OpenMixer:
                 f"The desk at {self.address} gave no whole answer: {error}. Check the desk, its "
                 "network and OPENMIXER_CONSOLE."
             ) from None
+
+
+# Parsing a URL is a quarter of a request's time, and the same rows are asked for again and again.
+_url = lru_cache(maxsize=4096)(httpx.URL)
 
 
 async def _events(response: httpx.Response) -> AsyncGenerator[JsonObject]:

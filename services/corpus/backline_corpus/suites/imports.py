@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from backline_corpus.layout import SCRIPTS, Contents
 from backline_corpus.tree import Skipped, Tree, inside
 
 _PACKAGE_FILES = ("package.json", "pyproject.toml")
+_BUILT = re.compile(r"^(dist|build|lib)/")
 
 
 class Imports:
@@ -65,6 +67,7 @@ class Imports:
     def _stems(self, name: str, importer: str) -> list[str]:
         if name.startswith("."):
             return list(filter(None, [inside(posixpath.dirname(importer), name)]))
+        exported = []
         if name.startswith(("@/", "~/")):
             package, rest = self.package_of(importer), name[2:]
         else:
@@ -73,11 +76,16 @@ class Imports:
             rest = "/".join(parts[length:]).removeprefix("dist/") or "index"
             if (owner := self._packages.get("/".join(parts[:length]))) is None:
                 return []
-            package = owner
-        return [posixpath.join(package, "src", rest), posixpath.join(package, rest)]
+            package, exports = owner
+            named = _targets(exports.get("/".join([".", *parts[length:]])))
+            # An export names the source, or what is built from it.
+            sources = [_BUILT.sub("src/", each.removeprefix("./")) for each in named]
+            exported = [stem for each in sources if (stem := inside(package, each))]
+        return [*exported, posixpath.join(package, "src", rest), posixpath.join(package, rest)]
 
     @cached_property
-    def _packages(self) -> dict[str, str]:
+    def _packages(self) -> dict[str, tuple[str, dict[str, object]]]:
+        """Each workspace package's folder and `exports`."""
         folders = {}
         for file in sorted(self._files):
             if posixpath.basename(file) != "package.json":
@@ -88,8 +96,18 @@ class Imports:
                 self._skipped.append(Skipped(file, "not valid JSON"))
                 continue
             if isinstance(manifest, dict) and isinstance(manifest.get("name"), str):
-                folders[manifest["name"]] = posixpath.dirname(file)
+                exports = manifest.get("exports")
+                by_path = exports if isinstance(exports, dict) else {".": exports}
+                folders[manifest["name"]] = posixpath.dirname(file), by_path
         return folders
+
+
+def _targets(export: object) -> list[str]:
+    """An export's files, under whichever conditions."""
+    found = [export]
+    for each in found:
+        found += each.values() if isinstance(each, dict) else ()
+    return [each for each in found if isinstance(each, str)]
 
 
 def _spellings(stem: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import warnings
 
 from backline_corpus.suites.source import SOME_ROOT, Mention, Place, Source, Walk
@@ -10,14 +11,23 @@ from backline_corpus.tree import Unreadable
 _SAME_PATH = {"resolve", "absolute", "abspath", "realpath", "normpath", "str", "fspath"}
 _JOINS = {"Path", "PurePath", "join", "joinpath"}
 _ROOT_NAME = re.compile("root|repo", re.IGNORECASE)
+_ROOT_FIXTURE = re.compile("(repo|repository|project)_(root|dir|path)")
+_IMPORTERS = {"import_module", "__import__", "importorskip"}
+# `type X[T] =` and `def f[T]`, which a tree may use although this interpreter is older than 3.12.
+_TYPE_SYNTAX = re.compile(
+    r"^([ \t]*+(?:(?:async )?def |class )|[ \t]*+(?=type ))(?:type )?(\w++)"
+    r"(?:\[(?:[^][\n]|\[[^][\n]*+\])*+\])?(?=[(:]| =)",
+    re.MULTILINE,
+)
 
 
 def parse_python(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+            return ast.parse(_TYPE_SYNTAX.sub(r"\1\2", text))
     except SyntaxError as error:
-        raise Unreadable(f"not valid Python at line {error.lineno}") from None
+        version = "{}.{}".format(*sys.version_info)
+        raise Unreadable(f"not valid Python {version} at line {error.lineno}") from None
     except (RecursionError, MemoryError):
         raise Unreadable("nested too deeply") from None
 
@@ -35,16 +45,26 @@ class _Reader(ast.NodeVisitor):
     def __init__(self, file: str, source: Source) -> None:
         self.source = source
         self._names = {"__file__": Place(file, anchored=True)}
+        # What each imported name stands for, as a dotted name.
+        self._modules: dict[str, str] = {}
 
     def visit(self, node: ast.AST) -> None:
         match node:
             case ast.Import(names=names):
                 self.source.imports += [Mention(each.name, node.lineno) for each in names]
+                self._modules |= {each.asname or each.name: each.name for each in names}
             case ast.ImportFrom(module=module, names=names, level=level):
                 base = "." * level + (f"{module}." if module else "")
                 self.source.imports += [Mention(base + each.name, node.lineno) for each in names]
+                self._modules |= {each.asname or each.name: base + each.name for each in names}
                 roots = [each.asname or each.name for each in names if each.name.isupper()]
                 self._names |= dict.fromkeys(filter(_ROOT_NAME.search, roots), SOME_ROOT)
+            case ast.arg(arg=name) if _ROOT_FIXTURE.fullmatch(name):
+                self._names[name] = SOME_ROOT
+            case ast.Call(args=[ast.Constant(value=str(module)), *_]) if (
+                _callee(node)[0] in _IMPORTERS
+            ):
+                self.source.imports.append(Mention(module, node.lineno))
             case ast.Expr(value=ast.Constant()):
                 pass  # A docstring.
             case (
@@ -89,6 +109,13 @@ class _Reader(ast.NodeVisitor):
                 return Place(text)
             case ast.Name(id=name):
                 return self._names.get(name)
+            case ast.JoinedStr(
+                values=[ast.FormattedValue(value=start), ast.Constant(value=str(rest)) as tail]
+            ) if rest.startswith("/"):
+                return self._joined([start, tail])
+            case ast.Attribute(value=value, attr="__file__"):
+                module = self._modules.get(ast.unparse(value))
+                return Place(".", anchored=True, module=module) if module else None
             case ast.BinOp(left=left, op=ast.Div(), right=right):
                 return self._joined([left, right])
             case ast.Attribute(value=value, attr="parent"):

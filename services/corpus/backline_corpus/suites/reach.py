@@ -73,6 +73,9 @@ class Suites:
         package = self._imports.package_of(suite)
 
         def paths(place: Place) -> set[str]:
+            if place.module:
+                files = self._imports.resolve(place.module, suite)[-1:]
+                return {path for file in files for path in Place(file).joined(place).from_root("")}
             found = place.from_root(package)
             if not place.anchored and place.path.startswith(("./", "../")):
                 found |= place.from_root(posixpath.dirname(suite))

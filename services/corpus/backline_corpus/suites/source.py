@@ -21,10 +21,12 @@ class Place:
     path: str
     # False for a bare string, which may start at the root or at its package.
     anchored: bool = False
+    # The Python module at whose file the path starts, if it does.
+    module: str = ""
 
     def joined(self, *others: "Place") -> "Place":
         path = posixpath.join(self.path, *(each.path.lstrip("/") for each in others))
-        return Place(posixpath.normpath(path)[:MAX_PATH], self.anchored)
+        return Place(posixpath.normpath(path)[:MAX_PATH], self.anchored, self.module)
 
     @property
     def parent(self) -> "Place":

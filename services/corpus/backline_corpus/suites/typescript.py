@@ -20,6 +20,7 @@ _FOLDER_READERS = {"readdirSync", "readdir", "opendirSync", "opendir"}
 _GLOBBERS = {"glob", "globSync", "globby", "globbySync", "fg", "fastGlob"}
 _WALKER = re.compile(r"walk|(list|collect|find)\w*Files", re.IGNORECASE)
 _ROOT_NAME = re.compile("root|repo", re.IGNORECASE)
+_IMPORTER = re.compile(r"from|import|require|vi\.importActual|jest\.requireActual")
 _TEST_CALL = re.compile(r"(it|test|describe|suite)(\.|$)")
 
 
@@ -80,7 +81,7 @@ class _Reader:
         while tokens[at].kind != "end":
             token, before = tokens[at], tokens[at - 1]
             introducer = tokens[at - 2] if before.is_mark("(") else before
-            if token.kind == "text" and introducer.value in ("from", "import", "require"):
+            if token.kind == "text" and _IMPORTER.fullmatch(introducer.value):
                 self._source.imports.append(Mention(token.value, token.line))
                 at += 1
                 continue
