@@ -3,6 +3,7 @@
 import argparse
 import random
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -10,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.chaos import leaks
-from tests.chaos.campaign import CLIENTS, Campaign
+from tests.chaos.campaign import CLIENTS, Campaign, lasting
 from tests.chaos.faults import plan
 from tests.chaos.odd_calls import odd_calls, stocked_rack
 from tests.chaos.venue import open_venue
@@ -38,17 +39,24 @@ def faults_part(folder, options):
     roles = sorted(role for role in before.keys() & after.keys() if role.startswith("backline_"))
     sizes = (f"{r} {before[r].megabytes:.0f} to {after[r].megabytes:.0f}" for r in roles)
     print(", ".join(size.removeprefix("backline_") for size in sizes))
-    return [*campaign.violations, *leaks.orphans(venue.ever_seen)]
+    violations = [*campaign.violations, *lasting(lambda: leaks.orphans(venue.ever_seen))]
+    for violation in violations[:MOST_SHOWN]:
+        print(violation, flush=True)
+    return len(violations)
 
 
 def arguments_part(folder, options):
     with stocked_rack(folder) as rack:
-        answers = list(odd_calls(rack, options.seed, options.rounds, options.tools))
+        answers = []
+        for answer in odd_calls(rack, options.seed, options.rounds, options.tools):
+            answers.append(answer)
+            if answer.violation:
+                print(answer.violation, flush=True)
     tools = {answer.tool for answer in answers}
     _tally(f"odd calls to {len(tools)} tools", (answer.code for answer in answers))
     if never := tools - {answer.tool for answer in answers if answer.code == "ok"}:
         print(f"        never gave a result: {', '.join(sorted(never))}")
-    return [answer.violation for answer in answers if answer.violation]
+    return sum(bool(answer.violation) for answer in answers)
 
 
 def _tally(what, kinds):
@@ -65,14 +73,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=60, help="odd calls to each tool")
     parser.add_argument("--tools", default="", help="odd calls only to names that match this")
     options = parser.parse_args()
+    # So that the disk is unmounted and nothing stays frozen.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="backline-chaos-"))
     print(f"Seed {options.seed}. The rack's logs are in {folder}, and stay if a check fails.")
-    violations, started = [], time.monotonic()
+    violations, started = 0, time.monotonic()
     for part, wanted in ((faults_part, options.faults), (arguments_part, options.rounds)):
         if wanted:
             violations += part(folder / part.__name__, options)
-    print(*violations[:MOST_SHOWN], sep="\n")
-    print(f"{len(violations)} violations in {time.monotonic() - started:.0f} s")
+    print(f"{violations} violations in {time.monotonic() - started:.0f} s")
     if not violations:
         shutil.rmtree(folder)
     return bool(violations)

@@ -117,8 +117,8 @@ class Campaign:
         first, middle, last = self.usages
         yield from leaks.surplus_processes(first, last)
         yield from leaks.growth(middle, last)
-        yield from _lasting(lambda: leaks.open_streams(venue))
-        yield from _lasting(lambda: leaks.litter(venue))
+        yield from lasting(lambda: leaks.open_streams(venue))
+        yield from lasting(lambda: leaks.litter(venue))
         yield from audit.call_violations(self.ledger)
         yield from audit.device_violations(venue, writes)
         yield from audit.file_violations(venue, writes)
@@ -128,7 +128,7 @@ class Campaign:
         yield from audit.song_violations(venue, writes, self.errands.projects)
         yield from audit.project_violations(venue, writes)
         yield from audit.copy_violations(venue, self.errands.projects)
-        yield from _lasting(lambda: leaks.orphans(venue.ever_seen, venue.processes()))
+        yield from lasting(lambda: leaks.orphans(venue.ever_seen, venue.processes()))
 
     @contextmanager
     def _clients(self):
@@ -165,7 +165,7 @@ def _clashes(fault, targets):
     return fault.target in targets or (fault.target in pair and bool(pair & targets))
 
 
-def _lasting(check):
+def lasting(check):
     """The violations that remain when what is on its way out has had time to go."""
     deadline = time.monotonic() + SETTLING_S
     while (violations := list(check())) and time.monotonic() < deadline:

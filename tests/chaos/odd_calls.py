@@ -20,7 +20,9 @@ from tests.support.rack import EVERY_SERVICE, running_rack
 GIVEN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 NAMES = {name: values for names, values in GIVEN["names"].items() for name in names.split()}
 EVERY_NAME = [value for values in GIVEN["names"].values() for value in values]
-PROJECT, CHECKPOINT = "Odd", "start"
+PROJECT = "Odd"
+# The song goes back to this after each edit. No odd call names it.
+CHECKPOINT = "as stocked"
 # Arguments that only make a call wait, and the most that they are given.
 PATIENCE_S = {"wait_s": 10, "seconds": 10, "fade_s": 0.2, "listen_s": 0.2}
 # Besides `internal`: the engine threw, or the call took its backend down or outlasted it.
@@ -50,6 +52,7 @@ def stocked_rack(folder):
             for calls in GIVEN["stock"]:
                 for tool, arguments in calls.items():
                     rack.call(tool, **arguments)
+            rack.call("daw_history", action="checkpoint", name=CHECKPOINT)
             yield rack
 
 
