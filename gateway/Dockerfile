@@ -16,6 +16,6 @@ RUN pip install --no-deps --force-reinstall .
 USER backline
 WORKDIR /workspace
 ENV BACKLINE_WORKSPACE=/workspace BACKLINE_HOST=0.0.0.0 BACKLINE_PORT=8750
-HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
+HEALTHCHECK --interval=20s --timeout=10s --start-period=60s \
   CMD ["python", "-P", "-m", "backline_service.probe"]
 CMD ["python", "-P", "-m", "backline_gateway"]

@@ -9,7 +9,9 @@ RUN touch README.md && python -m venv /opt/backline && pip install . \
  && useradd --uid 1000 --create-home backline \
  && install --directory --owner backline /workspace /cache
 
-RUN apt-get update && apt-get install --yes --no-install-recommends chromium fonts-dejavu-core \
+# Playwright's own Node needs libatomic, and the pictures need a font with accents.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends chromium fonts-dejavu-core libatomic1 \
  && rm -rf /var/lib/apt/lists/*
 RUN pip install ".[opendaw]"
 COPY proto proto
@@ -32,6 +34,6 @@ USER backline
 WORKDIR /workspace
 ENV BACKLINE_WORKSPACE=/workspace BACKLINE_LISTEN=0.0.0.0:50051 \
     BACKLINE_HEALTH_LISTEN=unix:/tmp/health XDG_CACHE_HOME=/opt/page
-HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
+HEALTHCHECK --interval=20s --timeout=10s --start-period=60s \
   CMD ["python", "-P", "-m", "backline_service.probe"]
 CMD ["python", "-P", "-m", "backline_opendaw"]

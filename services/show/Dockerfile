@@ -17,6 +17,6 @@ USER backline
 WORKDIR /workspace
 ENV BACKLINE_WORKSPACE=/workspace BACKLINE_LISTEN=0.0.0.0:50051 \
     BACKLINE_HEALTH_LISTEN=unix:/tmp/health XDG_CACHE_HOME=/cache
-HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
+HEALTHCHECK --interval=20s --timeout=10s --start-period=60s \
   CMD ["python", "-P", "-m", "backline_service.probe"]
 CMD ["python", "-P", "-m", "backline_show"]
