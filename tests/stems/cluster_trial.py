@@ -1,8 +1,10 @@
-"""The body of test_cluster.py. Its fixed ports are safe only inside that test's namespace."""
+"""The body of test_cluster.py. Its fixed ports are safe only inside that test's namespace.
+
+It imports no torch, which takes seconds: the test compares the stems that it leaves with demucs's.
+"""
 
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,18 +13,23 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
-import torch
-from demucs.apply import apply_model
-from demucs.hf import load_safetensors_model
 
-from backline_stems import modes
-from tests.stems import shrunken
-from tests.stems.real_music import sdr, spleeter_variables
-from tests.stems.signals import RATE, assert_adds_up, audio_of, noise, put, refusal, split
+from tests.stems.real_music import spleeter_variables
+from tests.stems.signals import (
+    RATE,
+    assert_adds_up,
+    audio_of,
+    model_process,
+    noise,
+    put,
+    refusal,
+    split,
+)
 from tests.support.rack import running_rack
 from tests.support.waiting import eventually
 
 HEAD = "127.0.0.1:6379"
+SOUNDING = 5 * RATE
 
 
 def start_node(folder, name, *options):
@@ -50,10 +57,9 @@ def actors_of(node):
     return [each for each in node.children(recursive=True) if "ClusterWorker" in each.cmdline()[0]]
 
 
-def trial(folder, shrunken_weights, rack, ray_folder):
+def trial(folder, rack, ray_folder):
     # The silence is cheap, and keeps the job running for as long as the kill may take to come.
-    sounding = 10 * RATE
-    mix = np.pad(noise(sounding), ((0, 120 * RATE), (0, 0)))
+    mix = np.pad(noise(SOUNDING), ((0, 120 * RATE), (0, 0)))
     put(rack, "short.wav", mix[:100_000])
     assert "cannot be joined" in refusal(rack, file="short.wav")["message"]
 
@@ -63,6 +69,7 @@ def trial(folder, shrunken_weights, rack, ray_folder):
     result = split(rack, file="short.wav", precision="fp32")
     assert result["device"] == "cpu x2", result
     assert all(list((folder / name).rglob("by-hash/*")) for name in ("head", "second"))
+    assert not any("libtorch" in each.path for each in model_process(rack).memory_maps())
     (survivor,), (victim,) = actors_of(head), actors_of(second)
 
     # Held still, the second node's worker is sure to have chunks when its node dies.
@@ -85,26 +92,21 @@ def trial(folder, shrunken_weights, rack, ray_folder):
     assert actors_of(head) == [survivor]
     stems = audio_of(rack, result)
     assert_adds_up(stems, mix)
-    model = load_safetensors_model(*shrunken.paths_of(shrunken_weights, modes.HTDEMUCS))
-    stock = apply_model(model, torch.from_numpy(mix[: sounding + RATE].T)[None], shifts=0)[0]
-    for name, stem in zip(model.sources, stock, strict=True):
-        assert sdr(stem.T[:sounding].numpy(), stems[name][:sounding]) > 90
+    heard = {name: audio[: SOUNDING + RATE] for name, audio in (stems | {"mix": mix}).items()}
+    np.savez(folder / "heard.npz", **heard)
 
 
-def main(folder, shrunken_weights):
+def main(folder):
     assert os.getpid() == 1, "run it through test_cluster.py"
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    torch.set_num_threads(1)
     os.environ |= {
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_worker_niceness": "0",
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(16),
     }
-    weights = shutil.copytree(shrunken_weights, folder / "weights")
-    (weights / "SHA256SUMS").write_text(shrunken.sums_of(weights))
     variables = spleeter_variables(folder / "cache") | {
-        "BACKLINE_STEMS_WEIGHTS": weights,
+        "BACKLINE_STEMS_WEIGHTS": folder / "weights",
         "BACKLINE_STEMS_CLUSTER": HEAD,
     }
     with (
@@ -113,10 +115,10 @@ def main(folder, shrunken_weights):
         running_rack(folder / "workspace", services="stems", env=variables) as rack,
     ):
         try:
-            trial(folder, shrunken_weights, rack, ray_folder)
+            trial(folder, rack, ray_folder)
         finally:
             print(rack.log()[-5000:])
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]))

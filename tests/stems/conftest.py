@@ -1,8 +1,12 @@
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from tests.stems.real_music import spleeter_variables
+from tests.support.rack import running_rack
 
 
 @pytest.fixture(scope="session")
@@ -22,13 +26,38 @@ class _Handler(SimpleHTTPRequestHandler):
         self.server.asked.append(self.path)
 
 
-@pytest.fixture(scope="module")
-def mirror(tmp_path_factory):
-    """A loopback server of `mirror.folder`, which keeps the paths that it was `asked` for."""
-    folder = tmp_path_factory.mktemp("mirror")
+@contextmanager
+def _serving(folder):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
         server.folder, server.asked = folder, []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def mirror(tmp_path_factory):
+    """A loopback server of `mirror.folder`, which keeps the paths that it was `asked` for."""
+    with _serving(tmp_path_factory.mktemp("mirror")) as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def rack(tmp_path_factory, shrunken_weights):
+    """Its `mirror` has every shrunken network, and its folder of `weights` only their hashes."""
+    from tests.stems import shrunken
+
+    folder = tmp_path_factory.mktemp("stems")
+    weights = folder / "weights"
+    weights.mkdir()
+    (weights / "SHA256SUMS").write_text(shrunken.sums_of(shrunken_weights))
+    with _serving(shrunken_weights) as mirror:
+        variables = spleeter_variables(folder / "cache") | {
+            "BACKLINE_STEMS_WEIGHTS": weights,
+            "BACKLINE_STEMS_MIRROR": mirror.url,
+            "BACKLINE_STEMS_BATCH": 2,
+        }
+        with running_rack(folder / "workspace", services="stems,opendaw", env=variables) as rack:
+            rack.mirror, rack.weights = mirror, weights
+            yield rack

@@ -3,6 +3,8 @@
 import numpy as np
 import soundfile
 
+from tests.support.waiting import eventually
+
 RATE = 44_100
 
 
@@ -52,6 +54,10 @@ def refusal(rack, **arguments):
     result = finished(rack, **arguments)
     assert result.is_error, result.content[0].text
     return result.structured_content["error"]
+
+
+def model_process(rack):
+    return eventually(rack.child("stems").children, "the model process")[0]
 
 
 def audio_of(rack, result):

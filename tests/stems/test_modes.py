@@ -1,7 +1,5 @@
 """Every downloaded mode's whole path on shrunken networks, through the gateway."""
 
-import shutil
-
 import numpy as np
 import pytest
 import torch
@@ -10,9 +8,8 @@ from demucs.hf import load_safetensors_model
 
 from backline_stems import modes
 from tests.stems import shrunken
-from tests.stems.real_music import sdr, spleeter_variables
+from tests.stems.real_music import sdr
 from tests.stems.signals import assert_adds_up, audio_of, noise, put, refusal, split
-from tests.support.rack import running_rack
 
 STEMS = {
     "htdemucs": ["drums", "bass", "other", "vocals"],
@@ -27,20 +24,9 @@ STEMS = {
 MIX = noise(60_001)
 
 
-@pytest.fixture(scope="module")
-def rack(tmp_path_factory, shrunken_weights, mirror):
-    folder = tmp_path_factory.mktemp("modes")
-    shutil.copytree(shrunken_weights, mirror.folder, dirs_exist_ok=True)
-    (folder / "weights").mkdir()
-    (folder / "weights" / "SHA256SUMS").write_text(shrunken.sums_of(shrunken_weights))
-    variables = spleeter_variables(folder / "cache") | {
-        "BACKLINE_STEMS_WEIGHTS": folder / "weights",
-        "BACKLINE_STEMS_MIRROR": mirror.url,
-        "BACKLINE_STEMS_BATCH": 2,
-    }
-    with running_rack(folder / "workspace", services="stems", env=variables) as rack:
-        put(rack, "mix.wav", MIX)
-        yield rack
+@pytest.fixture(scope="module", autouse=True)
+def mix_file(rack):
+    put(rack, "mix.wav", MIX)
 
 
 def listed(rack):
@@ -59,12 +45,12 @@ def test_the_list_describes_every_mode(rack):
 
 
 @pytest.mark.parametrize("mode", STEMS)
-def test_a_mode_downloads_once_and_its_stems_add_up(rack, mirror, mode):
+def test_a_mode_downloads_once_and_its_stems_add_up(rack, mode):
     exact = split(rack, file="mix.wav", mode=mode, precision="fp32")
-    asked = list(mirror.asked)
+    asked = list(rack.mirror.asked)
     fast = split(rack, file="mix.wav", mode=mode)
 
-    assert mirror.asked == asked and len(set(asked)) == len(asked)
+    assert rack.mirror.asked == asked and len(set(asked)) == len(asked)
     assert listed(rack)[mode]["weights_here"]
     assert (exact["mode"], exact["device"], exact["precision"]) == (mode, "cpu", "fp32")
     assert fast["precision"] == ("bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32")

@@ -7,25 +7,32 @@ import pytest
 
 from tests.stems.real_music import (
     RATE,
+    WEIGHTS,
     needs_spleeter,
     sdr,
-    spleeter_variables,
     true_stems,
     write_clip,
 )
-from tests.stems.signals import assert_adds_up, audio_of, finished, read, split
-from tests.support.rack import running_rack
+from tests.stems.signals import (
+    assert_adds_up,
+    audio_of,
+    finished,
+    model_process,
+    noise,
+    put,
+    read,
+    split,
+)
 
 pytestmark = needs_spleeter
 
 
-@pytest.fixture(scope="module")
-def rack(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("real")
-    variables = spleeter_variables(folder / "cache")
-    with running_rack(folder / "workspace", services="stems,opendaw", env=variables) as rack:
-        write_clip(rack.workspace / "song.wav")
-        yield rack
+@pytest.fixture(scope="module", autouse=True)
+def trained_weights(rack):
+    write_clip(rack.workspace / "song.wav")
+    (rack.weights / "spleeter").symlink_to(WEIGHTS / "spleeter")
+    yield
+    (rack.weights / "spleeter").unlink()
 
 
 def test_spleeter_separates_the_song(rack):
@@ -60,6 +67,20 @@ def test_stems_land_in_the_daw_and_render_back_to_the_input(rack, stems):
     mix = true_stems()["mix"]
     assert np.abs(everything[: len(mix)] - mix).max() < 10 ** (-90 / 20)
     assert sdr(audio_of(rack, result)["vocals"], voice[: len(mix)]) > 90
+
+
+def test_stems_go_to_the_project_that_was_open_at_the_call(rack):
+    split(rack, file=put(rack, "slow.wav", noise(900, 1)), mode="spleeter")
+    rack.call("daw_project", action="new", name="Remix")
+    worker = model_process(rack)
+    worker.suspend()
+    try:
+        arguments = {"file": put(rack, "slow.wav", noise(900, 2)), "mode": "spleeter"}
+        job = rack.call("split_stems", **arguments, import_to_daw=True, wait_s=0)["job"]
+        rack.call("daw_project", action="new", name="Meanwhile")
+    finally:
+        worker.resume()
+    assert rack.call("rack_job", action="wait", id=job["id"])["project"] == "Remix"
 
 
 def test_a_refused_import_keeps_the_stems(rack):

@@ -1,5 +1,6 @@
 """Files, the cache, and the life of the model process, with the mode that needs no weights."""
 
+import asyncio
 import os
 import shutil
 import subprocess
@@ -10,11 +11,19 @@ import pytest
 import soundfile
 
 from backline_service.audio import read_audio
-from tests.stems.real_music import sdr, spleeter_variables
+from backline_service.errors import Unavailable
+from backline_service.settings import RackSettings
+from backline_service.workspace import Workspace
+from backline_stems import daw
+from backline_stems.modes import find_mode
+from backline_stems.settings import StemsSettings
+from backline_stems.splitter import Splitter
+from tests.stems.real_music import sdr
 from tests.stems.signals import (
     assert_adds_up,
     audio_of,
     clicks,
+    model_process,
     noise,
     put,
     refusal,
@@ -23,16 +32,8 @@ from tests.stems.signals import (
     written_files,
 )
 from tests.support.ffmpeg import needs_ffmpeg
-from tests.support.rack import is_running, running_rack
+from tests.support.rack import is_running
 from tests.support.waiting import eventually
-
-
-@pytest.fixture(scope="module")
-def rack(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("splitting")
-    variables = spleeter_variables(folder / "cache")
-    with running_rack(folder / "workspace", services="stems", env=variables) as rack:
-        yield rack
 
 
 def hpss(rack, file, **arguments):
@@ -112,12 +113,12 @@ def test_a_damaged_file_gets_a_clear_error_and_leaves_nothing(rack):
 
 def test_files_that_cannot_be_split_are_refused_before_any_download(rack):
     put(rack, "surround.wav", np.zeros((100, 6)))
-    assert "has 6 channels" in refusal(rack, file="surround.wav")["message"]
+    assert "has 6 channels" in refusal(rack, file="surround.wav", mode="spleeter")["message"]
     assert refusal(rack, file="absent.wav")["code"] == "not_found"
     assert refusal(rack, file="../outside.wav")["code"] == "invalid_argument"
     with soundfile.SoundFile(rack.workspace / "epic.wav", "w", 44_100, 2, "PCM_U8") as epic:
         epic.truncate(4 * 3600 * 44_100)
-    assert "202 minutes" in refusal(rack, file="epic.wav")["message"]
+    assert "202 minutes" in refusal(rack, file="epic.wav", mode="spleeter")["message"]
     (rack.workspace / "epic.wav").unlink()
 
 
@@ -146,26 +147,18 @@ def test_an_edited_or_deleted_stem_is_neither_reused_nor_overwritten(rack):
     assert_adds_up(audio_of(rack, hpss(rack, "edit.wav")), noise(9000, 3))
 
 
-def test_an_import_with_no_daw_in_the_rack_says_so(rack):
-    file = put(rack, "lonely.wav", noise(9000))
-    assert "opendaw" in refusal(rack, file=file, mode="hpss", import_to_daw=True)["message"]
+@pytest.mark.anyio
+async def test_an_import_with_no_daw_in_the_rack_says_so(tmp_path):
+    settings = RackSettings(workspace=tmp_path, backends={})
+    assert await daw.default_project(settings) == ""
+    with pytest.raises(Unavailable, match="no opendaw backend"):
+        await daw.import_tracks(settings, ["vocals.wav"], "")
 
 
-def model_process(rack):
-    return eventually(rack.child("stems").children, "the model process")[0]
-
-
-def midway(rack):
-    """A job that has begun to write, and its process. At this rate a small file is long work."""
+def long_job(rack):
+    """At this rate a small file is long work."""
     file = put(rack, "long.wav", noise(3_000_000)[:, 0], 1000, "PCM_16")
-    job = rack.call("split_stems", file=file, mode="hpss", wait_s=0)["job"]
-
-    def progressing():
-        now = rack.call("rack_job", action="status", id=job["id"])["job"]
-        return now.get("message", "").startswith("Separating") and now["progress"] > 0
-
-    eventually(progressing, "progress", 200)
-    return job["id"], model_process(rack)
+    return rack.call("split_stems", file=file, mode="hpss", wait_s=0)["job"]["id"]
 
 
 def test_one_warm_process_does_the_work_at_low_priority(rack):
@@ -185,30 +178,48 @@ def test_one_warm_process_does_the_work_at_low_priority(rack):
 
 def test_a_cancel_or_a_crash_frees_the_process_and_leaves_nothing(rack):
     before = written_files(rack)
-    job, worker = midway(rack)
-    assert written_files(rack) != before
+    job = long_job(rack)
+
+    def progressing():
+        now = rack.call("rack_job", action="status", id=job)["job"]
+        return now.get("message", "").startswith("Separating") and now["progress"] > 0
+
+    eventually(progressing, "progress", 200)
+    worker = model_process(rack)
+    assert any(path.is_file() for path in written_files(rack) - before)
     rack.result("rack_job", action="cancel", id=job)
     assert rack.error("rack_job", action="wait", id=job)["code"] == "cancelled"
     assert not is_running(worker) and written_files(rack) == before
 
-    job, worker = midway(rack)
-    worker.kill()
+    job = long_job(rack)
+    model_process(rack).kill()
     assert "memory ran out" in rack.error("rack_job", action="wait", id=job)["message"]
     assert written_files(rack) == before
 
 
 def test_the_process_ends_with_its_service_and_a_restart_clears_its_files(rack):
     before = written_files(rack)
-    _, worker = midway(rack)
-    service = rack.child("stems")
-    service.kill()
+    long_job(rack)
+    worker = model_process(rack)
+    eventually(lambda: written_files(rack) != before, "the partial folder")
+    rack.child("stems").kill()
     eventually(lambda: not is_running(worker), "the model process to end")
     eventually(lambda: written_files(rack) == before, "the partial files to go")
     rack.wait_until("up")
 
 
-def test_an_idle_process_is_let_go(tmp_path):
-    variables = spleeter_variables(tmp_path / "cache") | {"BACKLINE_STEMS_KEEP_WARM_S": 0}
-    with running_rack(tmp_path / "workspace", services="stems", env=variables) as rack:
-        hpss(rack, put(rack, "once.wav", noise(9000)))
-        eventually(lambda: not rack.child("stems").children(), "the model process to end")
+@pytest.mark.anyio
+async def test_an_idle_process_is_let_go(tmp_path, monkeypatch):
+    monkeypatch.setenv("BACKLINE_STEMS_NICENESS", "0")
+    soundfile.write(tmp_path / "once.wav", noise(9000), 44_100)
+    settings = StemsSettings(keep_warm_s=0)
+    splitter = Splitter(Workspace(tmp_path), settings)
+    others = set(psutil.Process().children())
+    workers = set()
+
+    def note_workers(*_):
+        workers.update(set(psutil.Process().children()) - others)
+
+    await splitter.split("once.wav", find_mode("hpss"), ["harmonic"], None, note_workers)
+    (worker,) = workers
+    await asyncio.to_thread(eventually, lambda: not worker.is_running(), "the process to end")

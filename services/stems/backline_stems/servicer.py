@@ -31,13 +31,17 @@ class StemsServicer:
             raise InvalidArgument("project is only for an import. Set import_to_daw, or omit it.")
         # A bad file is refused now, and not after the jobs ahead of it.
         await asyncio.to_thread(self._splitter.source, request.file)
+        project = request.project.strip()
+        if request.import_to_daw and not project:
+            # The user may well open another while the split runs.
+            project = await daw.default_project(self._host.settings)
 
         async def work(progress: Progress) -> pb.SplitStemsResponse:
             delivery = await self._splitter.split(request.file, mode, stems, precision, progress)
             response = _response(mode, delivery)
             if request.import_to_daw:
                 progress(0.99, "Importing into the DAW")
-                await self._import(response, request.project)
+                await self._import(response, project)
             return response
 
         return pb.SplitStemsResponse(job=self._host.jobs.start(work))
@@ -69,10 +73,10 @@ class StemsServicer:
                 self._host.settings, [stem.path for stem in stems], project
             )
         except RackError as error:
-            response.error.CopyFrom(wire.failure_of(error))
-            response.error.message = (
+            response.failure.CopyFrom(wire.failure_of(error))
+            response.failure.message = (
                 "The stems are written, and daw_import takes their paths, but their import "
-                f"failed. {response.error.message}"
+                f"failed. {response.failure.message}"
             )
             return
         response.project = imported.project

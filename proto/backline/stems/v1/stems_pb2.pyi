@@ -78,7 +78,7 @@ class SplitStemsResponse(_message.Message):
     PRECISION_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
-    ERROR_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
     mode: _builtins.str
     rate: _builtins.int
     channels: _builtins.int
@@ -102,7 +102,7 @@ class SplitStemsResponse(_message.Message):
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
-    def error(self) -> _results_pb2.Failure:
+    def failure(self) -> _results_pb2.Failure:
         """Set when the stems were written but their import failed."""
 
     def __init__(
@@ -120,11 +120,11 @@ class SplitStemsResponse(_message.Message):
         precision: _builtins.str = ...,
         project: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
-        error: _results_pb2.Failure | None = ...,
+        failure: _results_pb2.Failure | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "error", b"error", "job", b"job", "residual", b"residual"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "failure", b"failure", "job", b"job", "residual", b"residual"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "channels", b"channels", "device", b"device", "error", b"error", "job", b"job", "mode", b"mode", "precision", b"precision", "project", b"project", "rate", b"rate", "residual", b"residual", "seconds", b"seconds", "stems", b"stems", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "channels", b"channels", "device", b"device", "failure", b"failure", "job", b"job", "mode", b"mode", "precision", b"precision", "project", b"project", "rate", b"rate", "residual", b"residual", "seconds", b"seconds", "stems", b"stems", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cached: _TypeAlias = _typing.Literal["cached"]  # noqa: Y015
     _WhichOneofArgType__cached: _TypeAlias = _typing.Literal["_cached", b"_cached"]  # noqa: Y015

@@ -20,9 +20,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from backline_service.audio import Samples
 from backline_service.errors import RackError, Unavailable
 from backline_stems.engine.cluster_worker import ClusterWorker, Readiness
-from backline_stems.engine.runner import Account, Picks
+from backline_stems.engine.workers import Account, Picks
 from backline_stems.model_process import ALLOCATOR_VARIABLES
-from backline_stems.networks.separator import Layout
+from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
 from backline_stems.settings import Precision, StemsSettings
 

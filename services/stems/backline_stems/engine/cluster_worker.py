@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from backline_service.audio import Samples
 from backline_service.workspace import write_atomically
-from backline_stems.engine.runner import Account, Picks, Runner
-from backline_stems.networks.separator import Layout
+from backline_stems.engine.workers import Account, Picks
+from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
 from backline_stems.settings import Precision, StemsSettings
 from backline_stems.weights import sha256_of
@@ -20,6 +20,9 @@ class Readiness:
 
 class ClusterWorker:
     def __init__(self, settings: StemsSettings) -> None:
+        # The process that starts the actors imports this module too, and needs no torch.
+        from backline_stems.engine.runner import Runner
+
         self._runner = Runner(settings)
         # This machine's own cache, which need not be where the rack's is.
         self._folder = StemsSettings().downloads / "by-hash"

@@ -9,20 +9,12 @@ import torch
 from backline_service.audio import Samples
 from backline_service.errors import LimitExceeded
 from backline_stems.engine import hardware
+from backline_stems.engine.workers import Account, Picks
+from backline_stems.networks.layout import Layout
 from backline_stems.networks.loading import load_separator
-from backline_stems.networks.separator import Layout, Separator
+from backline_stems.networks.separator import Separator
 from backline_stems.orders import BadWeights, Checkpoint
 from backline_stems.settings import Precision, StemsSettings
-
-# For each stem wanted, the indexes of the network's outputs that add up to it.
-Picks = Sequence[Sequence[int]]
-
-
-@dataclass(frozen=True)
-class Account:
-    device: str
-    precision: str
-    warnings: list[str]
 
 
 @dataclass(frozen=True)

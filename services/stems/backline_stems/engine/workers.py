@@ -4,14 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from backline_service.audio import Samples
 from backline_service.errors import Unavailable
-from backline_stems.engine.runner import Account, Picks, Runner
-from backline_stems.networks.separator import Layout
+from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
 from backline_stems.settings import Precision, StemsSettings
+
+# Only a process that computes imports torch. On a cluster, the model process does not.
+if TYPE_CHECKING:
+    from backline_stems.engine.runner import Runner
+
+# For each stem wanted, the indexes of the network's outputs that add up to it.
+Picks = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Account:
+    device: str
+    precision: str
+    warnings: list[str]
 
 
 class Workers(Protocol):
@@ -34,7 +47,7 @@ class Workers(Protocol):
 
 @dataclass
 class LocalWorker:
-    runner: Runner
+    runner: "Runner"
 
     def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
         self.runner.begin(checkpoints, precision)
@@ -57,6 +70,8 @@ class LocalWorker:
 
 def open_workers(settings: StemsSettings) -> Workers:
     if not settings.cluster:
+        from backline_stems.engine.runner import Runner
+
         return LocalWorker(Runner(settings))
     if not find_spec("ray"):
         raise Unavailable('A cluster needs Ray. Install it with: pip install ".[cluster]"')

@@ -10,7 +10,8 @@ from demucs.htdemucs import HTDemucs
 from safetensors import safe_open
 
 from backline_stems.networks.fast_htdemucs import FastHTDemucs
-from backline_stems.networks.separator import Layout, Separator, autocast
+from backline_stems.networks.layout import Layout
+from backline_stems.networks.separator import Separator, autocast
 from backline_stems.orders import BadWeights, Checkpoint
 
 CLASS_NAME = "demucs.htdemucs.HTDemucs"

@@ -15,7 +15,8 @@ from pymss_core.modules.scnet import SCNet
 from torch import Tensor, nn
 from torch.nn import functional
 
-from backline_stems.networks.separator import Layout, Separator, autocast
+from backline_stems.networks.layout import Layout
+from backline_stems.networks.separator import Separator, autocast
 from backline_stems.orders import BadWeights, Checkpoint
 
 

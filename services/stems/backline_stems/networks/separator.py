@@ -6,17 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from backline_stems.networks.layout import Layout
+
 Forward = Callable[[Tensor], Tensor]
-
-
-@dataclass(frozen=True)
-class Layout:
-    outputs: tuple[str, ...]
-    chunk: int
-    rate: int = 44_100
-    # Whether a short last chunk is centred in its surroundings, or followed by silence. Each
-    # network gets what its authors' code gives it: Spleeter loses a decibel otherwise.
-    centred: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from backline_stems.networks.separator import Layout, Separator
+from backline_stems.networks.layout import Layout
+from backline_stems.networks.separator import Separator
 from backline_stems.networks.tensor_bundle import read_bundle
 from backline_stems.orders import Checkpoint
 
