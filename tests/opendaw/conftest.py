@@ -12,6 +12,14 @@ def daw_rack(tmp_path_factory):
         yield rack
 
 
+@pytest.fixture(scope="session")
+def browserless_rack(tmp_path_factory):
+    from tests.opendaw.audio_signals import rack_without_browser
+
+    with rack_without_browser(tmp_path_factory.mktemp("browserless")) as rack:
+        yield rack
+
+
 @pytest.fixture
 def song(daw_rack):
     """A new, empty project."""

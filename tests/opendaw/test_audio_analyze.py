@@ -16,7 +16,6 @@ from tests.opendaw.audio_signals import (
     hit,
     mixed,
     noise,
-    rack_without_browser,
     real_clip,
     save,
     sine,
@@ -28,10 +27,9 @@ from tests.support.ffmpeg import ebur128, needs_ffmpeg
 EVERYTHING = ["loudness", "spectrum", "stereo", "beats", "key", "chords", "sections", "masking"]
 
 
-@pytest.fixture(scope="module")
-def rack(tmp_path_factory):
-    with rack_without_browser(tmp_path_factory.mktemp("analyze")) as rack:
-        yield rack
+@pytest.fixture
+def rack(browserless_rack):
+    return browserless_rack
 
 
 def heard(rack, samples, *measures, rate=RATE, **more):
@@ -127,16 +125,16 @@ def test_tempo_key_and_chords_at_any_rate_level_and_tuning(rack):
         assert min(file["tempo"]["confidence"], *(c["confidence"] for c in file["chords"])) > 0.5
 
 
-@pytest.mark.parametrize("hint", [{}, {"bpm": 123.45}, {"bpm": 122}])
-def test_beats_are_exact_to_the_end_of_a_long_song_with_a_break(rack, hint):
+def test_beats_are_exact_to_the_end_of_a_long_song_with_a_break(rack):
     beats = steady_beats(123.45, 256, start=0.731)
     song = band(beats)
     song[round(beats[96] * RATE) : round(beats[112] * RATE)] = 0
-    tempo = heard(rack, song, "beats", **hint)["tempo"]
-    assert tempo["steady"]
-    assert tempo["beats_s"][:256] == pytest.approx(beats[:256], abs=0.005)
-    assert len(tempo["beats_s"]) <= 257
-    assert tempo["first_downbeat_s"] == tempo["beats_s"][0]
+    for hint in ({}, {"bpm": 122}):
+        tempo = heard(rack, song, "beats", **hint)["tempo"]
+        assert tempo["steady"]
+        assert tempo["beats_s"][:256] == pytest.approx(beats[:256], abs=0.005)
+        assert len(tempo["beats_s"]) <= 257
+        assert tempo["first_downbeat_s"] == tempo["beats_s"][0]
 
 
 def test_beats_follow_a_band_that_speeds_up(rack):

@@ -13,7 +13,6 @@ from tests.opendaw.audio_signals import (
     RATE,
     band,
     noise,
-    rack_without_browser,
     real_clip,
     save,
     sine,
@@ -24,10 +23,9 @@ from tests.support.rack import is_running
 from tests.support.waiting import eventually
 
 
-@pytest.fixture(scope="module")
-def rack(tmp_path_factory):
-    with rack_without_browser(tmp_path_factory.mktemp("master")) as rack:
-        yield rack
+@pytest.fixture
+def rack(browserless_rack):
+    return browserless_rack
 
 
 def master(rack, *files, **options):
@@ -136,15 +134,15 @@ def test_bad_files_do_not_stop_a_batch_and_no_input_is_replaced(rack):
     sources |= {"b/silent.wav": np.zeros(RATE), "b/few.wav": noise(0.0001)}
     names = [save(rack, name, samples) for name, samples in sources.items()]
     before = (rack.workspace / names[0]).read_bytes()
-    for album in (False, True):
+    for album, n in ((False, 2), (True, 3)):
         made = master(rack, *names, "gone.wav", folder="b", album=album, style="warm")
         paths = [each.get("path") for each in made]
         assert paths == [
-            "b/song 2.wav",
-            "b/Song 3.wav",
+            f"b/song {2 * n - 2}.wav",
+            f"b/Song {2 * n - 1}.wav",
             None,
-            "b/silent 2.wav",
-            "b/few 2.wav",
+            f"b/silent {n}.wav",
+            f"b/few {n}.wav",
             None,
         ]
         assert [each.get("target_reached") for each in made[:5]] == [True, True, None, False, False]
@@ -153,6 +151,17 @@ def test_bad_files_do_not_stop_a_batch_and_no_input_is_replaced(rack):
     assert (rack.workspace / names[0]).read_bytes() == before
     assert not list(rack.workspace.glob("b/.*")) + list(rack.workspace.glob("b/nan 2*"))
     assert rack.error("audio_master", files=["b/nan.wav"])["outcome"] == "refused"
+
+
+def test_a_master_replaces_no_file_that_shares_its_name(rack):
+    original = rack.workspace / save(rack, "take/mix.wav", noise(1))
+    before = original.read_bytes()
+    soundfile.write(rack.workspace / "take/mix.flac", noise(0.5), RATE)
+    made = [master(rack, "take/mix.flac", folder="take", lufs=lufs)[0] for lufs in (-14, -20)]
+    assert [each["path"] for each in made] == ["take/mix 2.wav", "take/mix 3.wav"]
+    assert original.read_bytes() == before
+    loud, soft = (frames(rack, each).std() for each in made)
+    assert 20 * np.log10(loud / soft) == pytest.approx(6, abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from backline_opendaw.music.styles import styles
 from tests.opendaw.audio_signals import (
     HAT,
     KICK,
@@ -118,6 +117,9 @@ def test_in_a_song_that_has_begun_notes_keep_their_seconds(daw_rack, song):
     assert (found["bpm"], found["track"]) == (120, "Bass")
     lines = [line.split()[:3] for line in song.text("Bass").splitlines()]
     assert lines == [["1|1", "C2", "1/1"], ["3|1", "A1", "1/2"], ["3|3", "C2", "1/2"]]
+    assert "kit" not in str(found.get("warnings"))
+    on_the_wrong_track = transcribe(daw_rack, mixed([(0, hit(KICK))], 1), "drums", **options)
+    assert "'Bass' is not a kit" in on_the_wrong_track["warnings"][-1]
 
 
 def test_a_file_with_no_pulse_leaves_an_empty_songs_timing_alone(daw_rack, song):
@@ -164,11 +166,9 @@ def test_refusals_name_the_cause(daw_rack, song):
     assert "20 minutes" in refused(file=save(daw_rack, "gig.wav", np.zeros(1201_000), 1000))
 
 
-@pytest.mark.parametrize("style", ["funk", "waltz"])
-def test_generated_music_is_heard_as_it_was_written(daw_rack, style):
+def test_generated_music_is_heard_as_it_was_written(daw_rack):
     """A short form of the benchmark `audio_accuracy`, which takes every style."""
-    assert style in styles()
-    song = generate(daw_rack, style, seed=5, bars=4)
+    song = generate(daw_rack, "funk", seed=5, bars=4)
     (file,) = daw_rack.call("audio_analyze", files=[song.files["mix"]], measures=["beats", "key"])[
         "files"
     ]

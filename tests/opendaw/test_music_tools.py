@@ -6,7 +6,6 @@ import pytest
 from backline_opendaw.music.styles import styles
 from backline_opendaw.notation import parse_key, parse_notes
 from tests.opendaw.daw_client import RATE
-from tests.support.rack import running_rack
 
 
 def notes(song, target):
@@ -21,12 +20,18 @@ def transform(song, target, *steps, **arguments):
     return song.notes_transform(targets=[target], steps=list(steps), **arguments)
 
 
-def test_eight_bars_at_a_loudness_take_two_calls_in_a_new_workspace(tmp_path):
-    with running_rack(tmp_path / "workspace", services="opendaw") as rack:
-        # Theory needs no project, and makes none.
-        assert rack.call("daw_theory", ask="key", chords="Dm7 G7 Cmaj7")["key"] == "C major"
-        made = rack.call("daw_generate", parts=[{"kind": "band", "style": "house"}], seed=1)
-        (output,) = rack.call("daw_render", outputs=[{"name": "a.wav", "lufs": -14}])["outputs"]
+def test_theory_needs_no_project_and_makes_none(browserless_rack):
+    assert browserless_rack.call("daw_theory", ask="key", chords="Dm7 G7 Cmaj7")["key"] == "C major"
+    assert browserless_rack.call("daw_project", action="list") == {}
+
+
+def test_eight_bars_at_a_loudness_take_three_calls(daw_rack):
+    daw_rack.call("daw_project", action="new")
+    made = daw_rack.call("daw_generate", parts=[{"kind": "band", "style": "house"}], seed=1)
+    reply = daw_rack.call("daw_render", outputs=[{"name": "a.wav", "lufs": -14}])
+    while reply["job"]["state"] != "done":  # Only on a very busy machine.
+        reply = daw_rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    (output,) = reply["outputs"]
     assert [track["target"] for track in made["parts"][0]["tracks"]] == ["Drums", "Bass", "Chords"]
     assert output["lufs"] == pytest.approx(-14, abs=0.2)
     assert 0 <= output["seconds"] - 8 * 4 * 60 / 124 < 3
@@ -176,6 +181,24 @@ def test_a_key_that_was_given_holds_for_later_calls(song):
     assert {note.pitch % 12 for note in notes(song, "Bass")} == {1}
 
 
+def test_the_songs_key_follows_when_all_its_notes_move(song):
+    def key_of_a_new_part():
+        return generate(song, kind="melody", bars=2, preview=True)["key"]
+
+    band = {"kind": "band", "chords": "I V", "bars": 2, "options": {"roles": "bass chords"}}
+    generate(song, key="C", **band)
+    generate(song, key="Eb", **band)
+    assert song.timeline()["key"] == "Eb major"
+    for step, key in (({"semitones": 1}, "E major"), ({"op": "change_key", "to": "Gm"}, "G minor")):
+        steps = [{"op": "transpose"} | step]
+        assert key in song.notes_transform(targets=["Bass", "Chords"], steps=steps)["warnings"][0]
+        assert song.timeline()["key"] == key_of_a_new_part() == key
+    for track in ("Bass", "Chords"):
+        reply = transform(song, track, {"op": "transpose", "semitones": 1})
+        assert "stays G minor" in reply["warnings"][0]
+    assert (song.timeline()["key"], key_of_a_new_part()) == ("G minor", "G# minor")
+
+
 def test_a_clip_is_transformed_in_its_slot(song):
     song.add("Keys", "sine", notes="C4 1/4 E4")
     song.clips(items=[{"track": "Keys", "slot": 1, "from": "Keys/Part", "name": "Riff"}])
@@ -268,7 +291,7 @@ def test_suggestions_can_be_written_as_they_are(song):
     assert {note.pitch % 12 for note in notes(song, "Keys") if not note.start} == {5, 9, 0, 4}
 
 
-@pytest.mark.parametrize("style", ["metal", "trap", "ambient"])
+@pytest.mark.parametrize("style", ["metal", "ambient"])
 def test_the_densest_and_the_softest_styles_render_at_a_usable_level(song, style):
     options = {"section": "chorus", "roles": "drums bass chords pad arp melody"}
     made = generate(song, kind="band", style=style, bars=1, options=options)

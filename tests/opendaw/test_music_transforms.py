@@ -135,6 +135,11 @@ def test_steps_in_key_stay_in_key(scale):
             assert {note.pitch % 12 for note in run(snapped, step, key=key)} <= key.classes
 
 
+def test_steps_after_a_change_of_key_work_in_the_new_key():
+    steps = {"op": "change_key", "to": "E"}, {"op": "transpose", "degrees": 2}, {"op": "snap"}
+    assert run(written("C4 1/4 D4"), *steps) == written("G#4 1/4 A4")
+
+
 def test_fold_revoice_and_quantize_keep_what_they_should():
     def harmony(notes):
         return {(note.start, note.pitch % 12) for note in notes}

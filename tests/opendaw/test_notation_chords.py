@@ -60,6 +60,18 @@ def test_roots_and_slash_basses():
     assert [(each.root, each.bass) for each in chords] == [(10, 8), (6, 1), (10, 10), (11, 11)]
 
 
+@pytest.mark.parametrize(
+    ("joined", "spaced"),
+    [
+        ("C–G–Am–F", "C G Am F"),
+        ("key Bb: I-V7-vi-bVII", "key Bb: I V7 vi bVII"),
+        ("D-7-G7 | C- -", "D-7 G7 | C- ."),
+    ],
+)
+def test_dashes_can_join_chords(joined, spaced):
+    assert parse_chart(joined) == parse_chart(spaced)
+
+
 def test_an_unknown_symbol_offers_the_nearest():
     with pytest.raises(InvalidArgument, match="Line 2, at 'Ebmja7'") as refusal:
         parse_chords("C |\nEbmja7")

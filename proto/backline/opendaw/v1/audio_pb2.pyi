@@ -685,7 +685,7 @@ class AudioMasterRequest(_message.Message):
     rate: _builtins.int
     """Default: each file's own."""
     folder: _builtins.str
-    """Default: masters. Earlier masters of the same name are overwritten."""
+    """Default: masters. A name that is taken gets a number."""
     @_builtins.property
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files, or folders of them. They are never changed."""

@@ -19,6 +19,8 @@ MAX_SLOTS = 10_000
 CHORD_VELOCITY = 80
 
 _TOKEN = re.compile(r":\|+|\|+:?|(?<=\|):|(?:\([^()|]{0,40}\)|[^\s,|:])+|:")
+# As in C-G-Am-F and ii-V-I. Before anything but another chord, a dash means minor: C-7.
+_JOINING_DASH = re.compile(r"(?<=[^\s|-])-(?=[A-G]|[b#]?[ivIV])")
 _KEY_SETTING = re.compile(r"key\b[\s:=]*([^:|]*):?(.*)", re.IGNORECASE)
 _TIMES = re.compile(r"[x*](\d{1,9})", re.IGNORECASE)
 _NO_CHORD = ("n.c.", "n.c", "nc", "n/c", "r", "rest")
@@ -117,7 +119,7 @@ def _written_out(text: str) -> list[list[_Mark]]:
         try:
             if setting := _KEY_SETTING.fullmatch(line):
                 key, line = parse_key(setting[1]), setting[2]
-            for token in _TOKEN.findall(line):
+            for token in _TOKEN.findall(_JOINING_DASH.sub(" ", line)):
                 bars.read(_Mark(number, token, key))
         except RackError as error:
             raise located(error, number, token) from None

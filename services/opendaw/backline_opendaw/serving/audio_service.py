@@ -23,7 +23,7 @@ from backline_opendaw.project.song import TrackKind
 from backline_opendaw.serving.side_process import SideProcesses
 from backline_opendaw.serving.tool_set import ToolSet
 from backline_opendaw.transcription.timing import Timing, parse_quantize
-from backline_service.errors import InvalidArgument
+from backline_service.errors import InvalidArgument, quoted
 from backline_service.handlers import Context
 from backline_service.jobs import Progress
 
@@ -124,5 +124,8 @@ async def _write(
     found.project, found.track = edit.project, track.name
     found.range = format_range(covered, edit.song.meter)
     found.warnings.extend(written.warnings)
+    if track.is_kit != (request.kind == "drums"):
+        plays = "is a kit, and plays pitches as drums" if track.is_kit else "is not a kit"
+        found.warnings.append(f"{quoted(track.name)} {plays}. Undo, or give it another sound.")
     if len(found.notes + found.grid + found.chords) > MAX_ECHO_CHARACTERS:
         found.notes = found.grid = found.chords = ""

@@ -8,7 +8,7 @@ from backline.opendaw.v1 import music_pb2 as pb
 from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing.sounds import choose_sound
 from backline_opendaw.music.generating.arranging import Arranged
-from backline_opendaw.music.in_song.composing import cautions, compose, sound_after
+from backline_opendaw.music.in_song.composing import cautions, compose, restate_key, sound_after
 from backline_opendaw.music.in_song.planning import Planner
 from backline_opendaw.music.in_song.plans import Plan, Wish
 from backline_opendaw.notation import MeterMap, Note, format_notes, format_range
@@ -34,13 +34,16 @@ async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGene
     wishes = [plain(Wish, part, options=json.loads(part.options or "{}")) for part in request.parts]
     warnings: list[str] = []
     planned_bpm = None
-    for plan in await Planner(edit, wishes, response.seed).plans():
+    plans = await Planner(edit, wishes, response.seed).plans()
+    for plan in plans:
         planned_bpm = plan.bpm or (planned_bpm if request.preview else None)
         bpm = planned_bpm or edit.song.tempo.bpm_at(plan.span.start)
         response.parts.append(_generated(edit, plan, bpm, request.preview))
         warnings += cautions(edit.song, plan)
         if not request.preview:
             warnings += await compose(edit, plan)
+    if not request.preview:
+        await restate_key(edit, plans)
     response.warnings.extend(dict.fromkeys(warnings))
     return response
 

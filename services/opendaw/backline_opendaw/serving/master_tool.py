@@ -1,7 +1,9 @@
 """audio_master, as it runs in the side process."""
 
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from secrets import token_hex
 
 from backline.opendaw.v1 import audio_pb2 as pb
 from backline_opendaw.mastering.delivery import DEFAULT_CEILING_DBTP
@@ -32,14 +34,19 @@ def run(
     brief = _brief(request, workspace)
     files = entries(workspace, request.files)
     sources = {name: file for name, file in files if isinstance(file, Path)}
-    folder = request.folder.strip() or DEFAULT_FOLDER
-    destinations = _destinations(workspace, folder, list(sources.values()), brief)
-    made = master_all(list(zip(sources.values(), destinations, strict=True)), brief, progress)
-    described = {
-        name: _described(name, workspace.relative(destination), result, brief)
-        for name, destination, result in zip(sources, destinations, made, strict=True)
-        if isinstance(result, Master)
-    }
+    folder = _folder(workspace, request.folder)
+    # Each takes its name only when it is whole, so that two jobs at once cannot share one.
+    drafts = [folder / f".partial-{token_hex(6)}.{brief.encoding.format}" for _ in sources]
+    try:
+        made = master_all(list(zip(sources.values(), drafts, strict=True)), brief, progress)
+        described = {
+            name: _described(name, workspace.relative(_kept(draft, source)), result, brief)
+            for (name, source), draft, result in zip(sources.items(), drafts, made, strict=True)
+            if isinstance(result, Master)
+        }
+    finally:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
     results = dict(files) | dict(zip(sources, made, strict=True))
     response = pb.AudioMasterResponse()
     for name, result in results.items():
@@ -78,20 +85,20 @@ def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> Brief:
     )
 
 
-def _destinations(
-    workspace: Workspace, folder: str, sources: list[Path], brief: Brief
-) -> list[Path]:
-    """Each source's own name, numbered if it would replace an input or another of the masters."""
-    inputs = [*sources, *filter(None, [brief.reference])]
-    taken = {fold_name(str(path.resolve())) for path in inputs}
-    destinations = []
-    for source in sources:
-        stem = source.stem.lstrip(".").encode()[:MAX_STEM_BYTES].decode(errors="ignore") or "master"
-        names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
-        paths = (workspace.writable(f"{folder}/{name}.{brief.encoding.format}") for name in names)
-        destinations.append(next(path for path in paths if fold_name(str(path)) not in taken))
-        taken.add(fold_name(str(destinations[-1])))
-    return destinations
+def _folder(workspace: Workspace, given: str) -> Path:
+    return workspace.writable(f"{given.strip() or DEFAULT_FOLDER}/master.wav").parent
+
+
+def _kept(draft: Path, source: Path) -> Path:
+    """Named after its source, and numbered rather than replace a file that nobody named."""
+    stem = source.stem.lstrip(".").encode()[:MAX_STEM_BYTES].decode(errors="ignore") or "master"
+    taken = {fold_name(path.name) for path in draft.parent.iterdir()}
+    names = (f"{stem} {n}{draft.suffix}" if n > 1 else stem + draft.suffix for n in count(1))
+    while True:
+        path = draft.with_name(next(name for name in names if fold_name(name) not in taken))
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return draft.replace(path)
 
 
 def _described(source: str, path: str, master: Master, brief: Brief) -> pb.MasteredAudio:

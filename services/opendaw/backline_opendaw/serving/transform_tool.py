@@ -3,7 +3,13 @@
 import json
 
 from backline.opendaw.v1 import music_pb2 as pb
-from backline_opendaw.music.in_song.transforming import copy, key_in_use, put_back, work_out
+from backline_opendaw.music.in_song.transforming import (
+    copy,
+    key_in_use,
+    move_key,
+    put_back,
+    work_out,
+)
 from backline_opendaw.music.transforms import read_steps
 from backline_opendaw.music.transforms.selection import Filter
 from backline_opendaw.project.edit import Edit
@@ -32,9 +38,11 @@ async def daw_notes_transform(
         response.warnings.extend(reading.warnings)
         if not change.before:
             response.warnings.append(f"No note of {quoted(reading.address)} matches.")
-    if not request.preview:
-        writing = (
-            copy(edit, changes, request.copy_to) if request.copy_to else put_back(edit, changes)
-        )
-        response.warnings.extend(await writing)
+    if request.preview:
+        return response
+    if request.copy_to:
+        response.warnings.extend(await copy(edit, changes, request.copy_to))
+    else:
+        response.warnings.extend(await put_back(edit, changes))
+        response.warnings.extend(await move_key(edit, changes, steps))
     return response

@@ -1,11 +1,11 @@
 """Carries a plan out: tempo, tracks, notes and markers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from backline_opendaw.editing import timeline
 from backline_opendaw.editing.tracks import TrackChange, change_track
 from backline_opendaw.music.in_song import writing
-from backline_opendaw.music.in_song.listening import players, sound_of
+from backline_opendaw.music.in_song.listening import is_all_it_plays, players, sound_of
 from backline_opendaw.music.in_song.plans import Line, Plan
 from backline_opendaw.notation import format_range, parse_key
 from backline_opendaw.project.edit import TIMELINE, Edit, step
@@ -36,6 +36,14 @@ async def compose(edit: Edit, plan: Plan) -> list[str]:
             last = plan.meter.bar_at(plan.span.end - 1)
             warnings.append(f"Earlier notes go on after the song's last bar, which is {last}.")
     return warnings
+
+
+async def restate_key(edit: Edit, plans: Sequence[Plan]) -> None:
+    """A song that was written anew in another key is in that key."""
+    keys = {plan.key for plan in plans if plan.key and plan.wish.key}
+    notes = (note for plan in plans for line in plan.lines for note in line.notes)
+    if len(keys) == 1 and edit.song.key not in keys and await is_all_it_plays(edit, notes):
+        await timeline.set_key(edit, *keys)
 
 
 def sound_after(song: Song, plan: Plan, line: Line) -> str:

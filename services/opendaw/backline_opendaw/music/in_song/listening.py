@@ -53,6 +53,14 @@ def likely_style(song: Song) -> Style:
     return max(styles().values(), key=likeness)
 
 
+async def is_all_it_plays(edit: Edit, notes: Iterable[Note]) -> bool:
+    """Whether the song has pitched notes, and none but these."""
+    playing = await pitched_notes(edit, players(edit.song))
+    return bool(playing) and {(n.start, n.pitch) for n in playing} <= {
+        (n.start, n.pitch) for n in notes
+    }
+
+
 async def song_key(edit: Edit) -> Key | None:
     """The key that the song states, or else the one that its notes are in."""
     if edit.song.key:

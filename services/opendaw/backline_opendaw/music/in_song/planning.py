@@ -20,7 +20,7 @@ from backline_opendaw.music.in_song.plans import Line, Plan, Wish
 from backline_opendaw.music.in_song.writing import Destination, destination
 from backline_opendaw.music.styles import Player, Style, find_style
 from backline_opendaw.music.theory.chord_finding import chords_to_follow
-from backline_opendaw.music.theory.key_finding import find_key, key_for_chart
+from backline_opendaw.music.theory.key_finding import find_key, key_for_chart, key_to_join
 from backline_opendaw.notation import (
     Key,
     MeterChange,
@@ -123,6 +123,8 @@ class Planner:
             notes = beside + [note for note in around if not span.start <= note.start < span.end]
             earlier = next((plan.key for plan in reversed(self._plans) if plan.key), None)
             known = earlier or self._song.key
+            if known and not earlier:
+                known = await asyncio.to_thread(key_to_join, beside, known)
             known = known or (await asyncio.to_thread(find_key, notes) if notes else None)
             key = key_for_chart(wish.chords, self._meter.seen_from(span.start), known, brief.key)
         follows = wish.kind != "song" and not wish.chords

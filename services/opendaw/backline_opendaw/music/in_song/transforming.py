@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from random import Random
 
 from backline_opendaw.editing import notes as regions
+from backline_opendaw.editing import timeline
 from backline_opendaw.editing.parts import Reading, padless_warnings, read_part
 from backline_opendaw.music.in_song import writing
-from backline_opendaw.music.in_song.listening import song_key, sound_of
+from backline_opendaw.music.in_song.listening import is_all_it_plays, song_key, sound_of
 from backline_opendaw.music.styles import Player
-from backline_opendaw.music.transforms import Step, transformed
+from backline_opendaw.music.theory.key_finding import outside
+from backline_opendaw.music.transforms import Step, key_after, transformed
 from backline_opendaw.music.transforms.selection import Filter, selected
 from backline_opendaw.music.transforms.step import KEY, Surroundings
 from backline_opendaw.notation import Key, MeterMap, Note, Pattern, Span, in_time_order, parse_range
@@ -83,6 +85,22 @@ async def put_back(edit: Edit, changes: Sequence[Change]) -> list[str]:
     for shared in by_track.values():
         await _rewrite(edit, shared[0].reading.track, shared)
     return [w for change in changes for w in padless_warnings(change.reading.track, change.after)]
+
+
+async def move_key(edit: Edit, changes: Sequence[Change], steps: Sequence[Step]) -> list[str]:
+    """Once notes are put back, a stated key goes with them if all have moved. Gives warnings."""
+    stated = edit.song.key
+    moved = [note for change in changes if not change.reading.clip for note in change.after]
+    if not stated or (key := key_after(steps, stated)) == stated:
+        return []
+    if outside(moved, key) > outside(moved, stated):
+        return []  # A later step brought them back.
+    if await is_all_it_plays(edit, moved):
+        await timeline.set_key(edit, key)
+        return [f"The song's key is now {key}."]
+    if outside(moved, key) < outside(moved, stated):
+        return [f"These notes are now in {key}. The song's key stays {stated}: see daw_timeline."]
+    return []
 
 
 async def _rewrite_clip(edit: Edit, clip: Clip, change: Change) -> None:

@@ -14,6 +14,8 @@ _PROFILES = {
     "minor": (5, 0, 2.5, 4, 0, 3, 0, 4.5, 3, 0.3, 3, 1),
 }
 _SHARPNESS = 14
+# Passing notes and a borrowed chord or two.
+_STRAY_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,20 @@ def find_key(notes: Sequence[Note]) -> Key:
     names = ("dorian", "phrygian") if key.is_minor else ("mixolydian", "lydian")
     modes = (key, *(Key(key.tonic, SCALES[name]) for name in names))
     return next((mode for mode in modes if used <= mode.classes), key)
+
+
+def outside(notes: Iterable[Note], key: Key) -> int:
+    classes = key.classes | key.seven_note.classes
+    return sum(note.pitch % 12 not in classes for note in notes)
+
+
+def key_to_join(notes: Sequence[Note], stated: Key) -> Key:
+    """The stated key, unless the notes are plainly in another, as after a modulation."""
+    strays = outside(notes, stated)
+    if strays <= _STRAY_SHARE * len(notes):
+        return stated
+    found = find_key(notes)
+    return found if found.tonic != stated.tonic and 3 * outside(notes, found) < strays else stated
 
 
 def chord_notes(slots: Iterable[ChordSlot]) -> list[Note]:

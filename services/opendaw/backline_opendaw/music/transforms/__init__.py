@@ -1,13 +1,13 @@
 """Changes to notes, run one after another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from backline_opendaw.music.options import Settings
 from backline_opendaw.music.transforms import dynamics, ornaments, pitch, texture, timing
 from backline_opendaw.music.transforms.step import Surroundings, Transform, Turn
-from backline_opendaw.notation import Note, in_time_order
+from backline_opendaw.notation import Key, Note, in_time_order, parse_key
 from backline_opendaw.notation.notes import check_note_count
 from backline_opendaw.notation.timeline import check_extent
 from backline_service.errors import InvalidArgument, NotFound, RackError
@@ -57,9 +57,27 @@ def transformed(
                     in_time_order(notes), Turn(step.settings, around, random)
                 )
             _check(notes)
+            if step.transform is pitch.change_key:
+                around = replace(around, key=_goal(step))
         except RackError as error:
             raise _in_step(error, number, step.transform.name) from None
     return tuple({(note.start, note.pitch): note for note in in_time_order(notes)}.values())
+
+
+def key_after(steps: Sequence[Step], key: Key) -> Key:
+    """Where the steps take music that was in `key`."""
+    for step in steps:
+        if step.transform is pitch.change_key:
+            key = _goal(step)
+        elif step.transform is pitch.transpose:
+            key = Key((key.tonic + step.settings.whole("semitones")) % 12, key.scale)
+    return key
+
+
+def _goal(step: Step) -> Key:
+    if "to" not in step.settings:
+        raise InvalidArgument("Give `to`.")
+    return parse_key(step.settings.text("to"))
 
 
 def _check(notes: Sequence[Note]) -> None:
