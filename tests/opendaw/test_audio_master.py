@@ -79,6 +79,16 @@ def test_a_target_that_cannot_be_reached_cleanly_says_so(rack):
     assert "likely to be heard" in made["warnings"][1]
 
 
+def test_keep_level_only_converts(rack):
+    quiet, hot = save(rack, "quiet.wav", sine(440, 1, 0.01)), save(rack, "hot.wav", sine(440, 1, 2))
+    kept, clipped = master(rack, quiet, hot, keep_level=True, format="flac")
+    assert frames(rack, kept)[:, 0] == pytest.approx(sine(440, 1, 0.01), abs=1e-6)
+    assert "warnings" not in kept
+    assert "over full scale" in clipped["warnings"][0]
+    refusal = rack.error("audio_master", files=[quiet], keep_level=True, lufs=-14)
+    assert "takes no lufs" in refusal["message"]
+
+
 def test_an_album_keeps_its_relative_levels(rack):
     song = band(steady_beats(120, 12))
     files = [save(rack, f"album/{db}.wav", song * 10 ** (-db / 20)) for db in (0, 4, 7)]

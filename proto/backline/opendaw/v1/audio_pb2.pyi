@@ -670,8 +670,11 @@ class AudioMasterRequest(_message.Message):
     BITS_FIELD_NUMBER: _builtins.int
     RATE_FIELD_NUMBER: _builtins.int
     FOLDER_FIELD_NUMBER: _builtins.int
+    KEEP_LEVEL_FIELD_NUMBER: _builtins.int
     lufs: _builtins.float
+    """Default: -14."""
     ceiling_dbtp: _builtins.float
+    """Default: -1."""
     style: _builtins.str
     """A gentle tone curve. Default: clean, which has none."""
     reference: _builtins.str
@@ -686,6 +689,8 @@ class AudioMasterRequest(_message.Message):
     """Default: each file's own."""
     folder: _builtins.str
     """Default: masters. A name that is taken gets a number."""
+    keep_level: _builtins.bool
+    """No gain and no limiter, as to convert a file."""
     @_builtins.property
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files, or folders of them. They are never changed."""
@@ -703,10 +708,11 @@ class AudioMasterRequest(_message.Message):
         bits: _builtins.int | None = ...,
         rate: _builtins.int | None = ...,
         folder: _builtins.str = ...,
+        keep_level: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "lufs", b"lufs", "rate", b"rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "album", b"album", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "files", b"files", "folder", b"folder", "format", b"format", "lufs", b"lufs", "rate", b"rate", "reference", b"reference", "style", b"style"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "album", b"album", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "files", b"files", "folder", b"folder", "format", b"format", "keep_level", b"keep_level", "lufs", b"lufs", "rate", b"rate", "reference", b"reference", "style", b"style"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015

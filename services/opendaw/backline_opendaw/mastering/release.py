@@ -32,6 +32,7 @@ class Brief:
     style: str = "clean"
     reference: Path | None = None
     album: bool = False
+    keep_level: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +92,13 @@ def _master(
         format=brief.encoding.format,
         bits=brief.encoding.bits,
         rate=brief.rate or _rate_for(brief.encoding, probe(source).rate),
-        lufs=round(possible, 2),
-        ceiling_dbtp=brief.ceiling_dbtp,
+        lufs=None if brief.keep_level else round(possible, 2),
+        ceiling_dbtp=None if brief.keep_level else brief.ceiling_dbtp,
         tone_db=tone_db,
         progress=progress,
     )
+    if clipped := delivery.measurement.clipped_samples:
+        warnings.append(f"{clipped:,} samples are at or over full scale.")
     return Master(replace(delivery, warnings=(*delivery.warnings, *warnings)), possible, tone_db)
 
 

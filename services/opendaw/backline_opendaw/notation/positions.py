@@ -15,6 +15,7 @@ _BAR_BEAT = re.compile(
     r"(?:bars?)?(\d{1,9})\|(\d{1,9})(?:\.(\d{1,20})|\+(\d{1,4})/([1-9]\d{0,3}))?"
 )
 _SECONDS = re.compile(rf"(?:(\d{{1,4}}):)?{_NUMBER}(?:s|secs?|seconds?)")
+_PULSES = re.compile(r"(\d{1,9})(?:p|pulses?)")
 _NOTE_VALUE = re.compile(r"(\d{1,9})/([1-9]\d{0,3})(\.{0,2}|d|t)")
 _COUNTED = re.compile(rf"{_NUMBER}(bar|beat|p|pulse)s?")
 _RANGE_JOINT = re.compile(r"-|\.{2,3}|to")
@@ -46,12 +47,14 @@ class Span:
 
 
 def parse_position(text: str, meter: MeterMap = COMMON_TIME, tempo: TempoMap | None = None) -> int:
-    """`5|2.5`, `5` (the start of that bar) or, given a tempo map, `12.5s`."""
+    """`5|2.5`, `5` (the start of that bar), `4800p` or, given a tempo map, `12.5s`."""
     word = text if _BAR_BEAT.fullmatch(text) else _squeezed(text)
     if match := _BAR_BEAT.fullmatch(word):
         pulse = _bar_and_beat(match, meter)
     elif match := _BAR.fullmatch(word):
         pulse = meter.bar_start(_counted_from_one(match[1], "bar"))
+    elif match := _PULSES.fullmatch(word):
+        pulse = int(match[1])
     elif tempo and (match := _SECONDS.fullmatch(word)):
         pulse = tempo.pulse_at(_seconds(match))
     else:

@@ -72,6 +72,10 @@ def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> Brief:
             f"folder is {quoted(request.folder)}, which is a file's name. Give a folder, and the "
             "format as `format`: masters keep their sources' names."
         )
+    if request.keep_level and (
+        request.album or request.HasField("lufs") or request.HasField("ceiling_dbtp")
+    ):
+        raise InvalidArgument("keep_level takes no lufs, ceiling_dbtp or album.")
     return Brief(
         lufs=request.lufs if request.HasField("lufs") else DEFAULT_LUFS,
         ceiling_dbtp=(
@@ -82,6 +86,7 @@ def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> Brief:
         style=request.style or "clean",
         reference=workspace.readable(request.reference) if request.reference else None,
         album=request.album,
+        keep_level=request.keep_level,
     )
 
 
