@@ -35,7 +35,7 @@ def _many_tracks(rack):
     for name, count in (("Small", 1), ("Large", TRACKS)):
         _build(rack, name, count)
     levels, pitches = itertools.cycle(range(-20, 0)), itertools.cycle(range(40, 60))
-    bars = itertools.cycle(("1", "2"))
+    bars, tempos = itertools.cycle(("1", "2")), itertools.cycle(range(100, 120))
 
     def fader(project):
         rack.call("daw_mix", project=project, items=[{"track": "T0", "db": next(levels)}])
@@ -55,14 +55,30 @@ def _many_tracks(rack):
     def undo():
         rack.call("daw_history", project="Large", action="undo")
 
+    def track(sound):
+        rack.call("daw_tracks", project="Large", items=[{"name": "New", "sound": sound}])
+
+    def delete():
+        rack.call("daw_delete", project="Large", targets=["T1"])
+
+    def tempo():
+        rack.call("daw_timeline", project="Large", tempo=[{"bpm": next(tempos)}])
+
     edits = {
         "a fader": lambda: fader("Large"),
         "a bar of notes": notes,
         "moving a region": region,
         "an automation lane": automation,
-        "an undo": undo,
+        "undoing that": undo,
+        "the tempo": tempo,
+        "a new track": lambda: track("keys"),
+        "undoing the track": undo,
+        "a new kit of 47 pads": lambda: track("808 kit"),
+        "undoing the kit": undo,
+        "deleting a track": delete,
+        "undoing the deletion": undo,
     }
-    small, *times = medians_ms(lambda: fader("Small"), *edits.values(), rounds=40, warm_up=3)
+    small, *times = medians_ms(lambda: fader("Small"), *edits.values(), rounds=25, warm_up=3)
     for what, milliseconds in zip(edits, times, strict=True):
         report(f"{TRACKS} tracks: {what}", milliseconds, "ms", under=100)
     report(f"a fader among {TRACKS} tracks over one alone", times[0] / small, "x")

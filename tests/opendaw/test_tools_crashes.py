@@ -50,7 +50,7 @@ def test_edits_and_their_history_survive_kill_9(song, daw_rack, crash):
 
 
 def test_an_edit_cut_off_by_a_crash_is_applied_fully_or_not_at_all(song, daw_rack):
-    items = [{"name": f"Kit {number}", "sound": "909"} for number in range(40)]
+    items = [{"name": f"Pad {number}", "sound": "warm pad"} for number in range(40)]
     call = daw_rack.begin("daw_tracks", project=song.name, items=items)
     song.rack.call("daw_project", action="list")
     kill_chromium(daw_rack)

@@ -160,3 +160,21 @@ def test_random_edits_undo_redo_restore_and_reopen_to_the_same_project(song, see
     assert song.state() == start
     song.history(action="undo")
     assert song.state() == end
+
+
+def test_a_region_on_another_track_is_linked_only_while_its_twin_exists(song):
+    song.add("A", "sine", notes="C4")
+    song.add("B", "sine")
+
+    def is_linked():
+        return song.track("A")["regions"][0].get("linked", False)
+
+    for parting in (lambda: song.delete(targets=["B"]), lambda: song.write("B", notes="E4")):
+        song.region_op("A/Part", "copy", track="B", at="1", linked=True)
+        assert is_linked()
+        parting()
+        assert not is_linked()
+        song.history(action="undo")
+        assert is_linked()
+        song.history(action="undo")
+        assert not is_linked()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from backline_opendaw.devices.parameters import Parameter, Value
@@ -78,11 +79,17 @@ class DeviceType:
     def needs(self) -> str:
         return _NEEDS.get(self.name, "")
 
+    @cached_property
+    def _by_name(self) -> dict[str, Parameter]:
+        """Of two that are alike, the first."""
+        return {loose(each.name): each for each in reversed(self.parameters)}
+
+    def find_parameter(self, name: str) -> Parameter | None:
+        return self._by_name.get(loose(name))
+
     def parameter(self, name: str) -> Parameter:
-        wanted = loose(name)
-        for parameter in self.parameters:
-            if loose(parameter.name) == wanted:
-                return parameter
+        if found := self.find_parameter(name):
+            return found
         raise NotFound(
             f"{self.name} has no parameter {quoted(name)}. daw_catalog lists them.",
             nearest=nearest_names(name, (parameter.name for parameter in self.parameters)),

@@ -185,7 +185,8 @@ async def _write(
     edit: Edit, control: Control, clip: Clip | None, change: LaneChange, span: Span | None
 ) -> None:
     holder = clip or lane_of(control)
-    present = await read_curve(edit, holder)
+    starts_afresh = change.mode == "replace" and not span
+    present = [] if starts_afresh else await read_curve(edit, holder)
     if change.shape:
         if change.points or span is None:
             raise InvalidArgument("A shape needs a range to fill, and takes no points.")
@@ -193,8 +194,8 @@ async def _write(
         curve = curves.overlaid(present or await resting_curve(edit, control), patch)
     else:
         given = await _given(edit, control, change.points)
-        if change.mode == "replace":
-            present = [p for p in present if span and not span.start <= p.at < span.end]
+        if change.mode == "replace" and span:
+            present = [p for p in present if not span.start <= p.at < span.end]
         curve = _merged(present, given)
     steps = []
     if holder and not curve and not any(each.lane == holder.id for each in control.track.clips):

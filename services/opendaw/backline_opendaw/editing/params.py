@@ -86,8 +86,8 @@ def control_at(edit: Edit, address: str) -> Control:
         own = [(device, rest) for device in (track.instrument, track.strip) if device]
         fader = [(track.strip, "db")] if rest.strip().casefold() == "volume" else []
         for device, name in [*own, *readings, *fader]:
-            with suppress(NotFound):
-                return Control(track, device, edit.type_of(device).parameter(name))
+            if parameter := edit.type_of(device).find_parameter(name):
+                return Control(track, device, parameter)
         known = [control.address for control in _controls(edit, track, meant)]
     raise NotFound.among("parameter", address, known)
 

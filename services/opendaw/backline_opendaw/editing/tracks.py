@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import uuid4
 
-from backline_opendaw.devices.catalog import TAPE
+from backline_opendaw.devices.catalog import KIT, TAPE
 from backline_opendaw.devices.parameters import Value
 from backline_opendaw.editing.colors import parse_hue
 from backline_opendaw.editing.sounds import DEFAULT_SOUND, choose_sound, named_sound, set_sound
@@ -55,7 +55,8 @@ async def change_track(edit: Edit, change: TrackChange) -> Track:
     elif change.kind == TrackKind.BUS:
         track = await add_bus(edit, change.name)
     else:
-        track = await add_track(edit, change.name)
+        # An empty kit is the cheapest instrument to make and to replace.
+        track = await add_track(edit, change.name, KIT)
         sound = sound or named_sound(change.name) or named_sound(DEFAULT_SOUND)
     if change.kind and change.kind != track.kind:
         raise Conflict(f"{kind_of(track)}, and that cannot change. Make a new track.")

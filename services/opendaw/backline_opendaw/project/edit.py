@@ -70,10 +70,6 @@ class Edit:
         if steps:
             ids = [each if isinstance(each, str) else each.id for each in touched]
             before = self.song
-            # A region that shares its notes with one of these may be left the only owner.
-            ids += [
-                x.id for x in before.tracks if any(r.linked for y in x.lanes for r in y.regions)
-            ]
             await self._copy.apply(steps, ids)
             refuse_changes_to_frozen(before, self.song)
 

@@ -141,10 +141,11 @@ class Journal:
     def next_steps(self, count: int, *, backward: bool) -> list[Step]:
         """The steps that undoing (`backward`) or redoing would meet, nearest first."""
         with self._transaction() as db:
+            # In the key's own order. Any other would load every step's changes to sort them.
             rows = db.execute(
-                "SELECT id, label, changes FROM steps WHERE undone != :backward "
-                "ORDER BY iif(:backward, -id, id) LIMIT :count",
-                {"backward": backward, "count": count},
+                "SELECT id, label, changes FROM steps WHERE undone != ? "
+                f"ORDER BY id {'DESC' if backward else 'ASC'} LIMIT ?",
+                (backward, count),
             )
             return [Step(step, label, json.loads(changes)) for step, label, changes in rows]
 

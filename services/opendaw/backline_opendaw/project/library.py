@@ -131,7 +131,10 @@ class Library:
         usual, wanted = self.root / folder_name(name), fold_name(name)
         if (usual / MANIFEST).is_file() and fold_name(_name_in(usual)) == wanted:
             return usual
-        return next((each for each in self._folders() if fold_name(_name_in(each)) == wanted), None)
+        # Any other was copied or renamed, and so goes by the name of its folder.
+        alike = (each for each in sorted(self.root.glob("*")) if fold_name(each.name) == wanted)
+        projects = (each for each in alike if (each / MANIFEST).is_file())
+        return next((each for each in projects if fold_name(_name_in(each)) == wanted), None)
 
     async def _add(self, name: str, od: bytes | None, fill: Fill | None = None) -> Project:
         if od is None:

@@ -44,8 +44,9 @@ class Namespace:
 
     def claim(self, label: str, fallback: str = "") -> str:
         """`label` may come from another program's file, so it is cleaned and never refused."""
-        printable = "".join(" " if _is_control(each) else each for each in label)
-        name = stem = printable.strip()[:MAX_NAME_LENGTH].strip() or fallback
+        if not label.isprintable():
+            label = "".join(" " if _is_control(each) else each for each in label)
+        name = stem = label.strip()[:MAX_NAME_LENGTH].strip() or fallback
         numbers = self._numbers.setdefault(fold_name(stem), count(2))
         while fold_name(name) in self._taken:
             name = f"{stem[: MAX_NAME_LENGTH - 6]} {next(numbers)}"

@@ -10,7 +10,7 @@ from backline_opendaw.engine.bridge import HeadlessDawBridge
 from backline_opendaw.project.journal import Journal, Playback, playbacks
 from backline_opendaw.project.outline import updated
 from backline_opendaw.project.song import Song
-from backline_service.errors import Unavailable
+from backline_service.errors import Outcome, Unavailable
 
 PageStep = Mapping[str, object]
 
@@ -27,10 +27,13 @@ class WorkingCopy:
         self._bridge = bridge
         self._journal = journal
         self._trusted = False
+        self._first_trip = False
 
     async def ready(self) -> None:
-        await self._bridge.start()
+        """Begins a use. If that only reads `song`, the engine is not troubled at all."""
+        self._first_trip = self._trusted
         if not self._trusted:
+            await self._bridge.start()
             await self._load()
 
     def discard(self) -> None:
@@ -63,13 +66,23 @@ class WorkingCopy:
         for _ in range(2):
             # Until the page answers, there is no telling how far it got.
             self._trusted = False
-            reply = await self._bridge.call(operation, {"key": self._key, **argument})
+            reply = await self._trip(operation, {"key": self._key, **argument})
             if reply is not None:
                 self._trusted = True
                 return reply
-            # The page is fresh, or made room for another project. It has done nothing.
+            # The page is fresh, or made room for another project. It holds nothing of this.
             await self._load()
         raise Unavailable("The openDAW engine could not keep the project open. Try again.")
+
+    async def _trip(self, operation: str, argument: Mapping[str, object]) -> Any:
+        """The first trip of a use may be what discovers a crash from a moment before it."""
+        is_first, self._first_trip = self._first_trip, False
+        try:
+            return await self._bridge.call(operation, argument)
+        except Unavailable as error:
+            if is_first and error.outcome is Outcome.UNKNOWN:
+                return None
+            raise
 
     async def _load(self) -> None:
         od, journal = await asyncio.to_thread(self._journal.read)

@@ -4,8 +4,12 @@ import {publish} from "./dispatch"
 import {operations} from "./editing"
 import {installEngine, installWorkers} from "./environment"
 import {exposeGlobals} from "./globals"
+import {serializeInPlace} from "./speedups/serializing"
+import {indexSubscriptions} from "./speedups/subscriptions"
 
 publish(operations, async () => {
+    indexSubscriptions()
+    serializeInPlace()
     installEngine()
     await installWorkers()
     exposeGlobals()

@@ -18,7 +18,7 @@ import {presetSteps} from "./presets"
 import {restoreSteps} from "./restoring"
 import {scriptSteps} from "./scripts"
 import {timelineSteps} from "./timeline"
-import {noteTouched} from "./touched"
+import {noteSharers, noteTouched} from "./touched"
 import {trackSteps} from "./tracks"
 
 const MAX_IN_MEMORY = 8
@@ -106,7 +106,7 @@ export const outlineOf = ({od}: {od: string}) => {
 
 export const exportProject = onProject(project => toBase64(project.toArrayBuffer()))
 
-/** Describes again only what is named in `touched`, and any track that the steps made. */
+/** Describes again only what is named in `touched`, new tracks, and those that share what changed. */
 export const applySteps = onProject((project, argument: {steps: Array<Step>, touched: Array<string>}) => {
     const changes = argument.steps
         .map(step => record(project.boxGraph, () => steps[step.step](project, step as never)))
@@ -114,9 +114,11 @@ export const applySteps = onProject((project, argument: {steps: Array<Step>, tou
     const made = changes.flat().flatMap(update =>
         update instanceof NewUpdate && update.name === AudioUnitBox.ClassName
             ? [UUID.toString(update.uuid)] : [])
+    const touched = new Set([...argument.touched, ...made])
+    noteSharers(project.boxGraph, changes.flat(), touched)
     return {
         changes: changes.map(encodeChange),
-        outline: outline(project, argument.touched.includes("all") ? undefined : new Set([...argument.touched, ...made]))
+        outline: outline(project, touched.has("all") ? undefined : touched)
     }
 })
 
