@@ -60,7 +60,7 @@ def test_a_records_form_is_never_given_as_its_answer(rack, tree):
 
         |               |          |
         |---------------|----------|
-        | Date          | 2023     |
+        | Scope         | Python   |
         | Status        | Accepted |
         | Tickets       | N/A      |
         | Rule          | 3.11     |

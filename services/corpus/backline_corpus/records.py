@@ -29,6 +29,7 @@ _RECORD = re.compile(
 )
 _FILE_NUMBER = re.compile(r"(?:[A-Za-z]+[-_ ]?){0,3}?(\d{1,6})(?!\d|-\d\d-\d\d)")
 _NOTHING = {"", "na", "none", "no", "nothing", "null", "tbd"}
+_FILING = {"scope", "tickets", "tags", "reviewers", "decisionmakers", "consulted", "informed"}
 _BLANKS = {"", "na", "none", "tbd"}
 _LINK_OR_NUMBER = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)|https?://\S+|#\d+")
 _METADATA = {"status", "date", "deciders", "authors", "author", "supersedes", "supersededby"}
@@ -82,7 +83,10 @@ def is_metadata(block: Block) -> bool:
 
 def is_form_field(block: Block) -> bool:
     """At a record's head: metadata, or labels with no more than a link, a number or `N/A`."""
-    values = [letters(_LINK_OR_NUMBER.sub("", value)) for _, value in _labelled(block)]
+    values = [
+        "" if letters(label) in _FILING else letters(_LINK_OR_NUMBER.sub("", value))
+        for label, value in _labelled(block)
+    ]
     is_bare = len(values) > block.text.count("\n") and _BLANKS.issuperset(values)
     return is_bare or is_metadata(block)
 
