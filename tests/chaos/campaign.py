@@ -93,7 +93,7 @@ class Campaign:
     def _come_to_rest(self):
         """With no fault, every errand must work. This also loads what loads on first use."""
         self._finish()
-        eventually(lambda: not self._unfinished_jobs(), "the jobs to end", patience_s=240)
+        eventually(self._jobs_have_ended, "the jobs to end", patience_s=240)
         self.venue.rack.wait_until("up")
         first = len(self.ledger.calls)
         for errand in self._kinds:
@@ -108,9 +108,12 @@ class Campaign:
         ]
         self.usages.append(leaks.usage_by_role(self.venue.processes()))
 
-    def _unfinished_jobs(self):
-        jobs = self.venue.rack.call("rack_job", action="list")["jobs"]
-        return [job for job in jobs if job["state"] in UNFINISHED_STATES]
+    def _jobs_have_ended(self):
+        for job in self.venue.rack.call("rack_job", action="list")["jobs"]:
+            if job["state"] in UNFINISHED_STATES:
+                self.venue.rack.result("rack_job", action="wait", id=job["id"])
+                return False
+        return True
 
     def _audit(self):
         venue, writes = self.venue, self.ledger.writes
