@@ -75,7 +75,10 @@ class Jack:
         command = f"jackd -r -S -t 200 -n {self.name} -d dummy -r 48000 -p 256".split()
         environment = os.environ | self.variables
         with (self._folder / "jackd.log").open("a") as log:
-            self.server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+            # The server shares the claim, so one that outlives an interrupted run keeps its name.
+            self.server = subprocess.Popen(
+                command, env=environment, stdout=log, stderr=log, pass_fds=[self._claim.fileno()]
+            )
             subprocess.run(
                 ["jack_wait", "-w", "-t", "30"], env=environment, stdout=log, stderr=log, check=True
             )
@@ -136,8 +139,10 @@ def _claim_name():
     for name in JACK_NAMES:
         with ExitStack() as stack, suppress(BlockingIOError):
             lock = Path(tempfile.gettempdir(), f"{name}-{os.getuid()}.lock")
-            fcntl.flock(stack.enter_context(lock.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return stack.pop_all(), name
+            claim = stack.enter_context(lock.open("a"))
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.pop_all()
+            return claim, name
     raise RuntimeError("Every JACK server name is in use.")
 
 
