@@ -1,7 +1,12 @@
+from itertools import count
+
 import pytest
 
 from tests.opendaw.daw_client import OD_FILES, Song
 from tests.support.rack import running_rack
+
+# Without a name, the DAW would read every earlier project to number the new one.
+_NUMBERS = count(1)
 
 
 @pytest.fixture(scope="session")
@@ -23,4 +28,4 @@ def browserless_rack(tmp_path_factory):
 @pytest.fixture
 def song(daw_rack):
     """A new, empty project."""
-    return Song(daw_rack)
+    return Song(daw_rack, f"Song {next(_NUMBERS)}")

@@ -2,27 +2,26 @@
 
 import numpy as np
 import pytest
-import soundfile
 
 from backline_opendaw.sounds.instruments import SOUNDS
-from tests.support.rack import running_rack
+from tests.opendaw.daw_client import Song
 
 PITCH = {"bass": 45, "keys": 69, "pad": 69, "lead": 69}
 
 
 @pytest.fixture(scope="module")
-def notes(tmp_path_factory):
-    """The first second of each sound."""
-    with running_rack(tmp_path_factory.mktemp("sounds") / "w", services="opendaw") as rack:
-        rendered = {}
-        rack.call("daw_project", action="new", name="Sounds")
-        for name, sound in SOUNDS.items():
-            rack.call("daw_tracks", items=[{"name": "Synth", "sound": name}])
-            part = {"target": "Synth", "notes": f"1|1 {PITCH[sound.family]} 1/2"}
-            rack.call("daw_notes_write", parts=[part])
-            (output,) = rack.call("daw_render", outputs=[{"range": "0s-1s"}])["outputs"]
-            rendered[name] = soundfile.read(rack.workspace / output["path"])[0][:, 0]
-    return rendered
+def notes(daw_rack):
+    """The first second of each sound, as the stems of one render."""
+    song = Song(daw_rack)
+    song.tracks(items=[{"name": name, "sound": name} for name in SOUNDS])
+    song.notes_write(
+        parts=[
+            {"target": name, "notes": f"1|1 {PITCH[sound.family]} 1/2"}
+            for name, sound in SOUNDS.items()
+        ]
+    )
+    stems = song.render(outputs=[{"stems": True, "range": "0s-1s"}])["outputs"]
+    return {stem["track"]: song.frames(stem)[:, 0].astype(float) for stem in stems}
 
 
 @pytest.mark.parametrize("name", SOUNDS)

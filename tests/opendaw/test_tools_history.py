@@ -135,14 +135,15 @@ def test_random_edits_undo_redo_restore_and_reopen_to_the_same_project(song, see
     recent = []
     for turn in range(60):
         tool, arguments = random_edit(chance, song)
-        before = song.state() if turn >= 35 else None
-        depth = song.history(action="list")["can_undo"] if before else 0
+        if turn == 35:
+            before, depth = song.state(), song.history(action="list")["can_undo"]
         result = song.rack.result(f"daw_{tool}", project=song.name, **arguments)
         if result.is_error:
             code = result.structured_content["error"]["code"]
             assert code in ("invalid_argument", "not_found", "conflict"), (tool, arguments)
-        elif before and song.history(action="list")["can_undo"] > depth:
+        elif turn >= 35 and song.history(action="list")["can_undo"] > depth:
             recent.append(before)
+            before, depth = song.state(), depth + 1
     end, steps = song.state(), song.history(action="list")["can_undo"] - steps_before
     assert steps > 25 and end != start
 

@@ -36,7 +36,8 @@ def band(daw_rack):
         meter=[{"at": "2", "sig": "3/4"}],
         markers=[{"at": "2", "name": "Refrão"}],
     )
-    song.add("Drums", "808 kit", grid="kick x...x...x...x...\nsnare ....X.......o...")
+    song.kit(track="Drums", pads=[{"name": x, "sound": "808 kit"} for x in ("kick", "snare")])
+    song.write("Drums", grid="kick x...x...x...x...\nsnare ....X.......o...")
     song.add(PLAYED[1], "organ", notes="1|1 C4+E4 1/2 v90\n1|3 A4 1/8t v30 B4 C5\n2|1 G3 1/2.")
     tone = write_tone(daw_rack.workspace / "interchange.wav", 1000)
     song.audio(items=[{"file": tone, "track": "Tone", "at": "1|2", "offset": 0.25, "gain_db": -6}])
@@ -54,6 +55,11 @@ def band(daw_rack):
     return song
 
 
+@pytest.fixture(scope="module")
+def original(band):
+    return band.hear()
+
+
 def reopened(band, exported):
     copy = Song(band.rack, action="open", path=exported["path"])
     assert [copy.text(name) for name in PLAYED] == [band.text(name) for name in PLAYED]
@@ -61,7 +67,7 @@ def reopened(band, exported):
 
 
 @pytest.mark.parametrize("format", ["bundle", "dawproject"])
-def test_a_project_comes_back_with_every_note_and_sounds_the_same(band, format):
+def test_a_project_comes_back_with_every_note_and_sounds_the_same(band, original, format):
     exported = band.export(format=format)
 
     copy = reopened(band, exported)
@@ -71,7 +77,6 @@ def test_a_project_comes_back_with_every_note_and_sounds_the_same(band, format):
         copy.opened["tracks"]
         == band.rack.call("daw_project", action="save", project=band.name)["tracks"]
     )
-    original = band.hear()
     assert level_db(original) > -40 and np.abs(copy.hear() - original).max() < 1e-5
 
 
