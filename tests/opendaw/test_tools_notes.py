@@ -86,6 +86,26 @@ def test_reading_can_be_narrowed_to_bars_and_pitches(keys):
     assert reply["parts"][0]["notes"] == "3|1 E4 1/1 v100"
 
 
+def test_held_notes_are_found_up_to_their_end(keys):
+    keys.write("Keys", notes="1|1 C4 1/2; 1|1 E4 1/4; 1|2 G4; 1|3 A4")
+    for held, names in ((False, ["G4"]), (True, ["C4", "G4"])):
+        where = {"range": "1|2-1|3", "held": held}
+        (part,) = keys.notes_read(targets=["Keys"], where=where, format="json")["parts"]
+        assert [each["name"] for each in part["events"]] == names
+
+
+def test_a_files_repeated_note_opens_as_the_notes_that_it_plays(keys, daw_rack):
+    keys.write("Keys", notes="C4 1/1")
+    od = (daw_rack.workspace / keys.project(action="save")["path"]).read_bytes()
+    # Field 22 of a note, its play count, and the key of the next field.
+    once, four_times = (bytes.fromhex(f"0016 00000004 0000000{n} 0017") for n in (1, 4))
+    (daw_rack.workspace / "ratchet.od").write_bytes(od.replace(once, four_times))
+    opened = Song(daw_rack, action="open", path="ratchet.od")
+    (part,) = opened.notes_read(targets=["Keys"], format="json")["parts"]
+    found = [(each["at"], each["length"]) for each in part["events"]]
+    assert found == [(f"1|{beat}", "1/4") for beat in (1, 2, 3, 4)]
+
+
 def test_notes_that_could_not_sound_are_refused_or_flagged(song):
     song.tracks(items=[{"name": "Drums"}, {"name": "Vocal", "kind": "audio"}])
     assert "silent: 100" in song.write("Drums", notes="kick; 100")["warnings"][0]

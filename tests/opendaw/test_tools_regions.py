@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.opendaw.daw_client import RATE, TONE_DB, during, level_db, near, onsets, pitch_hz
+from tests.opendaw.daw_client import (
+    RATE,
+    TONE_DB,
+    during,
+    level_db,
+    near,
+    onsets,
+    pitch_hz,
+    write_tone,
+)
 
 
 @pytest.fixture
@@ -202,3 +211,30 @@ def test_play_renders_the_loop_with_the_click(song):
     assert (len(frames), level_db(during(frames, 0, 0.9))) == (RATE, near(TONE_DB))
     assert song.transport(action="stop")["playing"] is False
     assert "playhead" in song.refused("transport", action="play", at="9")["message"]
+
+
+def test_a_region_takes_another_file_and_keeps_its_edits(song):
+    first = song.tone(hz=500, gain_db=-6)
+    song.region_op(first, "split", at="1|3", name="Rest")
+    other = write_tone(song.rack.workspace / "other take.wav", 700, 2)
+    song.audio(items=[{"region": first, "file": other}])
+    heard = song.hear()
+    assert (pitch_hz(heard, 0.1, 0.9), pitch_hz(heard, 1.1, 1.9)) == (700, 500)
+    assert level_db(heard, 0.1, 0.9) == near(TONE_DB - 6)
+    short = write_tone(song.rack.workspace / "short take.wav", 700, 0.5)
+    error = song.refused("audio", items=[{"region": "Tone/Rest", "file": short}])
+    assert "short take" in error["message"]
+
+
+def test_a_missing_sample_is_replaced_in_every_region_that_plays_it(song):
+    stored = song.rack.workspace / ".backline/samples/v1"
+    others = set(stored.glob("*"))
+    first = song.tone(hz=333)
+    song.region_op(first, "split", at="1|3")
+    for path in set(stored.glob("*")) - others:
+        path.unlink()
+    assert song.project(action="validate")["missing_samples"]
+    found = write_tone(song.rack.workspace / "found.wav", 334, 2)
+    song.audio(items=[{"region": first, "file": found}])
+    assert song.project(action="validate")["ok"]
+    assert pitch_hz(song.hear(), 1.1, 1.9) == 334

@@ -547,7 +547,7 @@ class DawPresetsRequest(_message.Message):
     """Track or Track/Device. None for a mix."""
     name: _builtins.str
     file: _builtins.str
-    """Instead of name: an .odp file."""
+    """Instead of name: an .odp file, or an .opb to apply."""
     scope: _builtins.str
     """A device is added to a track. A chain replaces its audio effects, and a track all its devices."""
     project: _builtins.str

@@ -175,8 +175,11 @@ class NoteFilter(_message.Message):
 
     RANGE_FIELD_NUMBER: _builtins.int
     PITCHES_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
     range: _builtins.str
     """Such as "bars 5-8"."""
+    held: _builtins.bool
+    """Also notes that start before `range` and last into it."""
     @_builtins.property
     def pitches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Such as C4, 60 or snare."""
@@ -186,10 +189,11 @@ class NoteFilter(_message.Message):
         *,
         range: _builtins.str = ...,
         pitches: _abc.Iterable[_builtins.str] | None = ...,
+        held: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pitches", b"pitches", "range", b"range"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["held", b"held", "pitches", b"pitches", "range", b"range"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

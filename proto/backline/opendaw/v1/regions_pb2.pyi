@@ -64,7 +64,7 @@ class AudioItem(_message.Message):
     file: _builtins.str
     """The audio file to place."""
     region: _builtins.str
-    """Or the Track/Region or clip to change."""
+    """Or the Track/Region or clip to change. With `file`, it plays that instead."""
     track: _builtins.str
     """Made if missing. Default: named after the file."""
     at: _builtins.str

@@ -60,7 +60,9 @@ async def change_audio(edit: Edit, change: AudioChange) -> tuple[Track, str]:
     """Gives the track and the id of the region."""
     _check_arguments(change)
     before = edit.song
-    track, region_id = await (_place(edit, change) if change.file else _move(edit, change))
+    track, region_id = await (_move(edit, change) if change.region else _place(edit, change))
+    if change.region and change.file:
+        await _replace_file(edit, latest(edit.song, track, region_id), change.file)
     # In this order, because each works on the length that the last one left.
     for stage in (_offset, _stretch, _trim, _fade):
         steps = await stage(edit, latest(edit.song, track, region_id), change)
@@ -70,8 +72,8 @@ async def change_audio(edit: Edit, change: AudioChange) -> tuple[Track, str]:
 
 
 def _check_arguments(change: AudioChange) -> None:
-    if bool(change.file) == bool(change.region):
-        raise InvalidArgument("Give each item either a file to place or a region to change.")
+    if not (change.file or change.region):
+        raise InvalidArgument("Give each item a file to place, or a region to change.")
     if sum(map(bool, (change.source_bpm, change.fit, change.warp))) > 1:
         raise InvalidArgument("Give one of source_bpm, fit and warp: each sets the timing.")
     if change.warp and (change.at or change.offset is not None):
@@ -112,6 +114,26 @@ async def _move(edit: Edit, change: AudioChange) -> tuple[Track, str]:
         steps.append(step("moveRegion", region=region.id, lane=lane, values=values))
     await edit.apply(steps, source, track)
     return track, region.id
+
+
+async def _replace_file(edit: Edit, region: Region, file: str) -> None:
+    """The edits stay. A sample that is missing is replaced wherever it is placed."""
+    assert region.audio
+    old = region.audio.sample
+    new = await asyncio.to_thread(edit.samples.add_file, edit.workspace.readable(file))
+    is_missing = not edit.samples.has(old.id)
+    users = [
+        (track, each, each.audio.stretch)
+        for track in edit.song.tracks
+        for each in (*track.regions, *track.clips)
+        if each.audio and each.audio.sample.id == old.id and (is_missing or each.id == region.id)
+    ]
+    if any(stretching.warp_of(edit.song, each)[0][1] >= new.seconds for _, each, _ in users):
+        raise past_the_file(new.name, new.seconds)
+    steps = [step("setSample", box=each.id, sample=asdict(new)) for _, each, _ in users]
+    if any(stretch and stretch.mode == "beats" for _, _, stretch in users):
+        steps.append(await stretching.mark_transients(edit, new))
+    await edit.apply(steps, *(track for track, _, _ in users))
 
 
 async def _destination(edit: Edit, name: str) -> tuple[Track, str, list[PageStep]]:

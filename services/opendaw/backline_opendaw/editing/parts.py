@@ -75,22 +75,30 @@ async def write_part(edit: Edit, part: Part) -> Written:
     return Written(edit.song.latest(track), ids, warnings)
 
 
-async def read_part(edit: Edit, target: str, span_text: str, pitch_names: Sequence[str]) -> Reading:
+async def read_part(
+    edit: Edit, target: str, span_text: str, pitch_names: Sequence[str], *, held: bool = False
+) -> Reading:
     song = edit.song
     track, region, _ = _target(edit, target, may_be_new=False)
     sources = [region] if region else track.audible_regions
     left_out = [] if region else [each for each in track.regions if each not in sources]
     span = parse_range(span_text, song.meter, song.tempo) if span_text else None
     pitches = {parse_pitch(name, _pads(track)) for name in pitch_names}
+    if span:
+        # A held note can outlast its region.
+        sources = song.overlapping(sources, Span(0, span.end) if held else span)
     notes = in_time_order(
         note
-        for note in await edit.notes(song.overlapping(sources, span) if span else sources)
-        if (not span or span.start <= note.start < span.end)
-        and (not pitches or note.pitch in pitches)
+        for note in await edit.notes(sources)
+        if (not span or _falls_in(note, span, held)) and (not pitches or note.pitch in pitches)
     )
     warnings = [f"{quoted(track.address(each))} is muted and left out." for each in left_out[:10]]
     address = track.address(region) if region else track.name
     return Reading(track, address, notes, warnings, region if isinstance(region, Clip) else None)
+
+
+def _falls_in(note: Note, span: Span, held: bool) -> bool:
+    return note.start < span.end and (note.end > span.start if held else note.start >= span.start)
 
 
 def padless_warnings(track: Track, notes: Sequence[Note]) -> list[str]:

@@ -12,6 +12,7 @@ from backline_opendaw.devices.stock_chains import STOCK_CHAINS, StockChain
 from backline_opendaw.editing.devices import chain_of, check_room
 from backline_opendaw.editing.sounds import add_effect
 from backline_opendaw.editing.tracks import add_track, require_kind
+from backline_opendaw.interchange.archives import Archive
 from backline_opendaw.project.addresses import device_at
 from backline_opendaw.project.edit import Edit, remove, set_values, step
 from backline_opendaw.project.names import Namespace, checked_name, find_named
@@ -21,6 +22,8 @@ from backline_service.workspace import Workspace, file_stem, write_atomically
 
 PRESETS_FOLDER = "presets"
 ENDINGS = {"device": ".odp", "chain": ".odp", "track": ".odp", "mix": ".json"}
+BUNDLE_ENDING = ".opb"
+PRESET_IN_BUNDLE = "preset.odp"
 MIX_VERSION = 1
 MAX_PRESET_BYTES = 32 * 2**20
 
@@ -90,9 +93,7 @@ async def apply(edit: Edit, request: PresetRequest) -> tuple[Preset, list[Track]
     if preset.stock:
         return preset, [await _apply_stock(edit, edit.song.track(request.target), preset.stock)], []
     assert preset.path
-    if preset.path.stat().st_size > MAX_PRESET_BYTES:
-        raise LimitExceeded(f"A preset may be at most {MAX_PRESET_BYTES // 2**20} MB.")
-    content = await asyncio.to_thread(preset.path.read_bytes)
+    content = await asyncio.to_thread(_read, preset.path, edit.workspace)
     if preset.scope == "mix":
         return preset, *await _apply_mix(edit, preset, content)
     encoded = b64encode(content).decode()
@@ -100,6 +101,14 @@ async def apply(edit: Edit, request: PresetRequest) -> tuple[Preset, list[Track]
     usual = "track" if held["instrument"] else "chain" if len(held["effects"]) > 1 else "device"
     preset = Preset(preset.name, preset.scope or usual, preset.path)
     return preset, [await _apply_devices(edit, request.target, preset.scope, encoded, held)], []
+
+
+def _read(path: Path, workspace: Workspace) -> bytes:
+    if path.suffix.lower() == BUNDLE_ENDING:
+        return Archive(path, workspace).read(PRESET_IN_BUNDLE, MAX_PRESET_BYTES)
+    if path.stat().st_size > MAX_PRESET_BYTES:
+        raise LimitExceeded(f"A preset may be at most {MAX_PRESET_BYTES // 2**20} MB.")
+    return path.read_bytes()
 
 
 def _check_arguments(request: PresetRequest) -> None:

@@ -136,7 +136,8 @@ async def daw_notes_read(
 ) -> notes_pb2.DawNotesReadResponse:
     response = notes_pb2.DawNotesReadResponse(project=edit.project)
     for target in dict.fromkeys(request.targets):
-        reading = await read_part(edit, target, request.where.range, request.where.pitches)
+        where = request.where
+        reading = await read_part(edit, target, where.range, where.pitches, held=where.held)
         response.parts.append(_read_part(reading, edit.song.meter, request.format))
         response.warnings.extend(reading.warnings)
     return response

@@ -1,6 +1,6 @@
 import {LoopableRegion} from "@opendaw/lib-dsp"
 import {UUID} from "@opendaw/lib-std"
-import {ColorCodes, TrackType} from "@opendaw/studio-adapters"
+import {ColorCodes, NoteEventBoxAdapter, TrackType} from "@opendaw/studio-adapters"
 import {NoteClipBox, NoteEventBox, NoteEventCollectionBox, NoteRegionBox, TrackBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {eventBoxes} from "../helpers"
@@ -72,6 +72,16 @@ const fill = (region: NoteRegionBox, played: ReadonlyArray<Placed>): void => {
     setValues(region, {loopOffset: 0, eventOffset: 0, loopDuration: region.duration.getValue()})
 }
 
+/** A note with a play count becomes that many notes, so that what is read is what plays. */
+export const writeOutRepeats = (project: Project): void => {
+    const repeated = project.boxGraph.boxes().filter(box => box instanceof NoteEventBox)
+        .filter(box => box.playCount.getValue() > 1)
+    if (repeated.reduce((sum, box) => sum + box.playCount.getValue(), 0) > MAX_UNROLLED) {
+        throw new Error(`its repeated notes come to over ${MAX_UNROLLED}`)
+    }
+    project.editing.modify(() => repeated.forEach(box => project.boxAdapters.adapterFor(box, NoteEventBoxAdapter).consolidate()))
+}
+
 type Joining = {regions: Array<string>, position: number, duration: number}
 
 type NewRegion = {lane: string, region: string, label: string, position: number, duration: number}
@@ -107,7 +117,7 @@ export const noteSteps = {
         others.forEach(region => region.delete())
     },
 
-    /** For a flat region. A note that is written again as it was is left alone, with its ratchets. */
+    /** For a flat region. A note that is written again as it was is left alone. */
     changeNotes: (project: Project, {region: id, clearFrom, clearTo, notes}: NoteChange) => {
         const region = boxOf<Holder>(project, id)
         const collection = collectionOf(region)

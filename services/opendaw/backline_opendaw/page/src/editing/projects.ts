@@ -12,7 +12,7 @@ import {boxOf, boxSteps} from "./boxes"
 import {encodeChange, fromBase64, play, Playback, record, toBase64} from "./changes"
 import {contentSteps} from "./content"
 import {deviceSteps} from "./devices"
-import {noteSteps, playedNotes} from "./notes"
+import {noteSteps, playedNotes, writeOutRepeats} from "./notes"
 import {outline} from "./outline"
 import {presetSteps} from "./presets"
 import {restoreSteps} from "./restoring"
@@ -80,6 +80,7 @@ export const importProject = async ({od}: {od: string}) => {
         const regions = countRegions()
         await ProjectMigration.migrate(env, skeleton)
         const project = Project.fromSkeleton(env, skeleton)
+        writeOutRepeats(project)
         return {droppedRegions: regions - countRegions(), od: serializeAndClose(project)}
     } catch (error) {
         const reason = error instanceof Error ? error.message : String(error)
