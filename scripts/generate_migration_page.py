@@ -33,7 +33,6 @@ each. The other {left_out} tools are not offered, and their rows say why.
 | Beats, counted from 0 | `bar\\|beat`, counted from `1\\|1`. Beat 6 is `2\\|3` in 4/4, and `5760p` in any meter. |
 | Velocity from 0 to 1 | From 1 to 127 |
 | Automation from 0 to 1 | The parameter's own unit, such as Hz or dB |
-| A hue in degrees | A colour's name, or `#rrggbb` |
 | One change in a call | Lists of changes. `daw_batch` makes several calls one undo step. |
 | A project in memory, until it is saved | Named projects, saved at every edit |
 | Live playback | [Rendered previews](daw-arranging.md#clips-and-the-transport) |

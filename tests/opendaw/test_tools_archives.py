@@ -74,7 +74,9 @@ def test_loops_links_groups_and_warps_from_another_program(song):
     frames = song.hear(tracks=["Folder"])
     assert pitches(during(frames, 0.4, 1.4)) == [1000]
     assert level_db(during(frames, 0.4, 1.4)) == pytest.approx(-21, abs=1)
-    assert -40 < level_db(during(frames, 1.7, 1.9)) < -24
+    # A straight fade is from 0.6 to 0.2 of the way up here.
+    faded = level_db(during(frames, 1.7, 1.9)) - level_db(during(frames, 0.4, 1.4))
+    assert faded == pytest.approx(-7.6, abs=0.5)
 
     copy = Song(song.rack, action="open", path=song.export(format="dawproject")["path"])
     assert level_db(copy.hear(tracks=["Folder"]) - frames) < -80

@@ -108,3 +108,11 @@ def test_cutting_a_curve_and_joining_it_again_changes_no_value():
         again = curves.joined(curves.excerpt(curve, Span(*x)) for x in [(0, cut), (cut, 101)])
         for at in range(101):
             assert curves.value_at(again, at) == pytest.approx(curves.value_at(curve, at), abs=1e-6)
+
+
+def test_values_near_zero_read_back_exactly(song):
+    song.add("Bass", "Vaporisateur")
+    values = [0, -0.1, 0.3, 1]
+    for parameter in ("db", "pan", "oscillator1.tune"):
+        written = write(song, f"Bass/{parameter}", *zip("1234", values, strict=True))
+        assert [point["value"] for point in written["points"]] == values

@@ -179,3 +179,9 @@ def test_timeline_lists_are_emptied_by_name(song):
     assert "`clear`" in song.refused("timeline", markers=[], mode="replace")["message"]
     cleared = song.timeline(clear=["markers", "tempo"])
     assert "markers" not in cleared and [each["bpm"] for each in cleared["tempo"]] == [120]
+
+
+def test_a_mistyped_name_makes_no_track_when_the_change_needs_one(song):
+    song.add("Vocal", "sine")
+    for change in ({"frozen": False}, {"compact": True}, {"lanes": [{"lane": 1, "mute": True}]}):
+        assert song.refused("tracks", items=[{"name": "Vocl", **change}])["nearest"][0] == "Vocal"

@@ -70,7 +70,13 @@ class Parameter:
         if isinstance(stored, bool | str):
             return stored
         labels = (label for label, value in self.choices.items() if value == stored)
-        return next(labels, tidy(stored))
+        return next(labels, tidy(self._without_noise(stored)))
+
+    def _without_noise(self, number: float) -> float:
+        """Automation is stored as a share of the range, so in a signed one 0 comes back as 5e-8."""
+        if not -math.inf < self.low < 0 < self.high - self.low < math.inf:
+            return number
+        return round(number, 6 - math.floor(math.log10(self.high - self.low)))
 
     def stored(self, given: Value) -> Value:
         """The value for the engine, which would itself accept anything."""

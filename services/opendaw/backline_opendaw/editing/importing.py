@@ -24,7 +24,7 @@ from backline_service.workspace import Workspace, fold_name
 DAWPROJECT_SUFFIX = ".dawproject"
 # The files that bring a timeline with them.
 SONG_SUFFIXES = {".mid", ".midi", ".kar", ".rmi", ".smf", DAWPROJECT_SUFFIX}
-PROJECT_SUFFIXES = {".od", ".odb"}
+PROJECT_SUFFIXES = {".od", ".odb", ".odaw"}
 AUDIO_SUFFIXES = {".wav", ".w64", ".aif", ".aiff", ".caf", ".flac", ".mp3", ".m4a", ".ogg", ".opus"}
 
 

@@ -85,6 +85,11 @@ async def daw_tracks(
 
 async def _change_track(edit: Edit, item: tracks_pb2.TrackItem) -> Track:
     """Thawing comes first and freezing last, so that one item can also change the sound."""
+    if (item.HasField("frozen") or item.lanes or item.compact) and not (
+        item.kind or item.sound or item.copy_of
+    ):
+        # These are meant for a track that exists, so a mistyped name must not make one.
+        edit.song.track(item.name)
     thaws = item.HasField("frozen") and not item.frozen
     if thaws and (present := find_named(item.name, edit.song.tracks)):
         await set_frozen(edit, present, False)

@@ -6,6 +6,7 @@ from uuid import uuid4
 from xml.etree.ElementTree import Element
 
 from backline_opendaw.devices.parameters import Value
+from backline_opendaw.editing.curves import LINE
 from backline_opendaw.editing.tracks import add_lane
 from backline_opendaw.engine.samples import Sample
 from backline_opendaw.interchange.dawproject.clips import Take
@@ -62,6 +63,8 @@ def _audio(
     start, offset = round(take.start), max(0.0, take.warp[0][1])
     values |= {"waveformOffset": offset, "gain": take.gain_db}
     values |= {"fading.in": take.fade_in, "fading.out": take.fade_out}
+    # The format's fades have no shape, and the engine's own default is a curve.
+    values |= {"fading.inSlope": LINE, "fading.outSlope": LINE}
     if not take.stretch:
         # Rounding the start must not carry the end into the next region.
         end = min(take.end + start - take.start, round(take.end) + 0.49)
