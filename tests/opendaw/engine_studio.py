@@ -15,9 +15,14 @@ RATE = 48_000
 BEAT = 960
 BAR = 4 * BEAT
 
+NEW_PROJECT = """() => {
+    const project = window.DAW = DAW_Project.new(DAW_env)
+    const effects = DAW_HELPERS.effectBoxes(project.primaryAudioUnitBox)
+    project.editing.modify(() => effects.forEach(box => box.delete()))
+}"""
 # What a test's script can use. The project is at 120 BPM, with its four-bar loop still on.
 PRELUDE = """
-const project = window.DAW = DAW_Project.new(DAW_env), {api, boxGraph} = project, h = DAW_HELPERS
+const project = window.DAW, {api, boxGraph} = project, h = DAW_HELPERS
 const make = (name, fill) => DAW_boxes[name].create(boxGraph, DAW_UUID.generate(), fill)
 const id = unit => DAW_UUID.toString(unit.address.uuid)
 const sine = notes => {
@@ -78,14 +83,22 @@ class Studio:
 
     async def build(self, body, argument=None):
         """Runs `body` as one edit of a new project. Gives the .od bytes and what it returned."""
+        await self.bridge.evaluate(NEW_PROJECT)
+        return await self.edit(body, argument)
+
+    async def edit(self, body, argument=None):
+        """The same, for the project last built."""
+        return await self.run(
+            f"let made; project.editing.modify(() => {{made = (() => {{{body}}})()}}); return made",
+            argument,
+        )
+
+    async def run(self, body, argument=None):
+        """The same, outside any edit."""
         od, result = await self.bridge.evaluate(
             f"""argument => {{
                 {PRELUDE}
-                let result
-                project.editing.modify(() => {{
-                    h.effectBoxes(project.primaryAudioUnitBox).forEach(box => box.delete())
-                    result = (() => {{{body}}})()
-                }})
+                const result = (() => {{{body}}})()
                 const bytes = new Uint8Array(project.toArrayBuffer())
                 return [Array.from(bytes, b => b.toString(16).padStart(2, "0")).join(""), result]
             }}""",

@@ -3,10 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from backline_opendaw.engine.browser import EngineBrowser
+from backline_opendaw.engine.capacity import engines_at_once
 from backline_opendaw.engine.page import EnginePage
+from backline_opendaw.engine.priority import lower_process
 from backline_opendaw.engine.samples import SampleStore
 from backline_opendaw.engine.server import PageServer
 from backline_opendaw.engine.settings import EngineSettings
@@ -15,6 +18,21 @@ from backline_service.errors import RackError, Unavailable
 CALL_DEADLINE_S = 60.0
 # Each takes a core and a few hundred megabytes.
 MAX_RENDERS_AT_ONCE = 2
+# A warm page saves the next render about a second, and holds over a hundred megabytes.
+RENDER_PAGE_IDLE_S = 180.0
+
+
+@dataclass(frozen=True)
+class RenderPage:
+    page: EnginePage
+    server: PageServer
+    build: str
+    engine_slots: asyncio.Semaphore  # shared by all renders
+
+    def give_way(self) -> None:
+        """Call it after starting an engine, whose thread begins at the usual priority."""
+        for process in self.page.processes:
+            lower_process(process)
 
 
 class HeadlessDawBridge:
@@ -28,14 +46,16 @@ class HeadlessDawBridge:
         self, samples: SampleStore | None = None, settings: EngineSettings | None = None
     ) -> None:
         self._samples = samples
-        self._settings = settings or EngineSettings()
+        self.settings = settings or EngineSettings()
         self._browser: EngineBrowser | None = None
         self._page: EnginePage | None = None
         self._pages_opened = 0
         self._starting: asyncio.Task[EnginePage] | None = None
         self._browser_lock = asyncio.Lock()
         self._render_slots = asyncio.Semaphore(MAX_RENDERS_AT_ONCE)
-        self._idle_render_pages: list[tuple[EnginePage, PageServer]] = []
+        self._engine_slots = asyncio.Semaphore(self.settings.render_workers or engines_at_once())
+        # Each with the task that will close it.
+        self._idle_render_pages: dict[RenderPage, asyncio.Task[None]] = {}
 
     @property
     def running(self) -> bool:
@@ -78,28 +98,35 @@ class HeadlessDawBridge:
         return await (await self._editing_page()).call(operation, argument, deadline_s)
 
     @asynccontextmanager
-    async def render_page(self) -> AsyncIterator[tuple[EnginePage, PageServer]]:
+    async def render_page(self) -> AsyncIterator[RenderPage]:
         """A page for one render, which can neither hold up editing nor take it down."""
         async with self._render_slots:
             opening = asyncio.ensure_future(self._idle_render_page())
             try:
-                page, server = await asyncio.shield(opening)
-                yield page, server
+                lent = await asyncio.shield(opening)
+                yield lent
             except BaseException:
                 # Even a render that was cancelled before it had its page must close that page.
                 with suppress(RackError):
-                    await (await opening)[0].close()
+                    await (await opening).page.close()
                 raise
-            page.warnings.clear()
-            self._idle_render_pages.append((page, server))
+            lent.page.warnings.clear()
+            self._idle_render_pages[lent] = asyncio.create_task(self._close_when_idle(lent))
 
-    async def _idle_render_page(self) -> tuple[EnginePage, PageServer]:
+    async def _close_when_idle(self, idle: RenderPage) -> None:
+        await asyncio.sleep(RENDER_PAGE_IDLE_S)
+        del self._idle_render_pages[idle]
+        await idle.page.close()
+
+    async def _idle_render_page(self) -> RenderPage:
         while self._idle_render_pages:
-            page, server = self._idle_render_pages.pop()
-            if await page.responds():
-                return page, server
-            await page.close()
-        return await self._open_page("render")
+            idle, closing = self._idle_render_pages.popitem()
+            closing.cancel()
+            if await idle.page.responds():
+                return idle
+            await idle.page.close()
+        page, browser = await self._open_page("render")
+        return RenderPage(page, browser.server, browser.build, self._engine_slots)
 
     async def _editing_page(self) -> EnginePage:
         if self._page is not None and self._page.alive:
@@ -121,15 +148,15 @@ class HeadlessDawBridge:
         self._pages_opened += 1
         return page
 
-    async def _open_page(self, name: str) -> tuple[EnginePage, PageServer]:
+    async def _open_page(self, name: str) -> tuple[EnginePage, EngineBrowser]:
         async with self._browser_lock:
             if self._browser is not None:
                 with suppress(Unavailable):
-                    return await self._browser.open_page(name), self._browser.server
+                    return await self._browser.open_page(name), self._browser
                 await self._close_browser()
-            self._browser = await EngineBrowser.launch(self._settings, self._samples)
+            self._browser = await EngineBrowser.launch(self.settings, self._samples)
             try:
-                return await self._browser.open_page(name), self._browser.server
+                return await self._browser.open_page(name), self._browser
             except Unavailable:
                 await self._close_browser()
                 raise
@@ -137,7 +164,8 @@ class HeadlessDawBridge:
     async def _close_browser(self) -> None:
         if self._page is not None:
             await self._page.close()
-        self._idle_render_pages.clear()
+        while self._idle_render_pages:
+            self._idle_render_pages.popitem()[1].cancel()
         browser, self._browser = self._browser, None
         if browser is not None:
             await browser.close()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import re
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from backline_opendaw.engine.bundle import Bundle
 from backline_opendaw.engine.page import CLOSE_DEADLINE_S, EnginePage
+from backline_opendaw.engine.priority import lower_process
 from backline_opendaw.engine.programs import SETUP_COMMAND, find_chromiums, is_root, no_chromium
 from backline_opendaw.engine.samples import SampleStore
 from backline_opendaw.engine.server import PageServer
@@ -47,6 +49,8 @@ class EngineBrowser:
         self._parts = parts
         self.server = server
         self.sandboxed = sandboxed
+        # Names the page's sources, the engine's packages and the browser that runs them.
+        self.build = f"{server.bundle_name} {browser.version}"
 
     @classmethod
     async def launch(cls, settings: EngineSettings, samples: SampleStore | None) -> Self:
@@ -97,6 +101,9 @@ class EngineBrowser:
         session = await self._browser.new_browser_cdp_session()
         listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
         await session.detach()
+        # As root, Chromium would put some of its threads ahead of every service.
+        for process in listed:
+            lower_process(process["id"], os.nice(0))
         return {process["id"] for process in listed if process["type"] == "renderer"}
 
 

@@ -28,6 +28,7 @@ BUILDS_KEPT = 10
 ESBUILD_ARGUMENTS = (
     "editing=src/main.ts",
     "render=src/render/main.ts",
+    "split-worker=src/render/split/worker.ts",
     "--bundle",
     "--format=esm",
     "--minify",

@@ -9,20 +9,20 @@ from pathlib import Path
 NICENESS = 10
 
 
-def lower_process(pid: int) -> None:
+def lower_process(pid: int, niceness: int = NICENESS) -> None:
     """Linux keeps a priority for each thread, and Chromium sets one whenever it starts a thread."""
     threads = [int(task.name) for task in Path(f"/proc/{pid}/task").glob("*")]
     for each in threads or [pid]:
-        _lower(each)
+        _lower(each, niceness)
 
 
 def lower_this_thread() -> None:
     if sys.platform == "linux":
-        _lower(threading.get_native_id())
+        _lower(threading.get_native_id(), NICENESS)
 
 
-def _lower(target: int) -> None:
+def _lower(target: int, niceness: int) -> None:
     # It may have ended already.
     with suppress(OSError):
-        niceness = max(NICENESS, os.getpriority(os.PRIO_PROCESS, target))
-        os.setpriority(os.PRIO_PROCESS, target, niceness)
+        if os.getpriority(os.PRIO_PROCESS, target) < niceness:
+            os.setpriority(os.PRIO_PROCESS, target, niceness)

@@ -59,4 +59,17 @@ class SampleStore:
         return audio.samples, audio.rate
 
     def path(self, sample_id: str) -> Path:
-        return self.workspace.state("samples", FORMAT_FOLDER) / f"{sample_id}.wav"
+        return self.folder / f"{sample_id}.wav"
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.state("samples", FORMAT_FOLDER)
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """Changes whenever a stored file is written, replaced or deleted."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns

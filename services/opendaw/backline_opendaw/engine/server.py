@@ -7,7 +7,7 @@ reaches Chromium through its control pipe and is on no command line.
 import logging
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -15,7 +15,7 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs
 
-from backline_opendaw.engine.samples import SampleStore
+from backline_opendaw.engine.samples import SampleStore, stamp
 from backline_opendaw.engine.soundfonts import SoundfontStore
 from backline_service.errors import RackError
 
@@ -49,10 +49,12 @@ class PageServer(ThreadingTCPServer):
             for file in bundle.rglob("*")
             if file.is_file()
         } | {f"{page}.html": PAGE_HTML.format(page).encode() for page in PAGES}
+        self.bundle_name = bundle.name
         self.samples = samples
         self.soundfonts = SoundfontStore(samples.workspace) if samples else None
         self.secret = secrets.token_urlsafe(24)
         self.inboxes: dict[str, list[bytes]] = {}
+        self.outboxes: dict[str, memoryview] = {}
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
@@ -69,6 +71,26 @@ class PageServer(ThreadingTCPServer):
             yield name, self.inboxes[name]
         finally:
             del self.inboxes[name]
+
+    @contextmanager
+    def outbox(self, audio: memoryview | None) -> Iterator[str | None]:
+        """An address from which the page may fetch the audio while the block runs."""
+        if audio is None:
+            yield None
+            return
+        name = f"audio/{secrets.token_hex(16)}"
+        self.outboxes[name] = audio
+        try:
+            yield name
+        finally:
+            del self.outboxes[name]
+
+    def stamps(self, samples: Iterable[str], soundfonts: Iterable[str]) -> list[tuple[int, ...]]:
+        """Changes whenever the page would be given something else for any of these ids."""
+        if self.samples is None or self.soundfonts is None:
+            return []
+        paths = [*map(self.samples.path, samples), *map(self.soundfonts.path, soundfonts)]
+        return [stamp(path) for path in paths]
 
     def close(self) -> None:
         self.shutdown()
@@ -92,6 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
         if name in self.server.files:
             kind = {"Content-Type": CONTENT_TYPES.get(Path(name).suffix, "text/plain")}
             self._reply(self.server.files[name], kind | {"Cache-Control": "max-age=86400"})
+        elif (audio := self.server.outboxes.get(name)) is not None:
+            self._reply(audio, {"Content-Type": "application/octet-stream"})
         elif fonts is not None and fonts.has(font_id):
             self._reply(b"" if self.command == "HEAD" else fonts.path(font_id).read_bytes(), {})
         elif samples is None or not samples.has(sample_id):
@@ -136,7 +160,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(b"", {"Connection": "close"}, HTTPStatus.NOT_FOUND)
 
     def _reply(
-        self, body: bytes, headers: Mapping[str, str], status: HTTPStatus = HTTPStatus.OK
+        self,
+        body: bytes | memoryview,
+        headers: Mapping[str, str],
+        status: HTTPStatus = HTTPStatus.OK,
     ) -> None:
         self.send_response(status)
         for name, value in {**ISOLATION_HEADERS, "Cache-Control": "no-store", **headers}.items():

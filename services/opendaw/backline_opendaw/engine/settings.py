@@ -1,6 +1,7 @@
-"""Where the engine finds its browser and keeps its build."""
+"""Where the engine finds its browser and keeps its build, and how it renders."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -13,6 +14,11 @@ class EngineSettings(BaseSettings):
 
     # A path, or a name on PATH. When it is set no other browser is considered.
     chromium: str | None = None
+    # "never" is the engine's stock single pass, with nothing cached or reused.
+    render_split: Literal["auto", "always", "never"] = "auto"
+    render_cache_mb: int = Field(default=4096, ge=0)
+    # By default, as many as the cores and memory allow.
+    render_workers: int | None = Field(default=None, ge=1, le=64)
     cache_home: Path = Field(default=Path("~/.cache"), validation_alias="XDG_CACHE_HOME")
     playwright_browsers: Path | None = Field(
         default=None, validation_alias="PLAYWRIGHT_BROWSERS_PATH"

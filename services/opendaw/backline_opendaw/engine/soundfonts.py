@@ -57,7 +57,11 @@ class SoundfontStore:
         return _presets(self.path(font_id).read_bytes(), font_id)
 
     def path(self, font_id: str) -> Path:
-        return self._workspace.state("soundfonts", FORMAT_FOLDER) / f"{font_id}.sf2"
+        return self.folder / f"{font_id}.sf2"
+
+    @property
+    def folder(self) -> Path:
+        return self._workspace.state("soundfonts", FORMAT_FOLDER)
 
 
 def _presets(content: bytes, name: str) -> tuple[Preset, ...]:

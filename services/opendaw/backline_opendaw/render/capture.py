@@ -1,9 +1,9 @@
 """Runs the engine and streams its audio to float WAV files, a few seconds at a time."""
 
 import base64
+import logging
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -12,17 +12,21 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from backline_opendaw.engine.page import EnginePage
-from backline_opendaw.engine.priority import lower_process
-from backline_opendaw.engine.server import PageServer
+from backline_opendaw.engine.bridge import RenderPage
 from backline_opendaw.render.background import in_background
-from backline_opendaw.render.count_in import lead_in
 from backline_opendaw.render.plan import Cut, Pass, Song
-from backline_opendaw.render.specs import CLICK
+from backline_opendaw.render.specs import CLICK, Progress
+from backline_opendaw.render.split import SplitPass
+from backline_opendaw.render.takes import Write, open_takes
+from backline_opendaw.render.track_cache import TrackCache
 from backline_service.audio import Samples
-from backline_service.audio.limits import MAX_AMPLITUDE
 from backline_service.errors import Conflict, Outcome, RackError, Timeout, Unavailable, quoted
 
+logger = logging.getLogger(__name__)
+
+# Below either, starting an engine for each track costs more than it saves.
+SPLIT_FROM_S = 10
+SPLIT_FROM_TRACK_S = 60
 # The engine works in blocks of 128 frames and drops the rest of a block that a step cuts short.
 BLOCK_FRAMES = 128
 # Steps are sized to take about this long, so a heavy song on a busy machine is not taken for stuck.
@@ -50,9 +54,13 @@ class Findings:
 
 
 class Capture:
-    def __init__(self, page: EnginePage, server: PageServer, stall_s: float) -> None:
-        self._page = page
-        self._server = server
+    def __init__(self, lent: RenderPage, cache: TrackCache, split: str, stall_s: float) -> None:
+        self._lent = lent
+        self._page = lent.page
+        self._server = lent.server
+        self._cache = cache
+        self._split_when = split
+        self._tracks = 0
         self._stall_s = stall_s
         self._begin_s = LOAD_DEADLINE_S
         self._script_labels: dict[str, str] = {}
@@ -61,6 +69,7 @@ class Capture:
         request = {"od": base64.b64encode(project).decode(), "pulses": pulses}
         facts = await self._call("open", request, LOAD_DEADLINE_S)
         self._script_labels = facts["scripts"]
+        self._tracks = facts["tracks"]
         if self._script_labels:
             self._stall_s = min(self._stall_s, SCRIPT_DEADLINE_S)
             self._begin_s = SCRIPT_DEADLINE_S + BEGIN_S_PER_MB * len(project) / 1e6
@@ -73,37 +82,70 @@ class Capture:
             endless_markers=tuple(facts["endless"]),
         )
 
-    async def run(
-        self, source: Pass, files: Mapping[Cut, Path], advanced: Callable[[int], None]
-    ) -> None:
-        """Writes each cut to its file, and tells `advanced` the frames done in each step."""
+    async def run(self, source: Pass, files: Mapping[Cut, Path], report: Progress) -> None:
+        """Writes each cut to its file. `report` gets the share that is done, and a note on how."""
         taps = sorted(
             {tap for cut in files for tap in cut.taps}, key=lambda tap: (tap == CLICK, tap)
         )
-        await self._begin(source, taps)
         end = max(cut.end for cut in files)
-        with ExitStack() as stack:
-            writers = {
-                cut: stack.enter_context(soundfile.SoundFile(path, "w", source.rate, 2, "FLOAT"))
-                for cut, path in files.items()
-            }
-            for cut, writer in writers.items():
-                writer.write(lead_in(cut.count_in, source.rate))
-            position, blocks = 0, MIN_STEP_BLOCKS
-            while position < end:
-                frames = min(BLOCK_FRAMES * blocks, end - position)
-                started = time.monotonic()
-                pairs = dict(zip(taps, await self._step(frames), strict=True))
-                self._check_scripts()
-                await in_background(partial(_write, writers, pairs, position))
-                advanced(frames)
-                position += frames
-                fitting = round(blocks * STEP_S / (time.monotonic() - started))
-                blocks = max(
-                    MIN_STEP_BLOCKS, min(fitting, MAX_STEP_BLOCKS, MAX_BLOCKS_POSTED // len(taps))
-                )
+        if not (
+            self._worth_splitting(source, end) and await self._split(source, taps, files, report)
+        ):
+            with open_takes(files, taps) as write:
+                await self._single_pass(source, taps, end, write, report)
+
+    def _worth_splitting(self, source: Pass, frames: int) -> bool:
+        seconds = frames / source.rate
+        long = seconds >= SPLIT_FROM_S and seconds * self._tracks >= SPLIT_FROM_TRACK_S
+        wanted = self._split_when == "always" or (self._split_when == "auto" and long)
+        # The cache holds tracks after their effects.
+        return wanted and source.point != "dry"
+
+    async def _split(
+        self, source: Pass, taps: Sequence[str], files: Mapping[Cut, Path], report: Progress
+    ) -> bool:
+        """Whether it wrote the takes. If not, the single pass will, or will say what is wrong."""
+        end = max(cut.end for cut in files)
+        split = SplitPass(
+            self._lent, self._call, source, taps, end, load_s=LOAD_DEADLINE_S, stall_s=self._stall_s
+        )
+        try:
+            if not await split.divide(self._cache):
+                return False
+            with open_takes(files, taps) as write:
+                await split.run(self._cache, write, report)
+        except (Conflict, Timeout, Unavailable):
+            raise
+        except (OSError, soundfile.SoundFileError, RackError) as error:
+            logger.warning("Rendering in one pass, because the split failed: %s", error)
+            await split.abandon()
+            return False
+        return True
+
+    async def _single_pass(
+        self, source: Pass, taps: Sequence[str], end: int, write: Write, report: Progress
+    ) -> None:
+        await self._begin(source, taps)
+        position, blocks = 0, MIN_STEP_BLOCKS
+        while position < end:
+            frames = min(BLOCK_FRAMES * blocks, end - position)
+            started = time.monotonic()
+            audio = await self._step(frames)
+            self._check_scripts()
+            await in_background(partial(write, audio, position))
+            position += frames
+            report(position / end, "")
+            fitting = round(blocks * STEP_S / (time.monotonic() - started))
+            blocks = max(
+                MIN_STEP_BLOCKS, min(fitting, MAX_STEP_BLOCKS, MAX_BLOCKS_POSTED // len(taps))
+            )
         await self._call("finish", None, self._stall_s)
         self._check_scripts()
+
+    @property
+    def repeatable(self) -> bool:
+        """A script may sound different each time."""
+        return not self._script_labels
 
     def engine_messages(self) -> list[str]:
         return [text for text in self._page.warnings if ABSENT_FILE not in text]
@@ -116,8 +158,7 @@ class Capture:
                 raise
             cause = error.message.partition(": ")[2]
             raise _script_failed(self._script_labels.values(), cause) from error
-        for process in self._page.processes:
-            lower_process(process)
+        self._lent.give_way()
         await self._call("play", None, LOAD_DEADLINE_S)
         self._check_loading()
 
@@ -168,24 +209,3 @@ def _script_failed(labels: Iterable[str], cause: str) -> Conflict:
         f"The script of {_listed(labels)} failed, so nothing was written: {cause.rstrip('.')}. "
         "Mend it with daw_script, or bypass the device."
     )
-
-
-def _write(
-    writers: Mapping[Cut, soundfile.SoundFile], pairs: Mapping[str, Samples], position: int
-) -> None:
-    for cut, writer in writers.items():
-        kept = slice(max(0, cut.start - position), max(0, cut.end - position))
-        block = np.sum([pairs[tap][kept] for tap in cut.taps], axis=0) * np.float32(cut.gain)
-        _check_numbers(block, max(cut.start, position), cut.source.rate)
-        writer.write(block)
-
-
-def _check_numbers(block: Samples, position: int, rate: int) -> None:
-    sound = np.abs(block) <= MAX_AMPLITUDE
-    if not sound.all():
-        seconds = (position + sound.all(axis=1).argmin()) / rate
-        raise Conflict(
-            f"The engine's output is not audio (NaN or infinite) from {seconds:.2f} s, so nothing "
-            "was written. Look for a feedback or a parameter that is out of range; rendering one "
-            "track at a time finds it."
-        )

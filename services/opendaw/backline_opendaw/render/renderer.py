@@ -15,8 +15,10 @@ from backline_opendaw.mastering import Delivery, deliver
 from backline_opendaw.render import plan
 from backline_opendaw.render.background import in_background
 from backline_opendaw.render.capture import STALL_DEADLINE_S, Capture
+from backline_opendaw.render.finished import FinishedRenders, remember
 from backline_opendaw.render.report import describe, ends_audibly
 from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered
+from backline_opendaw.render.track_cache import TrackCache
 from backline_service.audio import Samples, read_audio
 from backline_service.errors import LimitExceeded
 from backline_service.workspace import Workspace, atomic_write
@@ -42,26 +44,36 @@ async def render(
     """
     plan.check(outputs, tail_s)
     progress(0, "Starting the engine")
+    settings = bridge.settings
+    cache = TrackCache(workspace, settings.render_cache_mb * 2**20)
     with scratch_folder(workspace, "rendering") as scratch:
-        async with bridge.render_page() as (page, server):
-            capture = Capture(page, server, stall_s)
+        drafts = [scratch / f"draft-{index}" for index in range(len(outputs))]
+        earlier = None
+        if settings.render_split != "never":
+            earlier = await in_background(partial(FinishedRenders, workspace, project, tail_s))
+            if copies := await in_background(partial(earlier.copy, outputs, drafts)):
+                _put_in_place(outputs, drafts)
+                progress(1, "Done: nothing has changed since an earlier render")
+                return copies
+        async with bridge.render_page() as page:
+            capture = Capture(page, cache, settings.render_split, stall_s)
             song, findings = await capture.open(project, plan.positions(outputs))
             cuts = [plan.cut_for(output, song, tail_s) for output in outputs]
-            _check_room(scratch, cuts)
+            await in_background(partial(_make_room, scratch, cuts, cache))
             takes = {cut: scratch / f"take-{index}.wav" for index, cut in enumerate(cuts)}
             await _capture_all(capture, takes, progress)
             messages = capture.engine_messages()
-        drafts = [scratch / f"draft-{index}" for index in range(len(outputs))]
         master = partial(_master_all, outputs, [takes[cut] for cut in cuts], drafts)
         deliveries = await _in_thread(master, progress)
         results = [
             describe(output, made, findings, messages, cut.rings_out and ends_audibly(takes[cut]))
             for output, made, cut in zip(outputs, deliveries, cuts, strict=True)
         ]
-        # No await from here on, so a cancellation cannot leave only some files replaced.
-        with ExitStack() as replacements:
-            for output, draft in zip(outputs, drafts, strict=True):
-                shutil.move(draft, replacements.enter_context(atomic_write(output.path)))
+        records = {}
+        if earlier and capture.repeatable:
+            records = await in_background(partial(earlier.records, outputs, results, drafts))
+        _put_in_place(outputs, drafts)
+        remember(records)
     progress(1, "Done")
     return results
 
@@ -78,19 +90,26 @@ async def bounce(
     return audio.samples, audio.rate
 
 
+def _put_in_place(outputs: Sequence[Output], drafts: Sequence[Path]) -> None:
+    """It never awaits, so a cancellation cannot leave only some files replaced."""
+    with ExitStack() as replacements:
+        for output, draft in zip(outputs, drafts, strict=True):
+            shutil.move(draft, replacements.enter_context(atomic_write(output.path)))
+
+
 async def _capture_all(capture: Capture, takes: dict[plan.Cut, Path], progress: Progress) -> None:
     passes = plan.by_pass(list(takes))
-    total = sum(max(cut.end for cut in cuts) for cuts in passes.values())
-    done = 0
+    lengths = [max(cut.end for cut in cuts) for cuts in passes.values()]
+    done = 0.0
 
-    def advanced(message: str, frames: int) -> None:
+    def report(index: int, fraction: float, note: str) -> None:
+        # A pass that starts again does not take the progress back.
         nonlocal done
-        done += frames
-        progress(ENGINE_SHARE * done / total, message)
+        done = max(done, (sum(lengths[:index]) + fraction * lengths[index]) / sum(lengths))
+        progress(ENGINE_SHARE * done, f"Rendering pass {index + 1} of {len(passes)}{note}")
 
-    for number, (source, cuts) in enumerate(passes.items(), 1):
-        report = partial(advanced, f"Rendering pass {number} of {len(passes)}")
-        await capture.run(source, {cut: takes[cut] for cut in cuts}, report)
+    for index, (source, cuts) in enumerate(passes.items()):
+        await capture.run(source, {cut: takes[cut] for cut in cuts}, partial(report, index))
 
 
 def _master_all(
@@ -128,9 +147,10 @@ async def _in_thread(work: Callable[[Progress], T], progress: Progress) -> T:
     return await in_background(partial(work, report), stop=cancelled.set)
 
 
-def _check_room(scratch: Path, cuts: Sequence[plan.Cut]) -> None:
+def _make_room(scratch: Path, cuts: Sequence[plan.Cut], cache: TrackCache) -> None:
     # A take for each distinct cut, and at most as much again for each finished file.
     needed = plan.FRAME_BYTES * sum(cut.frames for cut in [*set(cuts), *cuts])
+    cache.spare(needed)
     free = shutil.disk_usage(scratch).free
     if needed > free:
         raise LimitExceeded(

@@ -16,7 +16,9 @@ export const env: ProjectEnv = {
     soundfontService: undefined as unknown as ProjectEnv["soundfontService"]
 }
 
-const served = (name: string): string => new URL(name, location.href).href
+export const served = (name: string): string => new URL(name, location.href).href
+
+export const engineFolder = (): string => served(".").replace(/\/$/, "")
 
 /** Enough to load a project and render it. */
 export const installEngine = (): void => {
@@ -26,7 +28,7 @@ export const installEngine = (): void => {
     WasmEngine.install({
         processorUrl: served("wasm-processor.js"),
         offlineWorkerUrl: served("wasm-offline-worker.js"),
-        wasmUrl: served(".").replace(/\/$/, "")
+        wasmUrl: engineFolder()
     })
 }
 

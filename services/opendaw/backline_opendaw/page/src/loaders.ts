@@ -37,13 +37,21 @@ export const sampleUrl = (uuid: UUID.Bytes): string => `samples/${UUID.toString(
 
 export const soundfontUrl = (uuid: UUID.Bytes): string => `soundfonts/${UUID.toString(uuid)}`
 
+export const isAbsent = (error: unknown): boolean => error instanceof Error && error.message === ABSENT
+
+/** A Blob is many times faster than a typed array. */
+export const postAudio = async (to: string, parts: Array<BlobPart>): Promise<void> => {
+    const {ok} = await fetch(to, {method: "POST", body: new Blob(parts)})
+    if (!ok) {throw new Error("the rendered audio was not accepted")}
+}
+
 export const fetchAsset = async (url: string): Promise<Response> => {
     const response = await fetch(url)
     if (!response.ok) {throw new Error(response.status === 404 ? ABSENT : await response.text())}
     return response
 }
 
-const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<AudioData> => {
+export const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<AudioData> => {
     const response = await fetchAsset(sampleUrl(uuid) + (rate === undefined ? "" : `?rate=${rate}`))
     const numberOfChannels = Number(response.headers.get("X-Channels"))
     const planar = new Float32Array(await response.arrayBuffer())

@@ -5,13 +5,16 @@ import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
 import {missingAssets} from "../assets"
 import {publish} from "../dispatch"
 import {prepareToBeHeard} from "../editing/as-heard"
+import {fromBase64, toBase64} from "../editing/changes"
 import {env, installEngine} from "../environment"
-import {allAUBoxes} from "../helpers"
-import {createSampleManager} from "../loaders"
+import {allAUBoxes, busBoxes} from "../helpers"
+import {createSampleManager, postAudio} from "../loaders"
 import {Refusal} from "../refusal"
 import {keepOnly, leaveOut} from "./routing"
 import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
+import {divide} from "./split/division"
+import {Engine, Part} from "./split/engines"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
 type Pass = {
@@ -31,14 +34,15 @@ const CLICK = "click"
 let project: Project
 let renderer: OfflineEngineRenderer
 let rate: number | undefined
+let parts: Array<Part> = []
+const engines = new Map<number, Engine>()
 
 const load = async (base64: string): Promise<Project> => {
-    const {buffer} = Uint8Array.from(atob(base64), character => character.charCodeAt(0))
     try {
         // The engine would convert a sample's rate by linear interpolation, which is heard.
         const sampleManager = createSampleManager(() => rate)
         const soundfontManager = createSoundfontManager(() => project)
-        return await Project.loadAnyVersion({...env, sampleManager, soundfontManager}, buffer)
+        return await Project.loadAnyVersion({...env, sampleManager, soundfontManager}, fromBase64(base64))
     } catch (error) {
         const cause = error instanceof Error ? error.message : String(error)
         throw new Refusal("invalid_argument",
@@ -64,27 +68,30 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
         has_regions: lastRegionEnd > 0,
         endless,
         units: allAUBoxes(project).map(unit => UUID.toString(unit.address.uuid)),
+        tracks: allAUBoxes(project).length - busBoxes(project).length,
         scripts: scriptLabels(project),
         missing: await missingAssets(project)
     }
 }
 
-const tapping = ({taps, point}: Pass): Option<ExportConfiguration> => {
+const tappedUnits = ({taps}: Pass): Array<string> => taps.filter(tap => tap !== CLICK)
+    .map(tap => tap === MIX ? UUID.toString(project.primaryAudioUnitBox.address.uuid) : tap)
+
+const tapping = (pass: Pass): Option<ExportConfiguration> => {
+    const {taps, point} = pass
     if (taps.length === 1 && taps[0] === MIX) {return Option.None}
-    const master = UUID.toString(project.primaryAudioUnitBox.address.uuid)
-    const stems = Object.fromEntries(taps.filter(tap => tap !== CLICK).map(tap => [tap === MIX ? master : tap, {
+    const stems = Object.fromEntries(tappedUnits(pass).map(unit => [unit, {
         includeAudioEffects: true,
         includeSends: true,
         useInstrumentOutput: point === "dry",
         skipChannelStrip: point === "before_fader",
-        fileName: tap
+        fileName: unit
     }]))
     return Option.wrap({stems, metronome: taps.includes(CLICK) ? {stem: {fileName: CLICK}} : undefined})
 }
 
-/** Runs the top level of each script. */
-const begin = async (pass: Pass): Promise<void> => {
-    rate = pass.rate
+/** Makes the project play what the pass asks for, as one step that can be undone. */
+const shape = (pass: Pass): void => {
     project.editing.modify(() => {
         if (pass.only.length > 0) {keepOnly(project, pass.only)}
         leaveOut(project, pass.exclude)
@@ -93,6 +100,12 @@ const begin = async (pass: Pass): Promise<void> => {
             endRegionsAt(project, Math.round(project.tempoMap.secondsToPPQN(pass.stop_at_s)))
         }
     })
+}
+
+/** Runs the top level of each script. */
+const begin = async (pass: Pass): Promise<void> => {
+    rate = pass.rate
+    shape(pass)
     // `OfflineEngineRenderer.start` would end at a long rest and ignore the end of a range.
     renderer = await OfflineEngineRenderer.create(project, tapping(pass), pass.rate)
 }
@@ -102,16 +115,49 @@ const play = async (): Promise<void> => {
     await renderer.play()
 }
 
-/** Posts the next frames as planar float32. A Blob is many times faster than a typed array. */
-const step = async ({frames, to}: {frames: number, to: string}): Promise<void> => {
-    const channels = await renderer.step(frames) as Array<Float32Array<ArrayBuffer>>
-    const {ok} = await fetch(to, {method: "POST", body: new Blob(channels)})
-    if (!ok) {throw new Error("the rendered audio was not accepted")}
-}
+/** Posts the next frames as planar float32. */
+const step = async ({frames, to}: {frames: number, to: string}): Promise<void> =>
+    postAudio(to, await renderer.step(frames) as Array<Float32Array<ArrayBuffer>>)
 
 const finish = (): void => {
     renderer.terminate()
     project.editing.undo()
 }
 
-publish({open, begin, play, step, finish}, async () => installEngine())
+const digestOf = async (bytes: ArrayBuffer): Promise<string> =>
+    toBase64(await crypto.subtle.digest("SHA-256", bytes))
+
+/** Describes the tracks that can be rendered apart. They are numbered from 0, and the mix comes last. */
+const split = async ({max_tracks, ...pass}: Pass & {max_tracks: number}) => {
+    shape(pass)
+    const division = divide(project, max_tracks)
+    project.editing.undo()
+    if (division === undefined) {return []}
+    const {rate} = pass, {tracks, mix} = division
+    parts = [
+        ...tracks.map(({unit, program}) => ({program, rate, taps: [unit], beforeFader: true, click: false})),
+        {
+            program: mix, rate, taps: tappedUnits(pass),
+            beforeFader: pass.point === "before_fader", click: pass.taps.includes(CLICK)
+        }
+    ]
+    return Promise.all(tracks.map(async ({unit, program: {boxes, samples, soundfonts}}) =>
+        ({unit, digest: await digestOf(boxes), samples, soundfonts})))
+}
+
+const startPart = (part: number): Promise<void> => {
+    engines.set(part, new Engine())
+    return engines.get(part)!.start(project, parts[part])
+}
+
+type PartStep = {part: number, first: number, chunks: number, from: string | null, to: string}
+
+const stepPart = ({part, first, chunks, from, to}: PartStep): Promise<void> =>
+    engines.get(part)!.step(first, chunks, from, to)
+
+const stopParts = (numbers: Array<number>): void => numbers.forEach(part => {
+    engines.get(part)?.stop()
+    engines.delete(part)
+})
+
+publish({open, begin, play, step, finish, split, startPart, stepPart, stopParts}, async () => installEngine())

@@ -2,7 +2,7 @@ import {UUID} from "@opendaw/lib-std"
 import {ApparatDeviceBox, SpielwerkDeviceBox, WerkstattDeviceBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 
-const scriptDevices = ({boxGraph}: Project) => boxGraph.boxes().filter(box =>
+export const scriptDevices = ({boxGraph}: Project) => boxGraph.boxes().filter(box =>
     box instanceof ApparatDeviceBox || box instanceof SpielwerkDeviceBox || box instanceof WerkstattDeviceBox)
 
 /** The engine runs a script's top level even when its device is bypassed. */

@@ -45,7 +45,7 @@ const playable = (presets: Array<Preset>, used: ReadonlySet<number>) => {
     return {samples: [], presets: presets.map((preset, index) => ({zones: isUsed(index) ? resolve(preset) : []}))}
 }
 
-const load = async (uuid: UUID.Bytes, {boxGraph}: Project) => {
+export const loadSoundfont = async (uuid: UUID.Bytes, {boxGraph}: Project) => {
     const file = await (await fetchAsset(soundfontUrl(uuid))).arrayBuffer()
     const {status, value: SoundFont2, error} = await ExternalLib.SoundFont2()
     if (status === "rejected") {throw error}
@@ -55,7 +55,7 @@ const load = async (uuid: UUID.Bytes, {boxGraph}: Project) => {
 }
 
 export const createSoundfontManager = (project: () => Project): SoundfontLoaderManager => ({
-    getOrCreate: uuid => new OnDemandLoader(uuid, () => load(uuid, project())) as unknown as SoundfontLoader,
+    getOrCreate: uuid => new OnDemandLoader(uuid, () => loadSoundfont(uuid, project())) as unknown as SoundfontLoader,
     invalidate: () => {},
     remove: () => {}
 })

@@ -1,0 +1,129 @@
+"""A 60 s song of 8 tracks and 16 effects: the engine's stock pass and ours, in turns.
+
+Each time is a whole daw_render call through the gateway, so it includes writing and measuring.
+"""
+
+import itertools
+import shutil
+import statistics
+import threading
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import psutil
+import soundfile
+
+from benchmarks.measuring import report, seconds_taken
+from tests.support.rack import running_rack
+
+ROUNDS = 2
+BARS = 30
+EIGHTHS = "1|1 {0} 1/8 {1} {0} {2} {0} {1} {2} {1}"
+# A sound, a bar of its notes, and two effects.
+TRACKS = {
+    "Bass": ("Vaporisateur", EIGHTHS.format("A1", "E2", "G2"), "Compressor", "Revamp"),
+    "Keys": ("Vaporisateur", "1|1 A3,C4,E4 1/2 G3,C4,E4", "Revamp", "Reverb"),
+    "Pad": ("Vaporisateur", "1|1 A2,E3,C4 1/1", "Tidal", "DattorroReverb"),
+    "Arp": ("Vaporisateur", EIGHTHS.format("A4", "C5", "E5"), "Delay", "StereoTool"),
+    "Lead": ("Vaporisateur", "1|1 E5 1/4 D5 C5 A4", "Waveshaper", "Delay"),
+    "Stab": ("Vaporisateur", "1|2 C4,E4,A4 1/4 C4,E4,G4", "Crusher", "Reverb"),
+    "Pluck": ("Vaporisateur", EIGHTHS.format("E4", "G4", "A4"), "Revamp", "Compressor"),
+    "Bell": ("Vaporisateur", "1|1 A5 1/2 E5", "Delay", "DattorroReverb"),
+}
+
+
+def run(folder):
+    single = {"BACKLINE_RENDER_SPLIT": "never"}
+    with (
+        running_rack(folder / "stock", services="opendaw", env=single) as stock,
+        running_rack(folder / "ours", services="opendaw") as ours,
+    ):
+        for rack in (stock, ours):
+            build(rack, "Song", TRACKS, BARS)
+            rack.call("daw_render", outputs=[{"range": "1-8"}])
+        _edit_and_render(stock, ours)
+        _memory(ours)
+
+
+def build(rack, project, tracks, bars):
+    rack.call("daw_project", action="new", name=project)
+    rack.call("daw_tracks", items=[{"name": name, "sound": x[0]} for name, x in tracks.items()])
+    parts = [{"target": name, "notes": x[1], "repeat": bars} for name, x in tracks.items()]
+    rack.call("daw_notes_write", parts=parts)
+    effects = [(name, effect) for name, x in tracks.items() for effect in x[2:]]
+    rack.call("daw_devices", ops=[{"track": x, "op": "add", "type": y} for x, y in effects])
+    rack.call("daw_mix", items=[{"track": name, "db": -18} for name in tracks])
+
+
+def _edit_and_render(stock, ours):
+    levels, pitches = itertools.count(-19, -1), itertools.count(60)
+
+    def fader():
+        return "daw_mix", {"items": [{"track": "Keys", "db": next(levels)}]}
+
+    def notes():
+        part = {"target": "Keys", "notes": f"3|1 {next(pitches)} 1/4", "mode": "add"}
+        return "daw_notes_write", {"parts": [part]}
+
+    cases = {
+        "with an empty cache": (fader, 1.5),
+        "after a fader move": (fader, 5),
+        "after one track's notes": (notes, 3),
+        "unchanged": (None, None),
+    }
+    stock_s, ours_s, worst = [], {case: [] for case in cases}, 0.0
+    for _ in range(ROUNDS):
+        shutil.rmtree(ours.workspace / ".backline" / "render-cache")
+        for case, (edit, _) in cases.items():
+            if edit:
+                tool, arguments = edit()
+                for rack in (stock, ours):
+                    rack.call(tool, **arguments)
+            ours_s[case].append(seconds_taken(lambda: _render(ours)))
+        # The stock pass does the same work whatever the edit, so once a round stands for all four.
+        stock_s.append(seconds_taken(lambda: _render(stock)))
+        mixes = [soundfile.read(rack.workspace / "renders/Song.wav")[0] for rack in (stock, ours)]
+        assert np.abs(mixes[0]).max() > 0.1
+        worst = max(worst, np.abs(mixes[0] - mixes[1]).max())
+    report("the stock pass", statistics.median(stock_s), "s")
+    for case, (_, target) in cases.items():
+        seconds = statistics.median(ours_s[case])
+        report(f"ours, {case}", seconds, "s")
+        report("  times as fast", statistics.median(stock_s) / seconds, "x", at_least=target)
+    report("largest difference", 20 * np.log10(max(worst, 1e-10)), "dBFS", under=-90)
+
+
+def _render(rack):
+    (file,) = rack.call("daw_render")["outputs"]
+    assert file["lufs"] < 0 and file["seconds"] >= 60
+
+
+def _memory(rack):
+    tracks = {name: ("Vaporisateur", "1|1 A3 1/16") for name in ("One", "Two")}
+    peaks = []
+    for minutes in (1, 10):
+        build(rack, f"{minutes} minutes", tracks, BARS * minutes)
+        with _memory_samples(rack) as samples:
+            _render(rack)
+        peaks.append(max(samples))
+        report(f"the rack's peak memory, rendering {minutes} min of two tracks", peaks[-1], "MB")
+    report("ten minutes over one", peaks[1] / peaks[0], "x", under=1.25)
+
+
+@contextmanager
+def _memory_samples(rack):
+    samples, done = [], threading.Event()
+
+    def watch():
+        while not done.wait(0.2):
+            with suppress(psutil.Error):
+                used = (process.memory_full_info() for process in rack.descendants())
+                samples.append(sum(getattr(x, "pss", x.uss) for x in used) / 1e6)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        watcher.join()

@@ -1,0 +1,66 @@
+// The engines of a split pass, each in a worker that ends with its program and so frees its memory.
+import {UUID} from "@opendaw/lib-std"
+import {EngineSettingsSchema} from "@opendaw/studio-adapters"
+import {Project} from "@opendaw/studio-core"
+import {loadEngineModules} from "engine-internals/engine-modules"
+import {engineFolder, served} from "../../environment"
+import {fetchSample, isAbsent, postAudio} from "../../loaders"
+import {loadSoundfont} from "../soundfonts"
+import {Program} from "./division"
+import {Answer, Start, Step} from "./protocol"
+
+export type Part = {program: Program, rate: number, taps: Array<string>, beforeFader: boolean, click: boolean}
+
+// Compiled once, so every engine runs code that earlier ones have had optimized.
+let modules: ReturnType<typeof loadEngineModules> | undefined
+
+const loadAssets = async (project: Project, {program: {samples, soundfonts}, rate}: Part) => {
+    const assets: Start["assets"] = new Map()
+    const keep = (id: string, loading: Promise<object>) => loading.then(
+        asset => assets.set(id, asset), error => isAbsent(error) || Promise.reject(error))
+    await Promise.all([
+        ...samples.map(id => keep(id, fetchSample(UUID.parse(id), rate))),
+        ...soundfonts.map(id => keep(id, loadSoundfont(UUID.parse(id), project)))
+    ])
+    return assets
+}
+
+export class Engine {
+    readonly #worker = new Worker(served("split-worker.js"), {type: "module"})
+    /** By first chunk: settled once the worker has been given all that comes before it. */
+    readonly #turns = new Map<number, PromiseWithResolvers<void>>()
+
+    async start(project: Project, part: Part): Promise<void> {
+        const {program: {boxes, feeds}, rate, taps, beforeFader} = part
+        const click = part.click ? EngineSettingsSchema.parse({}).metronome : undefined
+        const assets = await loadAssets(project, part)
+        modules ??= loadEngineModules(engineFolder())
+        await this.#ask({modules: await modules, rate, boxes, feeds, assets, taps, beforeFader, click})
+        this.#turn(0).resolve()
+    }
+
+    /** Steps may overlap, so that one's audio travels while another is rendered. */
+    async step(first: number, chunks: number, from: string | null, to: string): Promise<void> {
+        const input = from === null ? new ArrayBuffer(0) : await (await fetch(from)).arrayBuffer()
+        await this.#turn(first).promise
+        const answer = this.#ask({chunks, input}, [input])
+        this.#turn(first + chunks).resolve()
+        await postAudio(to, [(await answer)!])
+    }
+
+    stop(): void {this.#worker.terminate()}
+
+    #turn(chunk: number): PromiseWithResolvers<void> {
+        if (!this.#turns.has(chunk)) {this.#turns.set(chunk, Promise.withResolvers())}
+        return this.#turns.get(chunk)!
+    }
+
+    async #ask(message: Start | Step, moved: Array<ArrayBuffer> = []): Promise<ArrayBuffer | undefined> {
+        const {port1, port2} = new MessageChannel()
+        this.#worker.postMessage(message, [port2, ...moved])
+        const {audio, failure} = await new Promise<Answer>(resolve => port1.onmessage = ({data}) => resolve(data))
+        port1.close()
+        if (failure !== undefined) {throw new Error(failure)}
+        return audio
+    }
+}

@@ -1,0 +1,96 @@
+// One engine, playing one program. Unlike the stock worker it can be fed audio as it goes.
+import {RenderQuantum} from "@opendaw/lib-dsp"
+import {UUID} from "@opendaw/lib-std"
+import {drainResourceRequests, instantiateWasmEngine} from "engine-internals/boot"
+import type {EngineExports} from "engine-internals/engine-exports"
+import {createEngineMemory} from "engine-internals/engine-modules"
+import {ScriptBridges} from "engine-internals/script-bridge"
+import {Answer, CHUNK_FRAMES, Start, Step} from "./protocol"
+
+const WITH_EFFECTS_AND_SENDS = 1 | 2
+const BEFORE_FADER = 8
+const FLOAT_BYTES = 4
+
+const memory = createEngineMemory()
+let engine: EngineExports
+let pairs: number
+let heap = new Float32Array(0)
+const feed = {audio: new Float32Array(0), floatsEach: 0, at: 0}
+
+/** Growing the memory empties every view of it. */
+const floats = (): Float32Array => heap.length > 0 ? heap : heap = new Float32Array(memory.buffer)
+
+/** A program holds no script, so the scripted instrument is free to play the feeds. */
+const playFeeds = (feeds: ReadonlyArray<string>): void => {
+    const scripted = ScriptBridges.prototype.imports
+    ScriptBridges.prototype.imports = function () {
+        return {
+            ...Object.fromEntries(Object.keys(scripted.call(this)).map(name => [name, () => 0])),
+            host_script_create: (id: number) =>
+                1 + feeds.indexOf(UUID.toString(new Uint8Array(memory.buffer, id, UUID.length).slice())),
+            host_script_audio: (handle: number, _l: number, _r: number, left: number, right: number) => {
+                const from = (handle - 1) * feed.floatsEach + feed.at, next = from + CHUNK_FRAMES
+                floats().set(feed.audio.subarray(from, from + RenderQuantum), left >>> 2)
+                floats().set(feed.audio.subarray(next, next + RenderQuantum), right >>> 2)
+                return 0
+            }
+        }
+    }
+}
+
+const send = (bytes: Uint8Array): void => {
+    const pointer = engine.input_reserve(bytes.length)
+    new Uint8Array(memory.buffer, pointer, bytes.length).set(bytes)
+}
+
+const start = async ({modules, rate, boxes, feeds, assets, taps, beforeFader, click}: Start): Promise<void> => {
+    const asset = async (id: UUID.Bytes) => assets.get(UUID.toString(id)) ?? Promise.reject()
+    const client = {fetchAudio: asset, fetchSoundfont: asset, log: () => {}} as never
+    playFeeds(feeds)
+    engine = instantiateWasmEngine(modules, memory, rate, client)
+    engine.set_metronome_enabled(click ? 1 : 0)
+    if (click) {
+        engine.set_metronome_gain(click.gain)
+        engine.set_metronome_beat_sub_division(click.beatSubDivision)
+        engine.set_metronome_monophonic(click.monophonic ? 1 : 0)
+    }
+    send(new Uint8Array(boxes))
+    if (engine.apply_updates(boxes.byteLength) !== 0) {throw new Error("the engine refused the boxes")}
+    const flags = WITH_EFFECTS_AND_SENDS | (beforeFader ? BEFORE_FADER : 0)
+    send(Uint8Array.from(taps.flatMap(unit => [...UUID.parse(unit), flags, 0, 0, 0])))
+    engine.set_stem_export(taps.length, click ? 1 : 0)
+    pairs = taps.length + (click ? 1 : 0)
+    if (engine.bind() !== 0) {throw new Error("the engine found no timeline")}
+    const loading = new Set<Promise<unknown>>()
+    drainResourceRequests(engine, memory, client, loading, rate, error => {throw error})
+    await Promise.all(loading)
+    assets.clear()
+    engine.play()
+}
+
+const step = ({chunks, input}: Step): ArrayBuffer => {
+    const floatsEach = chunks * 2 * CHUNK_FRAMES
+    const output = new Float32Array(pairs * floatsEach)
+    feed.audio = new Float32Array(input)
+    feed.floatsEach = floatsEach
+    for (let chunk = 0; chunk < floatsEach; chunk += 2 * CHUNK_FRAMES) {
+        for (feed.at = chunk; feed.at < chunk + CHUNK_FRAMES; feed.at += RenderQuantum) {
+            engine.render()
+            let from = (engine.stem_output_ptr() >>> 0) / FLOAT_BYTES
+            for (let channel = 0; channel < 2 * pairs; channel++, from += RenderQuantum) {
+                const to = (channel >> 1) * floatsEach + (channel & 1) * CHUNK_FRAMES + feed.at
+                output.set(floats().subarray(from, from + RenderQuantum), to)
+            }
+        }
+    }
+    return output.buffer
+}
+
+onmessage = async ({data, ports: [port]}: MessageEvent<Start | Step>) => {
+    try {
+        const audio = "chunks" in data ? step(data) : await start(data) ?? undefined
+        port.postMessage({audio} satisfies Answer, audio ? [audio] : [])
+    } catch (error) {
+        port.postMessage({failure: String(error)} satisfies Answer)
+    }
+}

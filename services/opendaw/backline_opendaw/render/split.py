@@ -1,0 +1,179 @@
+"""A pass as several engines: one for each track that is not cached, and one that mixes them all.
+
+The page decides what each engine is given. The mix follows the tracks as they are written.
+"""
+
+import asyncio
+import hashlib
+import math
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from backline_opendaw.engine.bridge import RenderPage
+from backline_opendaw.render.background import in_background
+from backline_opendaw.render.plan import Pass
+from backline_opendaw.render.specs import Progress
+from backline_opendaw.render.takes import Write
+from backline_opendaw.render.track_cache import CHUNK_BYTES, CHUNK_FRAMES, TrackAudio, TrackCache
+
+Call = Callable[[str, object, float], Awaitable[Any]]
+
+# Steps grow while they are quick, so a heavy song on a busy machine is not taken for stuck.
+QUICK_STEP_S = 1.0
+FIRST_STEP_CHUNKS = 4
+MAX_STEP_CHUNKS = 32
+MAX_STEP_BYTES = 16 * 2**20
+# A step may wait for the one before it, and is longer than a step of the single pass.
+STEP_DEADLINE_FACTOR = 2
+RESAMPLER = f"soxr {version('soxr')}"
+
+
+class SplitPass:
+    def __init__(
+        self,
+        page: RenderPage,
+        call: Call,
+        source: Pass,
+        taps: Sequence[str],
+        frames: int,
+        *,
+        load_s: float,
+        stall_s: float,
+    ) -> None:
+        self._page = page
+        self._call = call
+        self._source = source
+        self._taps = taps
+        self._chunks = math.ceil(frames / CHUNK_FRAMES)
+        self._load_s = load_s
+        self._stall_s = stall_s
+        self._described: list[dict[str, Any]] = []
+        self._tracks: list[TrackAudio] = []
+        self._written = asyncio.Condition()
+        self._chunks_done = 0
+
+    async def divide(self, cache: TrackCache) -> bool:
+        """Whether the pass can be split. Tracks for which the cache has no room stay in the mix."""
+        request = asdict(self._source) | {
+            "taps": self._taps,
+            "max_tracks": cache.capacity(self._chunks),
+        }
+        self._described = await self._call("split", request, self._load_s)
+        return bool(self._described)
+
+    async def run(self, cache: TrackCache, write: Write, report: Progress) -> None:
+        keys = [self._key(track) for track in self._described]
+        with cache.tracks(keys, self._chunks) as self._tracks:
+            missing = [number for number, track in enumerate(self._tracks) if not track.chunks]
+            note = f", with {len(keys) - len(missing)} of {len(keys)} tracks from the cache"
+
+            def advanced(chunks: int) -> None:
+                self._chunks_done += chunks
+                report(self._chunks_done / (self._chunks * (len(missing) + 1)), note)
+
+            try:
+                # Engines get their turns in this order, so the mix never holds up its own tracks.
+                async with asyncio.TaskGroup() as group:
+                    for number in missing:
+                        group.create_task(self._render_track(number, advanced))
+                    group.create_task(self._mix(write, advanced))
+            except ExceptionGroup as failures:
+                raise failures.exceptions[0] from None
+
+    async def abandon(self) -> None:
+        """Ends the engines, and drops every track that may have been the cause."""
+        for track in self._tracks:
+            track.discard()
+        await self._call("stopParts", list(range(len(self._described) + 1)), self._stall_s)
+
+    def _key(self, track: dict[str, Any]) -> str:
+        """All that the track's engine is made of and is given."""
+        files = self._page.server.stamps(track["samples"], track["soundfonts"])
+        parts = self._page.build, RESAMPLER, self._source.rate, track["unit"], track["digest"]
+        return hashlib.sha256(repr((parts, files)).encode()).hexdigest()
+
+    async def _render_track(self, number: int, advanced: Callable[[int], None]) -> None:
+        track = self._tracks[number]
+
+        async def take(audio: bytes, first: int) -> None:
+            await in_background(partial(track.append, audio))
+            async with self._written:
+                self._written.notify_all()
+            advanced(len(audio) // CHUNK_BYTES)
+
+        await self._play(number, [], 1, take)
+        # A sample that came or went meanwhile may or may not have been heard.
+        if self._key(self._described[number]) == track.key:
+            track.keep()
+
+    async def _mix(self, write: Write, advanced: Callable[[int], None]) -> None:
+        taps = len(self._taps)
+
+        def unpack(audio: bytes, first: int) -> None:
+            chunks = np.frombuffer(audio, "<f4").reshape(taps, -1, 2, CHUNK_FRAMES)
+            frames = np.stack([chunks[:, :, 0], chunks[:, :, 1]], axis=-1)
+            write(frames.reshape(taps, -1, 2), first * CHUNK_FRAMES)
+
+        async def take(audio: bytes, first: int) -> None:
+            await in_background(partial(unpack, audio, first))
+            advanced(len(audio) // CHUNK_BYTES // taps)
+
+        await self._play(len(self._tracks), self._tracks, taps, take)
+
+    async def _play(
+        self,
+        part: int,
+        feeds: Sequence[TrackAudio],
+        taps: int,
+        take: Callable[[bytes, int], Awaitable[None]],
+    ) -> None:
+        """Runs one engine to the end. It is kept a step ahead, so that it never waits for audio."""
+        longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // (len(feeds) + taps)))
+        steps: list[tuple[asyncio.Task[bytes], int]] = []
+        async with self._page.engine_slots:
+            await self._call("startPart", part, self._load_s)
+            self._page.give_way()
+            first, size = 0, min(FIRST_STEP_CHUNKS, longest)
+            try:
+                while first < self._chunks or steps:
+                    started = time.monotonic()
+                    if chunks := min(size, self._chunks - first):
+                        audio = await self._read(feeds, first, chunks) if feeds else None
+                        step = asyncio.create_task(self._step(part, first, chunks, audio))
+                        steps.append((step, first))
+                        first += chunks
+                    if len(steps) > 1 or not chunks:
+                        await take(await steps[0][0], steps[0][1])
+                        del steps[0]
+                    quick = time.monotonic() - started < QUICK_STEP_S
+                    size = min(2 * size, longest) if quick else max(1, size // 2)
+            finally:
+                for step, _ in steps:
+                    step.cancel()
+                await asyncio.gather(*(step for step, _ in steps), return_exceptions=True)
+            await self._call("stopParts", [part], self._stall_s)
+
+    async def _read(self, feeds: Sequence[TrackAudio], first: int, chunks: int) -> memoryview:
+        async with self._written:
+            await self._written.wait_for(lambda: all(x.chunks >= first + chunks for x in feeds))
+
+        def read() -> memoryview:
+            audio = np.empty((len(feeds), chunks * CHUNK_BYTES), np.uint8)
+            for track, place in zip(feeds, audio, strict=True):
+                track.read_into(place.data, first)
+            return audio.reshape(-1).data
+
+        return await in_background(read)
+
+    async def _step(self, part: int, first: int, chunks: int, audio: memoryview | None) -> bytes:
+        server = self._page.server
+        with server.inbox() as (address, posted), server.outbox(audio) as source:
+            step = {"part": part, "first": first, "chunks": chunks, "from": source, "to": address}
+            await self._call("stepPart", step, STEP_DEADLINE_FACTOR * self._stall_s)
+        return posted[0]
