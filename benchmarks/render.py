@@ -22,11 +22,11 @@ EIGHTHS = "1|1 {0} 1/8 {1} {0} {2} {0} {1} {2} {1}"
 # A sound, a bar of its notes, and two effects.
 TRACKS = {
     "Bass": ("Vaporisateur", EIGHTHS.format("A1", "E2", "G2"), "Compressor", "Revamp"),
-    "Keys": ("Vaporisateur", "1|1 A3,C4,E4 1/2 G3,C4,E4", "Revamp", "Reverb"),
-    "Pad": ("Vaporisateur", "1|1 A2,E3,C4 1/1", "Tidal", "DattorroReverb"),
+    "Keys": ("Vaporisateur", "1|1 A3+C4+E4 1/2 G3+C4+E4", "Revamp", "Reverb"),
+    "Pad": ("Vaporisateur", "1|1 A2+E3+C4 1/1", "Tidal", "DattorroReverb"),
     "Arp": ("Vaporisateur", EIGHTHS.format("A4", "C5", "E5"), "Delay", "StereoTool"),
     "Lead": ("Vaporisateur", "1|1 E5 1/4 D5 C5 A4", "Waveshaper", "Delay"),
-    "Stab": ("Vaporisateur", "1|2 C4,E4,A4 1/4 C4,E4,G4", "Crusher", "Reverb"),
+    "Stab": ("Vaporisateur", "1|2 C4+E4+A4 1/4 C4+E4+G4", "Crusher", "Reverb"),
     "Pluck": ("Vaporisateur", EIGHTHS.format("E4", "G4", "A4"), "Revamp", "Compressor"),
     "Bell": ("Vaporisateur", "1|1 A5 1/2 E5", "Delay", "DattorroReverb"),
 }

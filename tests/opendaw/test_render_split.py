@@ -124,4 +124,4 @@ async def test_a_sample_that_goes_missing_and_returns_is_heard_as_it_is(studio):
 async def test_real_projects_null(studio, name):
     heard = await nulls(studio, (OD_FILES / name).read_bytes(), {"end": Pulses(BAR)}, tail_s=0)
 
-    assert heard.cached[1] > 0
+    assert (heard.cached is None) == (name == "303.od"), "only that one has scripts"

@@ -10,6 +10,7 @@ import {AudioSendRouting, AudioUnitType} from "@opendaw/studio-enums"
 import {audioFileBox, Sample} from "../assets"
 import {allAUBoxes, effectBoxes, midiEffectBoxes, noteTrackBoxes, sendBoxes, trackBoxes} from "../helpers"
 import {sampleUrl} from "../loaders"
+import {withStableIds} from "../stable-ids"
 import {renumber, setValues, tagsOf} from "./boxes"
 import {record} from "./changes"
 import {replaceInstrument} from "./devices"
@@ -77,7 +78,10 @@ const frozenAudio = async (unit: AudioUnitBox): Promise<Sample | undefined> => {
 export const prepareToBeHeard = async (project: Project): Promise<void> => {
     for (const unit of allAUBoxes(project)) {
         const frozen = await frozenAudio(unit)
-        record(project.boxGraph, () => frozen ? playFrozen(project, unit, frozen) : swing(project, unit))
-        record(project.boxGraph, () => sendAfterFader(project, unit))
+        const steps = [
+            () => frozen ? playFrozen(project, unit, frozen) : swing(project, unit),
+            () => sendAfterFader(project, unit)
+        ]
+        steps.forEach((step, purpose) => record(project.boxGraph, () => withStableIds(unit, purpose, step)))
     }
 }
