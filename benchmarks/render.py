@@ -94,12 +94,15 @@ def _edit_and_render(stock, ours):
 
 
 def _render(rack):
-    (file,) = rack.call("daw_render")["outputs"]
+    reply = rack.call("daw_render")
+    while reply["job"]["state"] != "done":
+        reply = rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    (file,) = reply["outputs"]
     assert file["lufs"] < 0 and file["seconds"] >= 60
 
 
 def _memory(rack):
-    tracks = {name: ("Vaporisateur", "1|1 A3 1/16") for name in ("One", "Two")}
+    tracks = dict.fromkeys(("One", "Two"), ("Vaporisateur", "1|1 A3 1/16"))
     peaks = []
     for minutes in (1, 10):
         build(rack, f"{minutes} minutes", tracks, BARS * minutes)

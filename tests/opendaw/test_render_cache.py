@@ -143,11 +143,11 @@ def test_the_least_recently_used_and_a_killed_render_s_files_go_first(tmp_path):
         os.utime(folder / key, (age, age))
 
     assert store(cache, "a", "d") == [True, False]
-    assert sorted(os.listdir(folder)) == ["a", "c", "d"]
+    assert sorted(file.name for file in folder.iterdir()) == ["a", "c", "d"]
     with cache.tracks(["e", "f"], 1):
         assert cache.capacity(1) == 1
     cache.spare(shutil.disk_usage(tmp_path).total)
-    assert (os.listdir(folder), cache.capacity(1)) == ([], 0)
+    assert (list(folder.iterdir()), cache.capacity(1)) == ([], 0)
 
 
 @pytest.mark.parametrize("place", [0, CHUNK_BYTES - 1, RECORD_BYTES - 1])

@@ -81,12 +81,13 @@ async def test_an_edit_renders_only_the_tracks_that_it_reaches(studio):
         ("script(key, '')", None),
     ],
 )
-async def test_what_cannot_be_apart_is_rendered_together(studio, change, apart):
+async def test_what_cannot_be_apart_is_rendered_together(studio, caplog, change, apart):
     od, _ = await studio.build(DUCKING + change)
 
-    heard = await (nulls if apart else hear)(studio, od)
+    heard = await nulls(studio, od)
 
     assert (heard.cached and heard.cached[1]) == apart
+    assert "stock pass" not in caplog.text
 
 
 async def test_stems_the_click_and_parts_of_the_song_null(studio):
@@ -98,6 +99,7 @@ async def test_stems_the_click_and_parts_of_the_song_null(studio):
         {"taps": (MIX, CLICK)},
         {"taps": (pad,)},
         {"only": frozenset([pad]), "start": Seconds(0.3), "end": Pulses(2 * BEAT)},
+        {"taps": (pad,), "point": "dry"},
         {"taps": (key,), "point": "before_fader"},
     )
 

@@ -60,6 +60,7 @@ class Capture:
         self._server = lent.server
         self._cache = cache
         self._split_when = split
+        self._stock_only = split == "never"
         self._tracks = 0
         self._stall_s = stall_s
         self._begin_s = LOAD_DEADLINE_S
@@ -70,6 +71,7 @@ class Capture:
         facts = await self._call("open", request, LOAD_DEADLINE_S)
         self._script_labels = facts["scripts"]
         self._tracks = facts["tracks"]
+        self._stock_only |= facts["needs_stock_worker"]
         if self._script_labels:
             self._stall_s = min(self._stall_s, SCRIPT_DEADLINE_S)
             self._begin_s = SCRIPT_DEADLINE_S + BEGIN_S_PER_MB * len(project) / 1e6
@@ -88,41 +90,35 @@ class Capture:
             {tap for cut in files for tap in cut.taps}, key=lambda tap: (tap == CLICK, tap)
         )
         end = max(cut.end for cut in files)
-        if not (
-            self._worth_splitting(source, end) and await self._split(source, taps, files, report)
-        ):
+        if self._stock_only or not await self._split(source, taps, files, report):
             with open_takes(files, taps) as write:
-                await self._single_pass(source, taps, end, write, report)
+                await self._stock_pass(source, taps, end, write, report)
 
-    def _worth_splitting(self, source: Pass, frames: int) -> bool:
-        seconds = frames / source.rate
+    def _worth_splitting(self, seconds: float) -> bool:
         long = seconds >= SPLIT_FROM_S and seconds * self._tracks >= SPLIT_FROM_TRACK_S
-        wanted = self._split_when == "always" or (self._split_when == "auto" and long)
-        # The cache holds tracks after their effects.
-        return wanted and source.point != "dry"
+        return long or self._split_when == "always"
 
     async def _split(
         self, source: Pass, taps: Sequence[str], files: Mapping[Cut, Path], report: Progress
     ) -> bool:
-        """Whether it wrote the takes. If not, the single pass will, or will say what is wrong."""
+        """Whether it wrote the takes. If not, the stock pass will, or will say what is wrong."""
         end = max(cut.end for cut in files)
         split = SplitPass(
             self._lent, self._call, source, taps, end, load_s=LOAD_DEADLINE_S, stall_s=self._stall_s
         )
         try:
-            if not await split.divide(self._cache):
-                return False
+            await split.divide(self._cache if self._worth_splitting(end / source.rate) else None)
             with open_takes(files, taps) as write:
                 await split.run(self._cache, write, report)
         except (Conflict, Timeout, Unavailable):
             raise
         except (OSError, soundfile.SoundFileError, RackError) as error:
-            logger.warning("Rendering in one pass, because the split failed: %s", error)
+            logger.warning("Using the stock pass, because the split failed: %s", error)
             await split.abandon()
             return False
         return True
 
-    async def _single_pass(
+    async def _stock_pass(
         self, source: Pass, taps: Sequence[str], end: int, write: Write, report: Progress
     ) -> None:
         await self._begin(source, taps)

@@ -29,7 +29,7 @@ QUICK_STEP_S = 1.0
 FIRST_STEP_CHUNKS = 4
 MAX_STEP_CHUNKS = 32
 MAX_STEP_BYTES = 16 * 2**20
-# A step may wait for the one before it, and is longer than a step of the single pass.
+# A step may wait for the one before it, and is longer than a step of the stock pass.
 STEP_DEADLINE_FACTOR = 2
 RESAMPLER = f"soxr {version('soxr')}"
 
@@ -58,14 +58,13 @@ class SplitPass:
         self._written = asyncio.Condition()
         self._chunks_done = 0
 
-    async def divide(self, cache: TrackCache) -> bool:
-        """Whether the pass can be split. Tracks for which the cache has no room stay in the mix."""
+    async def divide(self, cache: TrackCache | None) -> None:
+        """Tracks for which no cache has room stay in the mix, which may so be the whole song."""
         request = asdict(self._source) | {
             "taps": self._taps,
-            "max_tracks": cache.capacity(self._chunks),
+            "max_tracks": cache.capacity(self._chunks) if cache else 0,
         }
         self._described = await self._call("split", request, self._load_s)
-        return bool(self._described)
 
     async def run(self, cache: TrackCache, write: Write, report: Progress) -> None:
         keys = [self._key(track) for track in self._described]
@@ -75,7 +74,9 @@ class SplitPass:
 
             def advanced(chunks: int) -> None:
                 self._chunks_done += chunks
-                report(self._chunks_done / (self._chunks * (len(missing) + 1)), note)
+                report(
+                    self._chunks_done / (self._chunks * (len(missing) + 1)), note if keys else ""
+                )
 
             try:
                 # Engines get their turns in this order, so the mix never holds up its own tracks.

@@ -13,8 +13,9 @@ import {Refusal} from "../refusal"
 import {keepOnly, leaveOut} from "./routing"
 import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
-import {divide} from "./split/division"
+import {divide, needsStockWorker} from "./split/division"
 import {Engine, Part} from "./split/engines"
+import {Point} from "./split/protocol"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
 type Pass = {
@@ -23,7 +24,7 @@ type Pass = {
     exclude: Array<string>
     repeats: boolean
     stop_at_s: number | null
-    point: "wet" | "dry" | "before_fader"
+    point: Point
     /** A pair of channels for each: ids of units or MIX, then CLICK if it is wanted. */
     taps: Array<string>
 }
@@ -69,6 +70,7 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
         endless,
         units: allAUBoxes(project).map(unit => UUID.toString(unit.address.uuid)),
         tracks: allAUBoxes(project).length - busBoxes(project).length,
+        needs_stock_worker: needsStockWorker(project),
         scripts: scriptLabels(project),
         missing: await missingAssets(project)
     }
@@ -129,17 +131,15 @@ const digestOf = async (bytes: ArrayBuffer): Promise<string> =>
 
 /** Describes the tracks that can be rendered apart. They are numbered from 0, and the mix comes last. */
 const split = async ({max_tracks, ...pass}: Pass & {max_tracks: number}) => {
+    const {rate, point} = pass
     shape(pass)
-    const division = divide(project, max_tracks)
+    // Tracks are taken after their effects, which is too late for a dry stem.
+    const {tracks, mix} = divide(project, point === "dry" ? 0 : max_tracks)
     project.editing.undo()
-    if (division === undefined) {return []}
-    const {rate} = pass, {tracks, mix} = division
     parts = [
-        ...tracks.map(({unit, program}) => ({program, rate, taps: [unit], beforeFader: true, click: false})),
-        {
-            program: mix, rate, taps: tappedUnits(pass),
-            beforeFader: pass.point === "before_fader", click: pass.taps.includes(CLICK)
-        }
+        ...tracks.map(({unit, program}) =>
+            ({program, rate, taps: [unit], point: "before_fader" as const, click: false})),
+        {program: mix, rate, taps: tappedUnits(pass), point, click: pass.taps.includes(CLICK)}
     ]
     return Promise.all(tracks.map(async ({unit, program: {boxes, samples, soundfonts}}) =>
         ({unit, digest: await digestOf(boxes), samples, soundfonts})))

@@ -30,7 +30,7 @@ const fader = ({volume, panning, mute}: AudioUnitBox): Array<Field> => [volume, 
 const holdsAutomation = ({box, pointerType}: PointerField): boolean =>
     pointerType === Pointers.TrackCollection && box instanceof TrackBox && box.type.getValue() === TrackType.Value
 
-const program = (boxes: ReadonlySet<Box>, {omitted}: Selection, feeds: Array<Encoded> = []): Program => ({
+const program = (boxes: ReadonlySet<Box>, {omitted}: Pick<Selection, "omitted">, feeds: Array<Encoded> = []): Program => ({
     boxes: serialize([...Array.from(boxes, box => encode(box, omitted(box))), ...feeds]),
     samples: [...boxes].filter(box => box instanceof AudioFileBox).map(idOf).sort(),
     soundfonts: [...boxes].filter(box => box instanceof SoundfontFileBox).map(idOf).sort(),
@@ -80,13 +80,20 @@ const mixProgram = (project: Project, fed: Map<AudioUnitBox, Program>): Program 
     return program(boxes, selection, feeds)
 }
 
-/** Nothing, where the parts might not sound exactly as the whole does. */
-export const divide = (project: Project, maxTracks: number): Division | undefined => {
-    // Scripts share their globals and may be random, modulators belong to no track, and the engine
-    // loads an amp's model while it plays.
-    const indivisible = scriptDevices(project).length > 0
-        || project.boxGraph.boxes().some(box => box instanceof ModulationBox || box instanceof NeuralAmpModelBox)
-    if (indivisible || hasLoop(project)) {return undefined}
+/**
+ * Only the stock worker runs scripts, which share their globals and may be random, and loads an
+ * amp's model, which it does while it plays.
+ */
+export const needsStockWorker = (project: Project): boolean =>
+    scriptDevices(project).length > 0 || project.boxGraph.boxes().some(box => box instanceof NeuralAmpModelBox)
+
+/** Where the parts might not sound exactly as the whole does, the mix is the whole project. */
+export const divide = (project: Project, maxTracks: number): Division => {
+    const everything = project.boxGraph.boxes()
+    // A modulator belongs to no track.
+    if (maxTracks === 0 || everything.some(box => box instanceof ModulationBox) || hasLoop(project)) {
+        return {tracks: [], mix: program(new Set(everything), {omitted: () => []})}
+    }
     const units = allAUBoxes(project)
     const soloing = units.some(({solo}) => solo.getValue() || solo.pointerHub.nonEmpty())
     const fed = new Map<AudioUnitBox, Program>()
@@ -98,6 +105,5 @@ export const divide = (project: Project, maxTracks: number): Division | undefine
         }
     }
     const mix = mixProgram(project, fed)
-    const tracks = Array.from(fed, ([unit, program]) => ({unit: idOf(unit), program}))
-    return tracks.length === 0 ? undefined : {tracks, mix}
+    return {tracks: Array.from(fed, ([unit, program]) => ({unit: idOf(unit), program})), mix}
 }

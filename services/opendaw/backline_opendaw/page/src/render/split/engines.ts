@@ -7,9 +7,9 @@ import {engineFolder, served} from "../../environment"
 import {fetchSample, isAbsent, postAudio} from "../../loaders"
 import {loadSoundfont} from "../soundfonts"
 import {Program} from "./division"
-import {Answer, Start, Step} from "./protocol"
+import {Answer, Point, Start, Step} from "./protocol"
 
-export type Part = {program: Program, rate: number, taps: Array<string>, beforeFader: boolean, click: boolean}
+export type Part = {program: Program, rate: number, taps: Array<string>, point: Point, click: boolean}
 
 // Compiled once, so every engine runs code that earlier ones have had optimized.
 let modules: ReturnType<typeof loadEngineModules> | undefined
@@ -31,11 +31,11 @@ export class Engine {
     readonly #turns = new Map<number, PromiseWithResolvers<void>>()
 
     async start(project: Project, part: Part): Promise<void> {
-        const {program: {boxes, feeds}, rate, taps, beforeFader} = part
+        const {program: {boxes, feeds}, rate, taps, point} = part
         const click = part.click ? EngineSettingsSchema.parse({}).metronome : undefined
         const assets = await loadAssets(project, part)
         modules ??= loadEngineModules(engineFolder())
-        await this.#ask({modules: await modules, rate, boxes, feeds, assets, taps, beforeFader, click})
+        await this.#ask({modules: await modules, rate, boxes, feeds, assets, taps, point, click})
         this.#turn(0).resolve()
     }
 

@@ -5,6 +5,8 @@ import type {WasmEngineModules} from "engine-internals/boot"
 /** Audio travels in chunks: this many float32 of the left channel, then of the right. */
 export const CHUNK_FRAMES = 16_384
 
+export type Point = "wet" | "dry" | "before_fader"
+
 export type Start = {
     modules: WasmEngineModules
     rate: number
@@ -13,7 +15,7 @@ export type Start = {
     /** By id. A file that the workspace lacks has no entry. */
     assets: Map<string, AudioData | object>
     taps: Array<string>
-    beforeFader: boolean
+    point: Point
     click?: {gain: number, beatSubDivision: number, monophonic: boolean}
 }
 

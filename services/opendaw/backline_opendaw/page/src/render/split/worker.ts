@@ -8,7 +8,7 @@ import {ScriptBridges} from "engine-internals/script-bridge"
 import {Answer, CHUNK_FRAMES, Start, Step} from "./protocol"
 
 const WITH_EFFECTS_AND_SENDS = 1 | 2
-const BEFORE_FADER = 8
+const POINT_FLAGS = {wet: 0, dry: 4, before_fader: 8}
 const FLOAT_BYTES = 4
 
 const memory = createEngineMemory()
@@ -43,7 +43,7 @@ const send = (bytes: Uint8Array): void => {
     new Uint8Array(memory.buffer, pointer, bytes.length).set(bytes)
 }
 
-const start = async ({modules, rate, boxes, feeds, assets, taps, beforeFader, click}: Start): Promise<void> => {
+const start = async ({modules, rate, boxes, feeds, assets, taps, point, click}: Start): Promise<void> => {
     const asset = async (id: UUID.Bytes) => assets.get(UUID.toString(id)) ?? Promise.reject()
     const client = {fetchAudio: asset, fetchSoundfont: asset, log: () => {}} as never
     playFeeds(feeds)
@@ -56,7 +56,7 @@ const start = async ({modules, rate, boxes, feeds, assets, taps, beforeFader, cl
     }
     send(new Uint8Array(boxes))
     if (engine.apply_updates(boxes.byteLength) !== 0) {throw new Error("the engine refused the boxes")}
-    const flags = WITH_EFFECTS_AND_SENDS | (beforeFader ? BEFORE_FADER : 0)
+    const flags = WITH_EFFECTS_AND_SENDS | POINT_FLAGS[point]
     send(Uint8Array.from(taps.flatMap(unit => [...UUID.parse(unit), flags, 0, 0, 0])))
     engine.set_stem_export(taps.length, click ? 1 : 0)
     pairs = taps.length + (click ? 1 : 0)
