@@ -34,6 +34,11 @@ def folder(studio):
     return studio.workspace.state("render-cache", "v1")
 
 
+async def forget(studio):
+    """Makes the page let go of the tracks that it holds, so that the files are read."""
+    await hear(studio, (await studio.build("sine([[0, 1, 60]])"))[0], tail_s=0)
+
+
 async def afresh(studio, od):
     """Renders it again, with no earlier file to copy."""
     studio.output("always-0.wav").path.unlink(missing_ok=True)
@@ -48,9 +53,13 @@ async def test_damaged_short_and_deleted_files_are_rendered_again(studio, folder
     right = (await afresh(studio, od)).frames
     first, second = folder.iterdir()
 
+    await forget(studio)
+    stored = await afresh(studio, od)
+    assert stored.cached == (2, 2) and difference_dbfs(stored.frames, right) < NULL_DBFS
     os.truncate(first, RECORD_BYTES + 5)
     assert (await afresh(studio, od)).cached == (1, 2)
     shutil.copy(first, second)
+    await forget(studio)
     mended = await afresh(studio, od)
     assert mended.cached is None and difference_dbfs(mended.frames, right) < NULL_DBFS
     assert (await afresh(studio, od)).cached == (0, 2)

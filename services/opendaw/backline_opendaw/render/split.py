@@ -55,6 +55,7 @@ class SplitPass:
         self._stall_s = stall_s
         self._described: list[dict[str, Any]] = []
         self._tracks: list[TrackAudio] = []
+        self._sent: list[int] = []
         self._written = asyncio.Condition()
         self._chunks_done = 0
 
@@ -70,6 +71,9 @@ class SplitPass:
         keys = [self._key(track) for track in self._described]
         with cache.tracks(keys, self._chunks) as self._tracks:
             missing = [number for number, track in enumerate(self._tracks) if not track.chunks]
+            if keys:
+                held = {"keys": keys, "missing": [keys[x] for x in missing], "chunks": self._chunks}
+                self._sent = await self._call("tracksToSend", held, self._stall_s)
             note = f", with {len(keys) - len(missing)} of {len(keys)} tracks from the cache"
 
             def advanced(chunks: int) -> None:
@@ -108,7 +112,7 @@ class SplitPass:
                 self._written.notify_all()
             advanced(len(audio) // CHUNK_BYTES)
 
-        await self._play(number, [], 1, take)
+        await self._play(number, 1, take)
         # A sample that came or went meanwhile may or may not have been heard.
         if self._key(self._described[number]) == track.key:
             track.keep()
@@ -125,17 +129,18 @@ class SplitPass:
             await in_background(partial(unpack, audio, first))
             advanced(len(audio) // CHUNK_BYTES // taps)
 
-        await self._play(len(self._tracks), self._tracks, taps, take)
+        await self._play(len(self._tracks), taps, take)
 
     async def _play(
         self,
         part: int,
-        feeds: Sequence[TrackAudio],
         taps: int,
         take: Callable[[bytes, int], Awaitable[None]],
     ) -> None:
         """Runs one engine to the end. It is kept a step ahead, so that it never waits for audio."""
-        longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // (len(feeds) + taps)))
+        mixing = part == len(self._tracks)
+        sent = self._sent if mixing else []
+        longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // (len(sent) + taps)))
         steps: list[tuple[asyncio.Task[bytes], int]] = []
         async with self._page.engine_slots:
             await self._call("startPart", part, self._load_s)
@@ -145,7 +150,7 @@ class SplitPass:
                 while first < self._chunks or steps:
                     started = time.monotonic()
                     if chunks := min(size, self._chunks - first):
-                        audio = await self._read(feeds, first, chunks) if feeds else None
+                        audio = await self._read(first, chunks) if mixing else None
                         step = asyncio.create_task(self._step(part, first, chunks, audio))
                         steps.append((step, first))
                         first += chunks
@@ -160,9 +165,12 @@ class SplitPass:
                 await asyncio.gather(*(step for step, _ in steps), return_exceptions=True)
             await self._call("stopParts", [part], self._stall_s)
 
-    async def _read(self, feeds: Sequence[TrackAudio], first: int, chunks: int) -> memoryview:
+    async def _read(self, first: int, chunks: int) -> memoryview | None:
+        """Waits until every track has these chunks, and gives those that the page lacks."""
         async with self._written:
-            await self._written.wait_for(lambda: all(x.chunks >= first + chunks for x in feeds))
+            end = first + chunks
+            await self._written.wait_for(lambda: all(x.chunks >= end for x in self._tracks))
+        feeds = [self._tracks[number] for number in self._sent]
 
         def read() -> memoryview:
             audio = np.empty((len(feeds), chunks * CHUNK_BYTES), np.uint8)
@@ -170,11 +178,17 @@ class SplitPass:
                 track.read_into(place.data, first)
             return audio.reshape(-1).data
 
-        return await in_background(read)
+        return await in_background(read) if feeds else None
 
     async def _step(self, part: int, first: int, chunks: int, audio: memoryview | None) -> bytes:
         server = self._page.server
         with server.inbox() as (address, posted), server.outbox(audio) as source:
-            step = {"part": part, "first": first, "chunks": chunks, "from": source, "to": address}
+            step: dict[str, object] = {
+                "part": part,
+                "first": first,
+                "chunks": chunks,
+                "sent": self._sent,
+            }
+            step |= {"from": source, "to": address}
             await self._call("stepPart", step, STEP_DEADLINE_FACTOR * self._stall_s)
         return posted[0]

@@ -5,7 +5,7 @@ import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
 import {missingAssets} from "../assets"
 import {publish} from "../dispatch"
 import {prepareToBeHeard} from "../editing/as-heard"
-import {fromBase64, toBase64} from "../editing/changes"
+import {fromBase64} from "../editing/changes"
 import {env, installEngine} from "../environment"
 import {allAUBoxes, busBoxes} from "../helpers"
 import {createSampleManager, postAudio} from "../loaders"
@@ -14,7 +14,7 @@ import {keepOnly, leaveOut} from "./routing"
 import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
 import {divide, needsStockWorker} from "./split/division"
-import {Engine, Part} from "./split/engines"
+import {describeParts, partOperations} from "./split/parts"
 import {Point} from "./split/protocol"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
@@ -35,8 +35,6 @@ const CLICK = "click"
 let project: Project
 let renderer: OfflineEngineRenderer
 let rate: number | undefined
-let parts: Array<Part> = []
-const engines = new Map<number, Engine>()
 
 const load = async (base64: string): Promise<Project> => {
     try {
@@ -126,38 +124,13 @@ const finish = (): void => {
     project.editing.undo()
 }
 
-const digestOf = async (bytes: ArrayBuffer): Promise<string> =>
-    toBase64(await crypto.subtle.digest("SHA-256", bytes))
-
-/** Describes the tracks that can be rendered apart. They are numbered from 0, and the mix comes last. */
-const split = async ({max_tracks, ...pass}: Pass & {max_tracks: number}) => {
+const split = ({max_tracks, ...pass}: Pass & {max_tracks: number}) => {
     const {rate, point} = pass
     shape(pass)
     // Tracks are taken after their effects, which is too late for a dry stem.
-    const {tracks, mix} = divide(project, point === "dry" ? 0 : max_tracks)
+    const division = divide(project, point === "dry" ? 0 : max_tracks)
     project.editing.undo()
-    parts = [
-        ...tracks.map(({unit, program}) =>
-            ({program, rate, taps: [unit], point: "before_fader" as const, click: false})),
-        {program: mix, rate, taps: tappedUnits(pass), point, click: pass.taps.includes(CLICK)}
-    ]
-    return Promise.all(tracks.map(async ({unit, program: {boxes, samples, soundfonts}}) =>
-        ({unit, digest: await digestOf(boxes), samples, soundfonts})))
+    return describeParts(project, division, {rate, taps: tappedUnits(pass), point, click: pass.taps.includes(CLICK)})
 }
 
-const startPart = (part: number): Promise<void> => {
-    engines.set(part, new Engine())
-    return engines.get(part)!.start(project, parts[part])
-}
-
-type PartStep = {part: number, first: number, chunks: number, from: string | null, to: string}
-
-const stepPart = ({part, first, chunks, from, to}: PartStep): Promise<void> =>
-    engines.get(part)!.step(first, chunks, from, to)
-
-const stopParts = (numbers: Array<number>): void => numbers.forEach(part => {
-    engines.get(part)?.stop()
-    engines.delete(part)
-})
-
-publish({open, begin, play, step, finish, split, startPart, stepPart, stopParts}, async () => installEngine())
+publish({open, begin, play, step, finish, split, ...partOperations}, async () => installEngine())

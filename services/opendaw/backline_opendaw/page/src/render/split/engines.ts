@@ -4,7 +4,7 @@ import {EngineSettingsSchema} from "@opendaw/studio-adapters"
 import {Project} from "@opendaw/studio-core"
 import {loadEngineModules} from "engine-internals/engine-modules"
 import {engineFolder, served} from "../../environment"
-import {fetchSample, isAbsent, postAudio} from "../../loaders"
+import {fetchSample, isAbsent} from "../../loaders"
 import {loadSoundfont} from "../soundfonts"
 import {Program} from "./division"
 import {Answer, Point, Start, Step} from "./protocol"
@@ -40,12 +40,11 @@ export class Engine {
     }
 
     /** Steps may overlap, so that one's audio travels while another is rendered. */
-    async step(first: number, chunks: number, from: string | null, to: string): Promise<void> {
-        const input = from === null ? new ArrayBuffer(0) : await (await fetch(from)).arrayBuffer()
+    async step(first: number, step: Step, moved: Array<ArrayBuffer>): Promise<ArrayBuffer> {
         await this.#turn(first).promise
-        const answer = this.#ask({chunks, input}, [input])
-        this.#turn(first + chunks).resolve()
-        await postAudio(to, [(await answer)!])
+        const answer = this.#ask(step, moved)
+        this.#turn(first + step.chunks).resolve()
+        return (await answer)!
     }
 
     stop(): void {this.#worker.terminate()}

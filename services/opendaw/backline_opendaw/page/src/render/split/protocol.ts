@@ -19,7 +19,7 @@ export type Start = {
     click?: {gain: number, beatSubDivision: number, monophonic: boolean}
 }
 
-/** `input` holds the chunks of each feed in turn, and the answer those of each tap. */
-export type Step = {chunks: number, input: ArrayBuffer}
+/** `inputs` has each feed's chunks. The answer holds those of each tap in turn. */
+export type Step = {chunks: number, inputs: Array<Float32Array>}
 
 export type Answer = {audio?: ArrayBuffer, failure?: string}

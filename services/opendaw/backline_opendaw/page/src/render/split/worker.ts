@@ -15,7 +15,7 @@ const memory = createEngineMemory()
 let engine: EngineExports
 let pairs: number
 let heap = new Float32Array(0)
-const feed = {audio: new Float32Array(0), floatsEach: 0, at: 0}
+const feed = {inputs: new Array<Float32Array>(), at: 0}
 
 /** Growing the memory empties every view of it. */
 const floats = (): Float32Array => heap.length > 0 ? heap : heap = new Float32Array(memory.buffer)
@@ -29,9 +29,9 @@ const playFeeds = (feeds: ReadonlyArray<string>): void => {
             host_script_create: (id: number) =>
                 1 + feeds.indexOf(UUID.toString(new Uint8Array(memory.buffer, id, UUID.length).slice())),
             host_script_audio: (handle: number, _l: number, _r: number, left: number, right: number) => {
-                const from = (handle - 1) * feed.floatsEach + feed.at, next = from + CHUNK_FRAMES
-                floats().set(feed.audio.subarray(from, from + RenderQuantum), left >>> 2)
-                floats().set(feed.audio.subarray(next, next + RenderQuantum), right >>> 2)
+                const audio = feed.inputs[handle - 1], from = feed.at, next = from + CHUNK_FRAMES
+                floats().set(audio.subarray(from, from + RenderQuantum), left >>> 2)
+                floats().set(audio.subarray(next, next + RenderQuantum), right >>> 2)
                 return 0
             }
         }
@@ -68,11 +68,10 @@ const start = async ({modules, rate, boxes, feeds, assets, taps, point, click}: 
     engine.play()
 }
 
-const step = ({chunks, input}: Step): ArrayBuffer => {
+const step = ({chunks, inputs}: Step): ArrayBuffer => {
     const floatsEach = chunks * 2 * CHUNK_FRAMES
     const output = new Float32Array(pairs * floatsEach)
-    feed.audio = new Float32Array(input)
-    feed.floatsEach = floatsEach
+    feed.inputs = inputs
     for (let chunk = 0; chunk < floatsEach; chunk += 2 * CHUNK_FRAMES) {
         for (feed.at = chunk; feed.at < chunk + CHUNK_FRAMES; feed.at += RenderQuantum) {
             engine.render()

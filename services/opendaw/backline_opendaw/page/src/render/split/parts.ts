@@ -1,0 +1,64 @@
+// The operations that run a split pass. Its parts are the tracks, numbered from 0, and then the mix.
+import {Project} from "@opendaw/studio-core"
+import {toBase64} from "../../editing/changes"
+import {postAudio} from "../../loaders"
+import {Division} from "./division"
+import {Engine, Part} from "./engines"
+import {CHUNK_FRAMES} from "./protocol"
+import {reside, ResidentTrack} from "./resident"
+
+let project: Project
+let parts: Array<Part> = []
+let resident: Array<ResidentTrack> = []
+const engines = new Map<number, Engine>()
+
+/** What Python needs for each track's key. */
+export const describeParts = (source: Project, {tracks, mix}: Division, heard: Omit<Part, "program">) => {
+    project = source
+    resident = []
+    parts = tracks.map(({unit, program}) =>
+        ({program, rate: heard.rate, taps: [unit], point: "before_fader", click: false}))
+    parts.push({...heard, program: mix})
+    return Promise.all(tracks.map(async ({unit, program: {boxes, samples, soundfonts}}) =>
+        ({unit, digest: toBase64(await crypto.subtle.digest("SHA-256", boxes)), samples, soundfonts})))
+}
+
+/** The tracks whose audio the mix must be sent. The page has the others, or will once they are rendered. */
+const tracksToSend = ({keys, missing, chunks}: {keys: Array<string>, missing: Array<string>, chunks: number}) => {
+    resident = reside(keys, missing, chunks)
+    const isKept = (part: number) => part in resident && (resident[part].held > 0 || missing.includes(keys[part]))
+    return [...keys.keys()].filter(part => !isKept(part))
+}
+
+const startPart = (part: number): Promise<void> => {
+    engines.set(part, new Engine())
+    return engines.get(part)!.start(project, parts[part])
+}
+
+/** `from` has the chunks of each track in `sent`, in turn. */
+type PartStep = {part: number, first: number, chunks: number, sent: Array<number>, from: string | null, to: string}
+
+const stepPart = async ({part, first, chunks, sent, from, to}: PartStep): Promise<void> => {
+    // A step that outlives its pass must not write into the next one's tracks.
+    const engine = engines.get(part)!
+    const fetched = from === null ? new ArrayBuffer(0) : await (await fetch(from)).arrayBuffer()
+    if (engines.get(part) !== engine) {return}
+    const floats = chunks * 2 * CHUNK_FRAMES
+    const inputs = parts[part].program.feeds.map((_, track) => {
+        if (!sent.includes(track)) {return resident[track].view(first, chunks)}
+        const audio = new Float32Array(fetched, sent.indexOf(track) * floats * Float32Array.BYTES_PER_ELEMENT, floats)
+        resident[track]?.put(first, audio)
+        return audio
+    })
+    const audio = await engine.step(first, {chunks, inputs}, [fetched])
+    if (engines.get(part) !== engine) {return}
+    resident[part]?.put(first, new Float32Array(audio))
+    await postAudio(to, [audio])
+}
+
+const stopParts = (numbers: Array<number>): void => numbers.forEach(part => {
+    engines.get(part)?.stop()
+    engines.delete(part)
+})
+
+export const partOperations = {tracksToSend, startPart, stepPart, stopParts}

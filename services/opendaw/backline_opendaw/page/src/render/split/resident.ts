@@ -1,0 +1,42 @@
+// The last pass's tracks stay in the page while they are few and short enough. Fetching them again
+// would take longer than mixing them.
+import {CHUNK_FRAMES} from "./protocol"
+
+const MAX_BYTES = 256 * 2 ** 20
+const CHUNK_FLOATS = 2 * CHUNK_FRAMES
+
+export class ResidentTrack {
+    readonly #audio: Float32Array
+    /** How many chunks it has been given. */
+    held = 0
+
+    constructor(readonly chunks: number) {
+        this.#audio = new Float32Array(new SharedArrayBuffer(chunks * CHUNK_FLOATS * Float32Array.BYTES_PER_ELEMENT))
+    }
+
+    put(first: number, audio: Float32Array): void {
+        this.#audio.set(audio, first * CHUNK_FLOATS)
+        this.held += audio.length / CHUNK_FLOATS
+    }
+
+    view(first: number, chunks: number): Float32Array {
+        return this.#audio.subarray(first * CHUNK_FLOATS, (first + chunks) * CHUNK_FLOATS)
+    }
+}
+
+let resident = new Map<string, ResidentTrack>()
+
+/** A place for each key, or none at all. A track that is `stale` or not whole starts empty. */
+export const reside = (keys: Array<string>, stale: Array<string>, chunks: number): Array<ResidentTrack> => {
+    const fit = keys.length * chunks * CHUNK_FLOATS * Float32Array.BYTES_PER_ELEMENT <= MAX_BYTES
+    const spare = [...resident].filter(([key, track]) => !keys.includes(key) && track.chunks === chunks)
+    const place = (key: string): ResidentTrack => {
+        const known = resident.get(key)
+        // Shared memory is slow to be collected, so it is used again.
+        const track = known?.chunks === chunks ? known : spare.pop()?.[1] ?? new ResidentTrack(chunks)
+        if (track !== known || track.held !== chunks || stale.includes(key)) {track.held = 0}
+        return track
+    }
+    resident = new Map(fit ? keys.map(key => [key, place(key)]) : [])
+    return [...resident.values()]
+}
