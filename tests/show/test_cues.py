@@ -1,5 +1,8 @@
 import pytest
 
+from backline_service.workspace import Workspace
+from backline_show.cues.record import Cue, CueRecords
+from backline_show.setlist.place import Place
 from tests.show.stage import THREE_SONGS, counted, failed, outcomes, put_setlist, strip
 from tests.support.waiting import eventually
 
@@ -70,6 +73,36 @@ def test_the_desk_can_go_on_without_the_patch(rack, desk):
     assert (sent.midi, len(sent.writes)) == ([], 2)
 
 
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [{"only": "patch"}, {}],
+        [{"only": "patch"}, {"only": "moves"}],
+        [{"only": "moves"}, {}],
+        [{"only": "moves"}, {"only": "patch", "again": True}],
+    ],
+)
+def test_the_half_that_was_left_out_can_follow_and_goes_once(rack, desk, calls):
+    with counted(rack, desk) as sent:
+        for arguments in calls:
+            rack.call("show_cue", song="No", **arguments)
+            assert rack.error("show_cue", song="No", **calls[0])["code"] == "conflict"
+        repeated = failed(rack, "show_cue", song="No")
+    assert outcomes(repeated["last_cue"]) == ["observed"] * 2
+    assert (len(sent.midi), sent.writes) == (3, {"input/12/fader": 1, "input/12/pan": 1})
+    assert rack.call("show_cue", restore=True)["position"] == 0
+    assert strip(rack, "Synth")["db"] == 0
+
+
+def test_sending_the_patch_again_keeps_the_account_of_the_moves(rack, desk):
+    desk.patch("/surface/preferences", {"confirmMute": True})
+    failed(rack, "show_cue", song="Opener")
+    assert outcomes(rack.call("show_cue", song="Opener", only="patch", again=True)) == ["observed"]
+    assert rack.error("show_cue", restore=True, only="patch")["code"] == "invalid_argument"
+    rack.call("show_cue", confirm=True)
+    assert strip(rack, "Acoustic")["mute"]
+
+
 @pytest.mark.parametrize("agreeing", [{}, {"song": "next", "position": 0}, {"song": "Opener"}])
 def test_a_confirmation_goes_to_the_operator_and_then_only_that_step_is_sent(rack, desk, agreeing):
     desk.patch("/surface/preferences", {"confirmMute": True})
@@ -132,6 +165,23 @@ def test_the_position_follows_its_song_through_edits(rack):
     assert rack.call("show_cue", song="next", preview=True)["song"]["name"] == "1999"
     position = rack.call("show_setlist", remove=["No"])["position"]
     assert "by name" in rack.error("show_cue", song="next", position=position)["message"]
+
+
+def test_the_position_keeps_to_the_second_of_two_songs_with_one_name(rack):
+    put_setlist(rack, "songs:\n- Interlude\n- Ballad\n- Interlude\n- Closer\n")
+    rack.call("show_cue", song="3")
+    assert rack.call("show_setlist", songs=[{"name": "Intro", "number": 1}])["position"] == 4
+
+
+@pytest.mark.anyio
+async def test_a_record_is_one_by_any_spelling_and_is_not_guessed_when_unreadable(tmp_path):
+    records = CueRecords(Workspace(tmp_path))
+    assert await records.last("friday.yaml") is None
+    records.put("Friday.yaml", cue := Cue(place=Place(number=2), came_from=Place(), steps=[]))
+    await records.save("Friday.yaml")
+    assert await records.last("friday.yaml") is cue
+    next(tmp_path.rglob("*.json")).write_text('{"version": 2}')
+    assert (await CueRecords(Workspace(tmp_path)).last("friday.yaml")).lost
 
 
 @pytest.mark.parametrize(

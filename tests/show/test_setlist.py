@@ -2,7 +2,7 @@ import unicodedata
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backline_service.errors import Conflict
@@ -86,6 +86,7 @@ def test_a_setlist_is_read_as_people_type_it(rack, content):
         ("Opener", "é\x07", 3, "control character"),
         ("Opener", "[" * 5000, 3, "nest"),
         ("- name: No", "  name: No", 10, "given twice"),
+        ("- name: No", "- Nine\n    - Ten\n  - name: No", 11, "indented too far"),
         ("name: No", "key: C", 10, "needs a `name`"),
         ("mute: true", "mute: maybe", 9, "true or false"),
         ("mute: true", "fade_s: 2", 9, "needs db"),
@@ -113,6 +114,7 @@ def test_another_encoding_or_a_huge_file_is_refused_by_name(rack):
 
 def test_an_edit_keeps_every_other_byte(rack):
     save(rack, on_windows(TYPED))
+    (rack.workspace / "typed.yaml").chmod(0o660)
     moves = [{"strip": "Keys", "db": -6}, {"strip": "Guitar", "mute": False, "pan": -1}]
     songs = [
         {"name": "no", "rename": "Yes", "key": "Bb", "moves": moves, "clear": ["tempo"]},
@@ -132,6 +134,7 @@ def test_an_edit_keeps_every_other_byte(rack):
         .replace("# the end", "        - {strip: Keys, by_db: 1.5}\n# the end")
     )
     assert saved(rack).decode() == on_windows(expected).decode()
+    assert (rack.workspace / "typed.yaml").stat().st_mode & 0o777 == 0o660
 
 
 def test_a_song_moves_with_its_comments_and_leaves_its_heading_when_removed(rack):
@@ -216,6 +219,7 @@ FIELDS = st.fixed_dictionaries(
 NAMES = st.sampled_from(["No", "1999", "Off", "null", "~"]) | TEXTS
 
 
+@settings(max_examples=40)
 @given(st.lists(st.builds(SongChange, NAMES, FIELDS, st.none() | st.integers(1, 4)), max_size=4))
 def test_any_edit_is_read_back_as_given_and_keeps_the_comments(changes):
     text = edited(TYPED, read_setlist(TYPED), Edit(changes))

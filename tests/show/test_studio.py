@@ -92,13 +92,15 @@ def test_a_real_clip_loses_its_vocal_and_goes_a_tone_down_at_the_asked_loudness(
     assert rack.call("show_setlist", check=True)["ok"]
 
 
-@pytest.mark.parametrize(("drift", "rate"), [(0, 48_000), (0.08, 22_050)], ids=["steady", "rushed"])
-def test_the_click_is_on_every_beat_up_to_the_last(rack, drift, rate):
+@pytest.mark.parametrize(
+    ("drift", "rate", "semitones"), [(0, 16_000, -2), (0.08, 22_050, 0)], ids=["steady", "rushed"]
+)
+def test_the_click_is_on_every_beat_up_to_the_last(rack, drift, rate, semitones):
     periods = 60 / 97.3 / np.linspace(1, 1 + drift, 63)
     beats = START_S + np.concatenate([[0], periods.cumsum()])
     write_groove(rack.workspace / "groove.flac", beats, rate)
     projects = rack.call("daw_project", action="list")
-    made = finished(rack, "show_backing_track", file="groove.flac", semitones=-2, count_in=2)
+    made = finished(rack, "show_backing_track", file="groove.flac", semitones=semitones, count_in=2)
     (track, _), (click, _) = read(rack, made["backing_track"]), read(rack, made["click"])
     times = click_times(click, rate)
     assert (len(track), len(times), made["steady"]) == (len(click), 8 + 64, not drift)
@@ -114,9 +116,15 @@ def test_the_click_is_on_every_beat_up_to_the_last(rack, drift, rate):
     assert not list(rack.workspace.glob(".backing*"))
 
 
-def test_with_no_beat_there_is_no_click_and_no_track_is_overwritten(rack):
+def test_no_beat_gives_no_click_and_a_second_track_gets_a_new_name_and_the_right_song(rack):
     soundfile.write(rack.workspace / "drone.wav", np.sin(np.arange(RATE) / 20) / 4, RATE)
-    first, second = (finished(rack, "show_backing_track", file="drone.wav") for _ in range(2))
+    rack.call("show_setlist", setlist="drones", songs=[{"name": "Low"}, {"name": "High"}])
+    first = finished(rack, "show_backing_track", file="drone.wav")
+    job = rack.call("show_backing_track", file="drone.wav", song="2", setlist="drones", wait_s=0)
+    rack.call("show_setlist", setlist="drones", songs=[{"name": "High", "number": 1}])
+    second = finished(rack, "rack_job", action="wait", id=job["job"]["id"])
+    high, low = rack.call("show_setlist", setlist="drones")["songs"]
+    assert (high.get("backing_track"), low.get("backing_track")) == (second["backing_track"], None)
     assert "click" not in first and "No beat" in first["warnings"][0]
     assert (first["backing_track"], second["backing_track"]) == (
         "backing/drone.wav",
@@ -158,7 +166,7 @@ def test_cancelling_it_cancels_the_job_that_it_started(rack):
 
 @needs_spleeter
 def test_a_take_in_an_allowed_folder_is_split_imported_remixed_and_mastered(rack, takes):
-    write_clip(takes / "Take 3.wav")
+    soundfile.write(takes / "Take 3.wav", true_stems()["mix"][RATE : 3 * RATE], RATE, "FLOAT")
     recorded = (takes / "Take 3.wav").read_bytes()
     (take,) = rack.call("rack_files", path=str(takes))["files"]
     rack.call("daw_project", action="new", name="Take 3")

@@ -24,6 +24,7 @@ from backline_show.cues.record import CueRecords
 from backline_show.setlist.editing import Edit, SongChange
 from backline_show.setlist.files import Setlists
 from backline_show.setlist.model import Setlist, Song, index_of
+from backline_show.setlist.place import Place
 
 DEFAULT_LUFS = -14.0
 # What audio_analyze takes as a hint.
@@ -114,7 +115,9 @@ class ShowServicer:
         self, request: pb.ShowBackingTrackRequest, context: Context
     ) -> pb.ShowBackingTrackResponse:
         source = await asyncio.to_thread(self._maker.source, request.file)
-        song = await asyncio.to_thread(self._song_to_attach_to, request) if request.song else None
+        song, place = None, None
+        if request.song:
+            song, place = await asyncio.to_thread(self._song_to_attach_to, request)
         tempo = song.tempo if song and MIN_BPM <= (song.tempo or 0) <= MAX_BPM else None
         brief = Brief(
             source=source,
@@ -129,12 +132,12 @@ class ShowServicer:
         async def work(progress: Progress) -> pb.ShowBackingTrackResponse:
             made = await self._maker.make(brief, progress)
             response = messages.backing_track(made, self._host.workspace.relative(source))
-            if song:
+            if place:
                 files = {"backing_track": made.master.path, "click": made.click}
-                edit = Edit([SongChange(request.song, files, must_exist=True)])
+                edit = Edit([SongChange(place.song, files, place=place)])
                 try:
                     await asyncio.to_thread(self._setlists.edit, request.setlist, edit)
-                    response.song = song.name
+                    response.song = place.song
                 except (RackError, OSError) as error:
                     failure = wire.failure_of(error)
                     failure.message = f"The files are written, but not attached. {failure.message}"
@@ -144,10 +147,11 @@ class ShowServicer:
 
         return pb.ShowBackingTrackResponse(job=self._host.jobs.start(work))
 
-    def _song_to_attach_to(self, request: pb.ShowBackingTrackRequest) -> Song:
+    def _song_to_attach_to(self, request: pb.ShowBackingTrackRequest) -> tuple[Song, Place]:
         self._setlists.destination(request.setlist)
         songs: Sequence[Song] = self._setlists.open(request.setlist)[1].songs
-        return songs[index_of(songs, request.song)]
+        index = index_of(songs, request.song)
+        return songs[index], Place.of(index + 1, songs)
 
     def _name_simulators(self, response: Any, *, desk: bool, mainstage: bool) -> None:
         """Of the devices that the call used."""

@@ -11,8 +11,8 @@ from backline_show.backends.desk import Desk
 from backline_show.backends.mainstage import MainStage
 from backline_show.checks.resolving import Problem, move_problems, patch_problems
 from backline_show.cues import sending
-from backline_show.cues.choosing import Order, Sending, choose, place_of
-from backline_show.cues.record import OBSERVED, PREVIEWED, SENT, Cue, CueRecords, Place, Step
+from backline_show.cues.choosing import Order, Sending, choose, new_cue
+from backline_show.cues.record import OBSERVED, PREVIEWED, SENT, Cue, CueRecords, Step
 from backline_show.setlist.model import Song
 
 # A cue that has waited longer than this would come at the wrong moment.
@@ -78,9 +78,9 @@ class Caller:
         if isinstance(chosen, Sending):
             account.number = None if chosen.cue.restore else chosen.cue.place.number_in(songs)
             return chosen
-        account.number, song = chosen + 1, songs[chosen]
-        if order.only:
-            song = replace(song, moves=None) if order.only == "patch" else replace(song, patch=None)
+        account.number, song = chosen.index + 1, songs[chosen.index]
+        if only := chosen.only:
+            song = replace(song, moves=None) if only == "patch" else replace(song, patch=None)
         problems, (moves, more) = await asyncio.gather(
             patch_problems([song], self._mainstage), self._resolved_moves(song)
         )
@@ -88,8 +88,7 @@ class Caller:
         if account.problems:
             raise _unresolved(song, account.problems)
         steps = ([Step(patch=song.patch)] if song.patch else []) + moves
-        place = Place(number=account.number, song=song.name)
-        return Sending(Cue(place=place, came_from=place_of(last, songs), steps=steps), list(steps))
+        return new_cue(order, songs, last, chosen, steps)
 
     async def _resolved_moves(self, song: Song) -> tuple[list[Step], list[Problem]]:
         if not song.moves:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from backline_service.errors import Conflict, InvalidArgument, Outcome, quoted
 from backline_service.workspace import fold_name
 from backline_show.backends.desk import Controls
-from backline_show.cues.record import Cue, Place, Step
+from backline_show.cues.record import Cue, Step
 from backline_show.setlist.model import Song, index_of
+from backline_show.setlist.place import Place
 
 NEXT = "next"
 
@@ -23,7 +24,7 @@ class Order:
     only: str = ""
 
     def covers(self, step: Step) -> bool:
-        return self.only != ("moves" if step.patch else "patch")
+        return self.only in ("", step.half)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,16 @@ class Sending:
     steps: list[Step]
 
 
+@dataclass(frozen=True)
+class Resolving:
+    """A song, or one half of it, that has still to be resolved into steps."""
+
+    index: int
+    only: str
+    # The song's earlier cue, whose other half stands.
+    continues: Cue | None = None
+
+
 def position_of(last: Cue | None, songs: Sequence[Song]) -> int:
     if last is None:
         return 0
@@ -42,7 +53,10 @@ def position_of(last: Cue | None, songs: Sequence[Song]) -> int:
 
 
 def place_of(last: Cue | None, songs: Sequence[Song]) -> Place:
-    return Place(number=position_of(last, songs), song=last.place.song if last else "")
+    if last is None:
+        return Place()
+    number = last.place.number_in(songs)
+    return Place.of(number, songs) if number else last.place
 
 
 def upcoming(last: Cue | None, songs: Sequence[Song]) -> Song | None:
@@ -50,10 +64,11 @@ def upcoming(last: Cue | None, songs: Sequence[Song]) -> Song | None:
     return songs[number] if number is not None and number < len(songs) else None
 
 
-def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | int:
-    """Steps that are known already, or the index of a song that is still to be resolved."""
+def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | Resolving:
     if order.restore and (order.song or order.again):
         raise InvalidArgument("restore undoes the last cue. Give it without song and again.")
+    if order.only == "patch" and (order.restore or order.confirm):
+        raise InvalidArgument('restore and confirm move the desk, which only: "patch" rules out.')
     if last and last.lost and not (order.again or order.preview):
         raise _not_sent(
             "The last cue could not be recorded, and the show service has restarted since. Look "
@@ -69,18 +84,43 @@ def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | i
     if order.restore:
         return _restoring(songs, last)
     if _means_next(order.song, songs):
-        return _next(order, songs, last)
+        return Resolving(_next(order, songs, last), order.only)
     index = index_of(songs, order.song)
-    if not last or last.restore or order.again or last.place.number_in(songs) != index + 1:
-        return index
+    if not last or last.restore or last.place.number_in(songs) != index + 1:
+        return Resolving(index, order.only)
+    if order.again:
+        return Resolving(index, order.only, last if order.only else None)
+    if last.left_out and order.only in ("", last.left_out):
+        return Resolving(index, last.left_out, last)
     if pending := [step for step in last.steps if step.is_pending and order.covers(step)]:
         return Sending(last, pending)
     if order.preview:
-        return index
+        return Resolving(index, order.only)
     raise _not_sent(
-        f"{quoted(last.song)} is the current song, and none of it is left to send: see "
-        "`last_cue`. To send all of it once more, give again: true."
+        f"{quoted(last.song)} is the current song, and what you ask for has been sent: see "
+        "`last_cue`. To send it once more, give again: true."
     )
+
+
+def new_cue(
+    order: Order, songs: Sequence[Song], last: Cue | None, chosen: Resolving, fresh: list[Step]
+) -> Sending:
+    """`fresh` is what `chosen` resolved to."""
+    song, place = songs[chosen.index], Place.of(chosen.index + 1, songs)
+    cue = Cue(place=place, came_from=place_of(last, songs), steps=list(fresh))
+    if earlier := chosen.continues:
+        kept = [step for step in earlier.steps if step.half != chosen.only]
+        cue.steps = fresh + kept if chosen.only == "patch" else kept + fresh
+        cue.left_out = "" if earlier.left_out == chosen.only else earlier.left_out
+        # Moves that are made a second time can be put back only as far as this same song.
+        if chosen.only == "patch" or all(s.is_pending for s in earlier.steps if s.strip):
+            cue.came_from = earlier.came_from
+    elif chosen.only == "moves" and song.patch:
+        cue.left_out = "patch"
+    # After a lost record, the moves may have been made already.
+    elif chosen.only == "patch" and song.moves and not (last and last.lost):
+        cue.left_out = "moves"
+    return Sending(cue, [step for step in cue.steps if step.is_pending and order.covers(step)])
 
 
 def _means_next(text: str, songs: Sequence[Song]) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -13,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from backline_service.errors import Outcome
 from backline_service.workspace import Workspace, fold_name, write_atomically
 from backline_show.backends.desk import CONFIRM_REQUIRED, Controls
-from backline_show.setlist.model import Song
+from backline_show.setlist.place import Place
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +37,11 @@ class Step(BaseModel):
     preview: str | None = None
 
     @property
+    def half(self) -> str:
+        """As show_cue's `only` names it."""
+        return "patch" if self.patch else "moves"
+
+    @property
     def is_pending(self) -> bool:
         """It has changed nothing, so it is safe to send."""
         return self.outcome in (Outcome.NOT_SENT, Outcome.REFUSED)
@@ -50,21 +54,6 @@ class Step(BaseModel):
         self.outcome, self.code, self.message, self.preview = outcome, code, message, None
 
 
-class Place(BaseModel):
-    """A song, by which the position follows edits to the file. Number 0 is before the first."""
-
-    number: int = 0
-    song: str = ""
-
-    def number_in(self, songs: Sequence[Song]) -> int | None:
-        """None if the song has been taken out or renamed."""
-        if not self.number:
-            return 0
-        name = fold_name(self.song)
-        numbers = [at for at, song in enumerate(songs, 1) if fold_name(song.name) == name]
-        return min(numbers, key=lambda number: abs(number - self.number), default=None)
-
-
 class Cue(BaseModel):
     version: Literal[1] = 1
     place: Place
@@ -73,7 +62,9 @@ class Cue(BaseModel):
     restore: bool = False
     time: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds"))
     steps: list[Step]
-    # It stands for a cue that was sent on a full disk, before a restart. No more is known of it.
+    # The half that `only` left out, which has no steps yet.
+    left_out: str = ""
+    # It stands for a cue whose record is out of date or unreadable. No more is known of it.
     lost: bool = False
 
     @property
@@ -82,6 +73,8 @@ class Cue(BaseModel):
 
 
 class CueRecords:
+    """Names are folded, since a Mac opens one file by any of its spellings."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._known: dict[str, Cue | None] = {}
@@ -89,21 +82,21 @@ class CueRecords:
         self._saving = asyncio.Lock()
 
     async def last(self, setlist: str) -> Cue | None:
-        if setlist not in self._known:
-            self._known.setdefault(setlist, await asyncio.to_thread(self._load, setlist))
-        return self._known[setlist]
+        if (key := fold_name(setlist)) not in self._known:
+            self._known.setdefault(key, await asyncio.to_thread(self._load, key))
+        return self._known[key]
 
     def put(self, setlist: str, cue: Cue | None) -> None:
-        self._known[setlist] = cue
+        self._known[fold_name(setlist)] = cue
 
     async def save(self, setlist: str) -> None:
         async with self._saving:
-            cue = self._known[setlist]
+            cue = self._known[fold_name(setlist)]
             content = cue.model_dump_json().encode() if cue else b""
-            await asyncio.to_thread(self._store, setlist, content)
+            await asyncio.to_thread(self._store, fold_name(setlist), content)
 
     def is_recorded(self, setlist: str) -> bool:
-        return setlist not in self._unrecorded
+        return fold_name(setlist) not in self._unrecorded
 
     def _store(self, setlist: str, content: bytes) -> None:
         """A full disk must not stop the show. An empty file, which needs no room, then says that
@@ -120,15 +113,16 @@ class CueRecords:
 
     def _load(self, setlist: str) -> Cue | None:
         path = self._path(setlist)
+        lost = Cue(place=Place(), came_from=Place(), steps=[], lost=True)
         if path.with_suffix(_LOST).exists():
-            return Cue(place=Place(), came_from=Place(), steps=[], lost=True)
+            return lost
         content = path.read_bytes() if path.is_file() else b""
         try:
             return Cue.model_validate_json(content) if content else None
         except ValidationError:
-            log.warning("the last cue of %s is unreadable, so its position is 0", setlist)
-            return None
+            log.warning("the last cue of %s is unreadable", setlist)
+            return lost
 
     def _path(self, setlist: str) -> Path:
-        digest = hashlib.sha256(fold_name(setlist).encode()).hexdigest()[:32]
+        digest = hashlib.sha256(setlist.encode()).hexdigest()[:32]
         return self._workspace.state("show", "cues") / f"{digest}.json"

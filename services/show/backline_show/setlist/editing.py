@@ -19,6 +19,7 @@ from backline_show.setlist.model import (
     index_of,
 )
 from backline_show.setlist.outline import Mistake, Node, outline
+from backline_show.setlist.place import Place
 from backline_show.setlist.reading import MAX_DB, read_setlist
 
 
@@ -28,8 +29,8 @@ class SongChange:
     # New values, with None for a field to take out.
     fields: Mapping[str, Any]
     number: int | None = None
-    # A song that must be there already may also be given by its number.
-    must_exist: bool = False
+    # For a song that was chosen earlier, and may have moved or gone since.
+    place: Place | None = None
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,13 @@ def _remove(listed: splicing.Entries, index: int) -> None:
 
 def _apply(change: SongChange, songs: list[Song], listed: splicing.Entries) -> None:
     _check(change)
-    index = index_of(songs, change.name) if change.must_exist else index_named(songs, change.name)
+    if change.place:
+        number = change.place.number_in(songs)
+        index = number - 1 if number else None
+    else:
+        index = index_named(songs, change.name)
     if index is None:
-        if "name" in change.fields:
+        if change.place or "name" in change.fields:
             raise NotFound.among("song", change.name, [song.name for song in songs])
         if len(songs) == MAX_SONGS:
             raise LimitExceeded(f"A setlist holds at most {MAX_SONGS} songs.")

@@ -2,12 +2,13 @@
 
 import codecs
 import re
+import shutil
 import threading
 from functools import lru_cache
 from pathlib import Path
 
 from backline_service.errors import InvalidArgument, LimitExceeded, NotFound, quoted
-from backline_service.workspace import Workspace, write_atomically
+from backline_service.workspace import Workspace, atomic_write
 from backline_show.setlist.editing import Edit, edited
 from backline_show.setlist.model import Setlist
 from backline_show.setlist.outline import Mistake
@@ -42,7 +43,10 @@ class Setlists:
             if len(changed) > MAX_BYTES:
                 raise LimitExceeded(f"The setlist would pass the limit of {MAX_BYTES:,} bytes.")
             if changed != content:
-                write_atomically(path, changed)
+                with atomic_write(path) as scratch:
+                    scratch.write_bytes(changed)
+                    if content:
+                        shutil.copymode(path, scratch)
             return name, _parsed(name, changed)
 
     def destination(self, given: str) -> Path:

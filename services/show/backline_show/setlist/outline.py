@@ -99,6 +99,11 @@ def _node(event: Any, text: str, line: int, start: int, end: int) -> Node:
         end = start + len(text[start:end].rstrip())
         if not event.style and re.match(r" #\d", text[end : end + 3]):
             raise Mistake(line, "YAML takes # for the start of a comment. Put the name in quotes.")
+        if not event.style and (dash := re.search(r"\n *- ", text[start:end])):
+            raise Mistake(
+                line + text.count("\n", start, start + dash.end()),
+                "This dash is indented too far, so YAML joins its line to the one above.",
+            )
         return Node("text", line, start, end, event.value, bare=not event.style)
     kind: Literal["list", "map"] = "list" if isinstance(event, yaml.SequenceStartEvent) else "map"
     return Node(kind, line, start, end, bare=not event.flow_style)
