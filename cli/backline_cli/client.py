@@ -19,9 +19,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from backline_cli.options import Options
+from backline_cli.remote import endpoint, token_for
 from backline_cli.transfer import Transfers
 from backline_service.addresses import DEFAULT_HOST, mcp_url
-from backline_service.errors import InvalidArgument, RackError, Unavailable
+from backline_service.errors import InvalidArgument, Outcome, RackError, Unavailable
 from backline_service.rack_state import published_url
 
 Answer = TypeVar("Answer")
@@ -70,26 +71,32 @@ def _failures_explained(options: Options, url: str | None) -> Iterator[None]:
             raise Unavailable(
                 f"The certificate at {url} is not trusted ({cause}). Give its CA with --ca-file."
             ) from None
-        if isinstance(cause, httpx2.ConnectError | httpx2.UnsupportedProtocol | httpx2.InvalidURL):
-            raise Unavailable(f"No rack answers at {url}. Start one with `backline up`.") from None
+        if isinstance(cause, httpx2.ConnectError) and "[SSL" in str(cause):
+            raise Unavailable(f"There is no TLS at {url}. Is it an http:// address?") from None
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.InvalidURL):
+            raise Unavailable(
+                f"No rack answers at {url}. Check the address, or start one with `backline up`."
+            ) from None
         if isinstance(cause, MCPError) and cause.code == INVALID_PARAMS:
             raise InvalidArgument(cause.message) from None
         if isinstance(cause, MCPError | httpx2.HTTPError):
             where = f"at {url}" if url else f"(its log is {_log_path(options)})"
             raise RackError(
-                f"The rack {where} gave no answer: {cause}. "
-                "If this was a write, its outcome is unknown."
+                f"The rack {where} gave no answer: {str(cause) or type(cause).__name__}. "
+                "If this was a write, its outcome is unknown.",
+                code="unavailable",
+                outcome=Outcome.UNKNOWN,
             ) from None
         raise cause from None
 
 
 def running_rack_url(options: Options) -> str | None:
     if options.url:
-        return options.url
+        return endpoint(options.url, options)
     url = published_url(options.open_workspace())
     if url is None and options.port and _listens(options.host or DEFAULT_HOST, options.port):
         url = mcp_url(options.host or DEFAULT_HOST, options.port)
-    return f"{url}/{options.profile}" if url and options.profile else url
+    return url and endpoint(url, options)
 
 
 async def call_with_progress(
@@ -127,7 +134,7 @@ def _http_client(options: Options, url: str, explained: Container[int]) -> httpx
             raise Unavailable(f"The rack at {url} {_REFUSALS[response.status_code]}.")
 
     return httpx2.AsyncClient(
-        headers={b"Authorization": f"Bearer {options.bearer_token()}".encode()},
+        headers={b"Authorization": f"Bearer {token_for(options)}".encode()},
         timeout=httpx2.Timeout(CALL_TIMEOUT_S, connect=5),
         event_hooks={"response": [explain_refusal]},
         verify=ssl.create_default_context(cafile=options.ca_file) if options.ca_file else True,

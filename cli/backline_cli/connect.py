@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from backline_cli.options import Options
+from backline_cli.remote import endpoint, token_for
 from backline_service.addresses import DEFAULT_HOST, DEFAULT_PORT, mcp_url
 from backline_service.errors import InvalidArgument
 from backline_service.rack_state import published_url
@@ -42,13 +43,13 @@ WHERE_IT_GOES = {
 
 
 def configuration(client: McpClient, options: Options, *, http: bool, read_only: bool) -> str:
-    if read_only and options.url and not os.environ.get("BACKLINE_READ_TOKEN"):
-        raise InvalidArgument(
-            "For a remote rack, give its read-only token as --token. "
-            "`backline token --read-only` prints it there."
-        )
-    token = None if options.no_auth or not http else options.bearer_token(read_only=read_only)
-    if not http:
+    if read_only and options.no_auth:
+        raise InvalidArgument("With --no-auth every client can write, so none is read-only.")
+    token = None if options.no_auth or not http else token_for(options, read_only=read_only)
+    if not http and os.environ.get("BACKLINE_CONTAINER"):
+        # The container has the rest of its settings.
+        server = _stdio_server(Options(profile=options.profile).variables())
+    elif not http:
         server = _stdio_server(_local_rack_variables(options))
     elif client is McpClient.CLAUDE_DESKTOP:
         # It can only start a program, so it gets one that relays.
@@ -74,7 +75,9 @@ def configuration(client: McpClient, options: Options, *, http: bool, read_only:
 
 def _stdio_server(variables: dict[str, str]) -> dict[str, Any]:
     if container := os.environ.get("BACKLINE_CONTAINER"):
-        return {"command": "docker", "args": ["exec", "-i", container, "backline", "stdio"]}
+        passed = [f"--env={name}={value}" for name, value in variables.items()]
+        arguments = ["exec", "-i", *passed, container, "backline", "stdio"]
+        return {"command": "docker", "args": arguments}
     return {
         "command": sys.executable,
         "args": ["-P", "-m", "backline_cli", "stdio"],
@@ -96,13 +99,13 @@ def _local_rack_variables(options: Options) -> dict[str, str]:
 
 def _url(options: Options) -> str:
     if options.url:
-        return options.url
+        return endpoint(options.url, options)
     base = mcp_url(options.host or DEFAULT_HOST, options.port or DEFAULT_PORT)
     if public := os.environ.get("BACKLINE_PUBLIC_URL"):
         base = f"{public.rstrip('/').removesuffix('/mcp')}/mcp"
     elif not options.host and not options.port:
         base = published_url(options.open_workspace()) or base
-    return f"{base}/{options.profile}" if options.profile else base
+    return endpoint(base, options)
 
 
 def _toml(value: object) -> str:

@@ -1,5 +1,6 @@
 """Serves a remote rack over stdio, for clients that can only start a local program."""
 
+import json
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -33,9 +34,11 @@ async def relay(options: Options) -> None:
                 lambda rack: rack.call_tool(call.name, call.arguments, progress_callback=report),
             )
         except RackError as error:
-            return types.CallToolResult(
-                content=[types.TextContent(text=error.message)], is_error=True
-            )
+            failed = {
+                "error": {"code": error.code, "message": error.message, "outcome": error.outcome}
+            }
+            text = types.TextContent(text=json.dumps(failed, ensure_ascii=False))
+            return types.CallToolResult(content=[text], structured_content=failed, is_error=True)
 
     async def instructions(rack: Client) -> str | None:
         return rack.instructions

@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import httpx2
 from rich.console import Console
@@ -25,7 +25,12 @@ class Transfers:
     async def push(self, file: Path, path: str, *, overwrite: bool = False) -> str:
         """Gives the path that tools know it by."""
         with file.open("rb") as source:
-            size = os.fstat(source.fileno()).st_size
+            size, url = os.fstat(source.fileno()).st_size, self._url(path)
+            # The upload's own refusal would be read only after the whole file had gone.
+            wanted = urlencode({"path": os.fsencode(path), "size": size, "overwrite": overwrite})
+            verdict = await self._http.get(f"{self._base}/api/upload-check?{wanted}")
+            if verdict.status_code != httpx2.codes.NOT_FOUND:
+                await _check(verdict)
             with _progress_bar(file.name, size) as advance:
 
                 async def chunks() -> AsyncIterator[bytes]:
@@ -34,7 +39,7 @@ class Transfers:
                         advance(len(chunk))
 
                 response = await self._http.put(
-                    self._url(path),
+                    url,
                     params={"overwrite": overwrite},
                     headers={"Content-Length": str(size)},
                     content=chunks(),

@@ -71,7 +71,7 @@ class Dispatcher:
         self.activity.record(tool.name if tool else "unknown tool", ending, seconds)
         return reply(tool, result, caller)
 
-    def reports_progress(self, name: str) -> bool:
+    def may_wait_for_a_job(self, name: str) -> bool:
         tool = self.catalog.tools.get(name)
         return tool is None or tool.spec.options.job or name == "rack_job"
 

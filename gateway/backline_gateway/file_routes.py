@@ -4,7 +4,7 @@ import asyncio
 import mimetypes
 import os
 import shutil
-import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from fastapi import APIRouter, Request
@@ -40,6 +40,11 @@ _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandb
 def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) -> APIRouter:
     workspace = Workspace(root)
     routes = APIRouter()
+    naming = asyncio.Lock()
+
+    def require_owner(request: Request) -> None:
+        if role_of(request) is not Role.OWNER:
+            raise RackError("The read-only token cannot upload.", code="unauthorized")
 
     @routes.api_route(FILES_PATH + "{path:path}", methods=["GET", "HEAD"])
     def download(path: str) -> Response:
@@ -51,13 +56,12 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
 
     @routes.put(FILES_PATH + "{path:path}", status_code=201)
     async def upload(path: str, request: Request, overwrite: bool = False) -> dict[str, object]:
-        if role_of(request) is not Role.OWNER:
-            raise RackError("The read-only token cannot upload.", code="unauthorized")
+        require_owner(request)
         logs.begin_request()
         journal.begin("upload", {"path": path, "overwrite": overwrite})
         try:
             file = workspace.writable(path)
-            size = await _receive(request, file, overwrite, limit_bytes)
+            size = await _receive(request, file, overwrite, limit_bytes, naming)
         except (RackError, OSError) as error:
             failure = wire.failure_of(error)
             failure.outcome = Outcome.REFUSED
@@ -68,6 +72,17 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
         url = access.caller(request, Profile.ALL).link_to(stored)
         return {"path": stored, "bytes": size, "url": url}
 
+    @routes.get("/api/upload-check")
+    def check_upload(
+        path: str, size: int, request: Request, overwrite: bool = False
+    ) -> dict[str, bool]:
+        """Browsers and most HTTP libraries read a refusal only after sending the whole file."""
+        require_owner(request)
+        file = workspace.writable(path)
+        _check_name(file, overwrite)
+        _check_size(size, limit_bytes, _room_for(file))
+        return {"ok": True}
+
     return routes
 
 
@@ -76,25 +91,19 @@ def error_response(request: Request, error: Exception) -> Response:
     return JSONResponse({"error": failure.message}, _STATUS_BY_CODE.get(failure.code, 500))
 
 
-async def _receive(request: Request, file: Path, overwrite: bool, limit_bytes: int) -> int:
-    def check_name() -> None:
-        if not overwrite and os.path.lexists(file):
-            raise Conflict(f"{quoted(file.name)} exists. Rename yours, or ask to overwrite it.")
-
-    check_name()
-    folder = next(parent for parent in file.parents if parent.exists())
-    room_bytes = shutil.disk_usage(folder).free - SPARE_DISK_BYTES
+async def _receive(
+    request: Request, file: Path, overwrite: bool, limit_bytes: int, naming: asyncio.Lock
+) -> int:
+    _check_name(file, overwrite)
+    room_bytes = _room_for(file)
     _check_size(int(request.headers.get("content-length", 0)), limit_bytes, room_bytes)
-    writing = atomic_write(file)
-    scratch = writing.__enter__()
-    try:
+    with ExitStack() as writing:
+        scratch = writing.enter_context(atomic_write(file))
         size = await _copy(request, scratch, limit_bytes, room_bytes)
-        check_name()
-    except BaseException:
-        writing.__exit__(*sys.exc_info())
-        raise
-    # In a thread, because it waits for the whole file to reach the disk.
-    await asyncio.to_thread(writing.__exit__, None, None, None)
+        # Two uploads of one name must not both find it free.
+        async with naming:
+            _check_name(file, overwrite)
+            await asyncio.to_thread(writing.pop_all().close)
     return size
 
 
@@ -112,9 +121,21 @@ async def _copy(request: Request, scratch: Path, limit_bytes: int, room_bytes: i
                         await asyncio.to_thread(sink.write, batch)
                         batch = bytearray()
                     stall.reschedule(loop.time() + STALL_S)
+            # This may take seconds, so it comes before the last look at the name.
+            await asyncio.to_thread(os.fsync, sink)
     except (ClientDisconnect, TimeoutError):
         raise RackError("The upload stopped before its end.", code="timeout") from None
     return size
+
+
+def _check_name(file: Path, overwrite: bool) -> None:
+    if not overwrite and os.path.lexists(file):
+        raise Conflict(f"{quoted(file.name)} exists. Rename yours, or ask to overwrite it.")
+
+
+def _room_for(file: Path) -> int:
+    folder = next(parent for parent in file.parents if parent.exists())
+    return shutil.disk_usage(folder).free - SPARE_DISK_BYTES
 
 
 def _check_size(size: int, limit_bytes: int, room_bytes: int) -> None:

@@ -72,7 +72,7 @@ async def serve_http(
             server = build_server(dispatcher, profile, calls, access.caller)
             manager = StreamableHTTPSessionManager(server, stateless=True)
             await stack.enter_async_context(manager.run())
-            plain = PlainCalls(manager.handle_request, server, dispatcher.reports_progress)
+            plain = PlainCalls(manager.handle_request, server, dispatcher.may_wait_for_a_job)
             paths = [f"/mcp/{profile}", *(["/mcp"] if profile is settings.profile else [])]
             endpoints |= dict.fromkeys(paths, LegacyCancel(plain, calls))
 

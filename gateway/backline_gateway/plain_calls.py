@@ -1,8 +1,9 @@
-"""Answers a tool call that will send no progress with one JSON body.
+"""Answers a tool call that waits for no job with one JSON body.
 
 The SDK's transport builds streams, tasks and a session for every request, which costs more than the
 rest of a call. This hands the request straight to the SDK's kernel. Whatever is not plainly such a
-call goes to that transport untouched, so the protocol's refusals remain the SDK's.
+call goes to that transport untouched, so the protocol's refusals remain the SDK's. A job needs its
+stream even without progress: its pings keep a proxy from hanging up, which would cancel the job.
 """
 
 import asyncio
@@ -55,11 +56,11 @@ class _OneWay:
 
 class PlainCalls:
     def __init__(
-        self, transport: ASGIApp, server: Server[Any], reports_progress: Callable[[str], bool]
+        self, transport: ASGIApp, server: Server[Any], needs_stream: Callable[[str], bool]
     ) -> None:
         self._transport = transport
         self._server = server
-        self._reports_progress = reports_progress
+        self._needs_stream = needs_stream
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         first = await receive()
@@ -100,11 +101,10 @@ class PlainCalls:
                 "method": "tools/call",
                 "id": int() | str() as request_id,
                 "params": {"name": str(name), **params},
-            } if not isinstance(request_id, bool) and isinstance(
-                meta := params.get("_meta", {}), dict
-            ):
-                asked = "progressToken" in meta
-                return None if asked and self._reports_progress(name) else dict(message)
+            } if not isinstance(request_id, bool) and not self._needs_stream(name):
+                meta = params.get("_meta", {})
+                if isinstance(meta, dict) and type(meta.get("progressToken", 0)) in (int, str):
+                    return dict(message)
         return None
 
     async def _answer(

@@ -41,4 +41,6 @@ class GatewaySettings(RackSettings):
     @field_validator("allowed_hosts", mode="before")
     @classmethod
     def _split_hosts(cls, value: object) -> object:
-        return value.replace(",", " ").split() if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return [urlsplit(entry).netloc or entry for entry in value.replace(",", " ").split()]

@@ -25,6 +25,6 @@ def outside(tmp_path_factory):
 def rack(tmp_path_factory, fog, outside):
     workspace = tmp_path_factory.mktemp("gateway") / "workspace"
     options = ["--backends", f"fog={fog.address}", "--allow", outside]
-    variables = {"BACKLINE_ALLOWED_HOSTS": "studio.example"}
+    variables = {"BACKLINE_ALLOWED_HOSTS": "studio.example, https://Daves-Mac.local/"}
     with running_rack(workspace, *options, services="none", env=variables) as running:
         yield running

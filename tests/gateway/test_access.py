@@ -34,6 +34,8 @@ def test_every_endpoint_needs_the_token(rack, path):
     [
         ({"Host": "localhost:1"}, 200),
         ({"Host": "studio.example", "Origin": "https://studio.example"}, 200),
+        ({"Host": "daves-mac.local:8750", "Origin": "http://daves-mac.local:8750"}, 200),
+        ({"Host": "Studio.Example"}, 200),
         ({"Host": "other.example"}, 421),
         ({"Host": "localhost.other.example"}, 421),
         ({"Origin": "http://other.example"}, 403),

@@ -8,6 +8,9 @@ import subprocess
 import pytest
 from mcp import StdioServerParameters
 
+from backline_cli.connect import McpClient, configuration
+from backline_cli.options import Options
+from backline_service.errors import InvalidArgument
 from backline_service.rack_state import published_url
 from backline_service.workspace import Workspace
 from tests.support.agent import agent_for
@@ -85,3 +88,46 @@ def test_claude_desktop_reaches_a_running_rack_through_the_relay(rack, fog, tmp_
 def test_a_read_only_configuration_holds_only_the_read_only_token(rack, client):
     printed = backline("connect", client, "--read-only", workspace=rack.workspace).stdout
     assert rack.url in printed and rack.read_token in printed and rack.token not in printed
+
+
+@pytest.fixture
+def configure(tmp_path, monkeypatch):
+    """What `backline connect` would print, as the client's one server."""
+    for name in os.environ.keys() - clean_environment().keys():
+        monkeypatch.delenv(name)
+
+    def server(client="cursor", read_only=False, **given):
+        options = Options(workspace=tmp_path, **given)
+        printed = configuration(McpClient(client), options, http=True, read_only=read_only)
+        return json.loads(printed)["mcpServers"]["backline"]
+
+    return server
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/mcp", "/mcp/", "/mcp/live"])
+def test_a_remote_address_is_taken_as_typed_and_keeps_the_profile(configure, ending):
+    server = configure(url=f"https://studio.example:8750{ending}", token="t", profile="live")
+    assert server["url"] == "https://studio.example:8750/mcp/live"
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"url": "https://studio.example/mcp"}, "give its token"),
+        ({"url": "https://studio.example/mcp", "token": "t", "read_only": True}, "leave out"),
+        ({"url": "studio.example:8750", "token": "t"}, "not a URL"),
+        ({"no_auth": True, "read_only": True}, "every client can write"),
+    ],
+)
+def test_no_configuration_is_printed_that_would_not_do_what_was_asked(configure, given, words):
+    with pytest.raises(InvalidArgument, match=words):
+        configure(**given)
+
+
+def test_a_read_only_relay_in_a_container_stays_read_only(configure, monkeypatch):
+    monkeypatch.setenv("BACKLINE_CONTAINER", "gateway-1")
+    monkeypatch.setenv("BACKLINE_READ_TOKEN", "look")
+    assert configure("claude-desktop", read_only=True)["args"] == [
+        *("exec", "-i", "--env=BACKLINE_TOKEN=look"),
+        *("--env=BACKLINE_URL=http://127.0.0.1:8750/mcp", "gateway-1", "backline", "stdio"),
+    ]

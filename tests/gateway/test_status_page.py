@@ -103,3 +103,5 @@ def test_a_dropped_file_is_stored_drawn_played_and_named_as_text(page, rack, tmp
     assert heights == pytest.approx([0, 0.5], abs=0.05)
     row.get_by_role("button", name="Play").click()
     expect(page.locator("#player")).not_to_have_js_property("currentTime", 0)
+    page.dispatch_event("#drop", "drop", {"dataTransfer": carried})
+    expect(page.locator("#uploads li").first).to_contain_text("exists")

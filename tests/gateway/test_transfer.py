@@ -5,6 +5,8 @@ import http.client
 import os
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 from urllib.parse import urlsplit
 
 import pytest
@@ -46,6 +48,29 @@ def test_a_file_is_replaced_only_when_that_is_asked_for(rack):
     assert web.put("/files/once.wav", content=b"second").status_code == 409
     assert web.get("/files/once.wav").content == b"first"
     assert web.put("/files/once.wav?overwrite=true", content=b"").json()["bytes"] == 0
+
+
+def test_of_uploads_that_race_for_a_name_one_wins_and_is_kept(rack):
+    web, start = rack.http(), Barrier(6)
+
+    def upload(number):
+        def content():
+            yield bytes([number]) * 100_000
+            start.wait(60)
+
+        return web.put("/files/raced.wav", content=content()).status_code
+
+    with ThreadPoolExecutor(6) as pool:
+        statuses = list(pool.map(upload, range(6)))
+    assert sorted(statuses) == [201] + [409] * 5
+    assert set(web.get("/files/raced.wav").content) == {statuses.index(201)}
+
+
+def test_push_learns_of_a_refusal_before_it_sends_the_file(rack, tmp_path):
+    with (tmp_path / "session.wav").open("wb") as sparse:
+        sparse.truncate(2**40)
+    refused = backline("push", tmp_path / "session.wav", workspace=rack.workspace, timeout=40)
+    assert refused.returncode == 1 and "at most 2 MiB" in refused.stderr
 
 
 @pytest.mark.parametrize("announced", [True, False])

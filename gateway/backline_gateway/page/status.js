@@ -192,24 +192,32 @@ const refreshAudio = async () => {
     }
 }
 
-const upload = (file, row) => new Promise(resolve => {
+const put = (file, row) => new Promise((resolve, reject) => {
     const request = new XMLHttpRequest()
     request.open("PUT", `files/uploads/${encodeURIComponent(file.name)}`)
     request.setRequestHeader("Authorization", authorization())
     request.responseType = "json"
     request.upload.onprogress = ({loaded, total}) =>
         row.querySelector("progress").value = total ? loaded / total : 0
-    request.onloadend = () => {
-        const stored = request.status === 201
-        const message = request.response?.path ?? request.response?.error ?? "It was cut off."
-        fill(row, {state: stored ? "uploaded" : "failed", message})
-        tint(row, stored ? "good" : "bad")
-        row.querySelector("progress").hidden = true
-        resolve()
-    }
-    fill(row, {state: "uploading"})
+    request.onloadend = () => request.status === 201
+        ? resolve(request.response.path)
+        : reject(new Error(request.response?.error ?? "It was cut off, or it is a folder."))
     request.send(file)
 })
+
+const upload = async (file, row) => {
+    const wanted = new URLSearchParams({path: `uploads/${file.name}`, size: file.size})
+    fill(row, {state: "uploading"})
+    try {
+        await api(`api/upload-check?${wanted}`)
+        fill(row, {message: await put(file, row), state: "uploaded"})
+        tint(row, "good")
+    } catch (error) {
+        fill(row, {state: "failed", message: error.message})
+        tint(row, "bad")
+    }
+    row.querySelector("progress").hidden = true
+}
 
 const uploadAll = async files => {
     const rows = files.map(file => {
@@ -277,7 +285,7 @@ byId("chooser").onchange = ({target}) => {
 document.ondragover = document.ondragleave = document.ondrop = event => {
     event.preventDefault()
     main.classList.toggle("dragging", event.type === "dragover")
-    if (event.type === "drop" && !readOnly) {uploadAll([...event.dataTransfer.files])}
+    if (event.type === "drop" && !readOnly && !main.hidden) {uploadAll([...event.dataTransfer.files])}
 }
 player.ontimeupdate = player.onpause = player.onplay = () => drawAudio(playing)
 
