@@ -31,10 +31,12 @@ check: .venv/installed $(PAGE)/node_modules/.package-lock.json
 	$(BIN)/buf lint
 	$(BIN)/python scripts/generate_stubs.py --check
 	$(BIN)/python scripts/generate_reference.py --check
+	$(BIN)/python scripts/generate_migration_page.py --check
 
 generate: .venv/installed
 	$(BIN)/python scripts/generate_stubs.py
 	$(BIN)/python scripts/generate_reference.py
+	$(BIN)/python scripts/generate_migration_page.py
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)

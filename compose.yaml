@@ -35,6 +35,7 @@ services:
       BACKLINE_PUBLIC_URL:
       BACKLINE_ALLOWED_HOSTS:
       BACKLINE_MAX_UPLOAD_MB:
+      BACKLINE_LINK_LIFETIME_S:
 
   console:
     <<: *container
