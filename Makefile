@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PAGE := services/opendaw/backline_opendaw/page
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: run setup runtime test test-rack check generate bench chaos
+.PHONY: run setup runtime test test-slow test-rack check generate bench chaos
 
 run: runtime
 	$(BIN)/backline up --simulate
@@ -12,11 +13,16 @@ setup: runtime $(PAGE)/node_modules/.package-lock.json tests/conformance/node_mo
 	@sh scripts/install_test_programs.sh
 	$(BIN)/python scripts/fetch_test_weights.py
 
+# Python may be told to write no bytecode, and would then compile our sources at every start.
 runtime: .venv/installed
+	@$(BIN)/python -m compileall -q -x node_modules cli gateway proto services
 	$(BIN)/backline setup
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: setup
+	$(PYTEST) -m slow
 
 # Needs Docker. It builds the images and runs them as a compose project of its own.
 test-rack: .venv/installed

@@ -11,7 +11,8 @@ RUN touch README.md && python -m venv /opt/backline && pip install . \
 
 # Playwright's own Node needs libatomic, and the pictures need a font with accents.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends chromium fonts-dejavu-core libatomic1 \
+ && apt-get install --yes --no-install-recommends \
+    chromium-headless-shell fonts-dejavu-core libatomic1 \
  && rm -rf /var/lib/apt/lists/*
 RUN pip install ".[opendaw]"
 COPY proto proto

@@ -15,6 +15,8 @@ from tests.chaos.odd_calls import GIVEN, judged, odd_calls, stocked_rack
 from tests.support.agent import agent_for
 from tests.support.rack import BACKLINE, clean_environment
 
+pytestmark = pytest.mark.slow
+
 # These load torch or librosa, which takes longer than all the rest. `make chaos` has them too.
 QUICK_TOOLS = "^(?!split_stems|show_backing_track|audio_)"
 

@@ -17,6 +17,8 @@ from tests.chaos.faults import LINKS, PROCESSES, Fault, plan
 from tests.chaos.ledger import Ledger, Write
 from tests.chaos.venue import open_venue
 
+pytestmark = pytest.mark.slow
+
 ENDING = [
     Fault("deafen", "desk"),
     Fault("kill", "chromium"),

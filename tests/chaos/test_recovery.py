@@ -7,6 +7,8 @@ from tests.chaos.surroundings import SOURCE, write_source
 from tests.support.rack import is_running, running_rack
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def rack_and_disk(tmp_path_factory):

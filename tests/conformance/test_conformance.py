@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.rack import EVERY_SERVICE, clean_environment, running_rack
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = Path(__file__).with_name("node_modules") / ".bin"
 # Both checkers need a newer Node than the DAW page does, and Playwright ships one.
 NODE = Path(playwright.__file__).with_name("driver") / "node"

@@ -186,6 +186,7 @@ def test_a_recording_becomes_a_take(rack):
     assert (take["name"], take["tracks"][10]) == ("First set", "Keys") and take["seconds"] > 0
 
 
+@pytest.mark.slow
 def test_the_rack_follows_a_desk_that_stops_and_comes_back_smaller(tmp_path):
     with practice_desk() as first:
         env = {"OPENMIXER_CONSOLE": first.address}

@@ -11,6 +11,8 @@ from tests.corpus.trees import Checkout, files_found, wait_for_embeddings
 from tests.support.rack import running_rack
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 DOCUMENTS = {
     "docs/power.md": "# Power\n\nAn uninterruptible supply keeps the desk running in a blackout.",
     "docs/food.md": "# Catering\n\nThe crew is served dinner at six.",

@@ -86,6 +86,7 @@ def test_a_late_answer_never_reaches_another_call(pair):
     assert waiting.result().structured_content == {"label": "next"}
 
 
+@pytest.mark.slow
 def test_starting_beside_a_missing_and_a_mute_backend(new_fog, tmp_path):
     healthy, missing = new_fog().start(), new_fog()
     with socket.create_server(("127.0.0.1", 0)) as mute:

@@ -17,6 +17,8 @@ from tests.support.agent import agent_for
 from tests.support.rack import BACKLINE, backline, clean_environment, running_rack
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def identity(tmp_path_factory):

@@ -9,6 +9,8 @@ from backline_opendaw.engine.programs import find_chromiums
 from backline_opendaw.engine.settings import EngineSettings
 from tests.support.rack import running_rack
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=document.title='ran'>.wav"
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # The height of the waveform at a fraction of its width.

@@ -12,7 +12,7 @@ from tests.mainstage.stagehand import (
 )
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.skipif(not HAS_JACK, reason="needs jackd")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not HAS_JACK, reason="needs jackd")]
 
 
 @pytest.fixture(scope="module")

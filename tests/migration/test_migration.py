@@ -14,6 +14,8 @@ from tests.migration.table import FAMILIES
 from tests.opendaw.daw_client import EVERYTHING
 from tests.support.rack import SHARED_DATA, running_rack
 
+pytestmark = pytest.mark.slow
+
 ROWS = [row for family in FAMILIES for row in family.rows]
 OLD_TOOLS = SHARED_DATA.parent / "notes" / "opendaw-mcp-tools.tsv"
 NAMING_KEYS = ("name", "address", "to")

@@ -28,4 +28,4 @@ def browserless_rack(tmp_path_factory):
 @pytest.fixture
 def song(daw_rack):
     """A new, empty project."""
-    return Song(daw_rack, f"Song {next(_NUMBERS)}")
+    return Song(daw_rack, f"Test song {next(_NUMBERS)}")

@@ -14,7 +14,7 @@ from backline_opendaw.engine.settings import EngineSettings
 from backline_service.errors import InvalidArgument, NotFound, RackError, Timeout, Unavailable
 from tests.opendaw.engine_studio import open_studio
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 
 @pytest.fixture(scope="module")

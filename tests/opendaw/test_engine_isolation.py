@@ -16,7 +16,7 @@ from backline_service.errors import Conflict, Unavailable
 from backline_service.workspace import Workspace
 from tests.opendaw.engine_studio import open_studio
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 # Each tries the test's own listener at `at`, and settles when the browser has given up.
 ATTEMPTS = {

@@ -50,10 +50,10 @@ def bare_machine(tmp_path, monkeypatch):
 def page(tmp_path):
     """The page's manifests with small sources of the test's own."""
     folder = tmp_path / "page"
-    (folder / "src/render").mkdir(parents=True)
+    (folder / "src/render/split").mkdir(parents=True)
     for name in ("package.json", "package-lock.json", "tsconfig.json"):
         shutil.copy(PAGE_FOLDER / name, folder)
-    for name in ("main.ts", "render/main.ts"):
+    for name in ("main.ts", "render/main.ts", "render/stock-worker.ts", "render/split/worker.ts"):
         (folder / "src" / name).write_text("console.log('first' as string)")
     return folder
 

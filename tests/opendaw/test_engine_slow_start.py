@@ -6,6 +6,8 @@ from backline_opendaw.engine.page import EnginePage
 from backline_service.errors import Unavailable
 from tests.opendaw.engine_studio import open_studio
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.anyio
 async def test_the_call_after_a_page_load_that_timed_out_starts_afresh(tmp_path, monkeypatch):

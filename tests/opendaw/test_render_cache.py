@@ -19,6 +19,8 @@ from backline_service.workspace import Workspace
 from tests.opendaw.engine_studio import BAR, BEAT, open_studio, pitches
 from tests.opendaw.split_studio import NULL_DBFS, difference_dbfs, hear, nulls, settings
 
+pytestmark = pytest.mark.slow
+
 TWO_TRACKS = f"sine([[0, {BEAT}, 69]]); sine([[0, {BEAT}, 81]])"
 
 

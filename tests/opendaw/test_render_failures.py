@@ -23,7 +23,7 @@ from backline_service.errors import (
 )
 from tests.opendaw.engine_studio import BAR, audio, open_studio, pitches
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 EARLIER = b"an earlier render"
 LONG_SONG = f"sine([[0, {BAR}, 69], [{900 * BAR}, {BAR}, 69]])"

@@ -16,7 +16,7 @@ from tests.opendaw.split_studio import (
     nulls,
 )
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 EDITS = [
     *("fader", "pan", "mute", "solo", "output", "send", "ride", "sidechain", "delete"),

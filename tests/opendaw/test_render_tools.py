@@ -6,7 +6,7 @@ from tests.opendaw.daw_client import OD_FILES, Song, needs_od_files
 from tests.opendaw.engine_studio import open_studio
 from tests.opendaw.split_studio import NULL_DBFS, difference_dbfs, hear, nulls
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +56,12 @@ async def test_real_dawproject_files_null(daw_rack, studio, name):
     heard = await nulls(studio, saved(song))
 
     assert heard.cached[1] > 0 and not heard.files[0].silent
+
+
+async def test_stretched_audio_nulls(song, studio):
+    for at, mode in enumerate(("smooth", "smooth", "beats", "repitch")):
+        song.tone(track=f"Tone {at}", hz=300 + 170 * at, seconds=1, stretch=mode, fit="1bars")
+
+    heard = await nulls(studio, saved(song))
+
+    assert heard.cached == (0, 4) and not heard.files[0].silent

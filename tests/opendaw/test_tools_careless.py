@@ -2,7 +2,11 @@
 
 import random
 
+import pytest
+
 from tests.opendaw.daw_client import write_tone
+
+pytestmark = pytest.mark.slow
 
 TIMES = [
     "1",

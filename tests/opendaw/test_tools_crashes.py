@@ -12,6 +12,8 @@ from tests.opendaw.engine_studio import level_db
 from tests.support.rack import is_running, running_rack
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def kill(processes):
     assert processes

@@ -17,6 +17,7 @@ def add(track, device, **more):
     return {"track": track, "op": "add", "type": device, **more}
 
 
+@pytest.mark.slow
 def test_every_parameter_takes_its_default_and_its_limits_and_nothing_beyond(lead, daw_rack):
     def catalog(query=""):
         return daw_rack.call("daw_catalog", kind="device", query=query)["entries"]

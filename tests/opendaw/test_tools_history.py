@@ -124,6 +124,7 @@ def random_edit(chance, song):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.slow
 def test_random_edits_undo_redo_restore_and_reopen_to_the_same_project(song, seed):
     chance = random.Random(seed)
     write_tone(song.rack.workspace / "random.wav", seconds=1.3)

@@ -164,6 +164,7 @@ def random_edit(song, rng, file):
     )
 
 
+@pytest.mark.slow
 def test_each_call_is_one_step_that_undoes_and_redoes_exactly(song, daw_rack):
     rng, file = random.Random(7), write_tone(daw_rack.workspace / "step.wav")
     states = [song.state()]

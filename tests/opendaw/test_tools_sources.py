@@ -96,7 +96,7 @@ def test_an_impulse_response_delays_and_an_amp_model_scales(song):
     model = {"version": "0.5.4", "architecture": "Linear", "config": config, "weights": [0.25]}
     (song.rack.workspace / "quarter.nam").write_text(json.dumps(model))
     song.device_op("Tone", "replace", name="Convolver", type="amp", file="quarter.nam")
-    assert level_db(song.hear(), 0.05, 0.15) == near(TONE_DB - 12.04, 0.3)
+    assert level_db(song.hear(), 0.02, 0.15) == near(TONE_DB - 12.04, 0.3)
     op = {"track": "Tone", "op": "set", "name": "amp", "file": "late.wav"}
     assert ".nam" in song.refused("devices", ops=[op])["message"]
 

@@ -44,6 +44,7 @@ def test_doctor_passes_a_healthy_rack(rack):
     assert f"serving at {rack.url}" in checked.stdout
 
 
+@pytest.mark.slow
 def test_doctor_names_what_is_missing_and_the_fix(tmp_path):
     variables = {"BACKLINE_CHROMIUM": tmp_path / "no-browser"}
     checked = backline("doctor", "--services", "opendaw", workspace=tmp_path, env=variables)

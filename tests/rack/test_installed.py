@@ -13,6 +13,8 @@ import pytest
 from tests.support.ffmpeg import ebur128
 from tests.support.rack import REPOSITORY, clean_environment
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):

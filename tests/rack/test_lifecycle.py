@@ -13,6 +13,8 @@ from tests.support.agent import agent_for
 from tests.support.rack import BACKLINE, backline, is_running, running_rack
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def backend_states(agent):
     return [backend["state"] for backend in agent.call("rack_status")["backends"]]

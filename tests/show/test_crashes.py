@@ -7,6 +7,8 @@ from tests.mainstage.stagehand import simulator_midi
 from tests.show.stage import THREE_SONGS, failed, outcomes, put_setlist, show_rack, strip
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 FADE = "songs:\n- name: Fade\n  moves:\n  - {strip: Keys, by_db: -40, fade_s: 30}\n- Next one\n"
 
 

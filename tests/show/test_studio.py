@@ -1,7 +1,6 @@
 """Backing tracks, and a take's way to a master. Every figure is measured here, on the files."""
 
 import numpy as np
-import pyloudnorm
 import pytest
 import soundfile
 import soxr
@@ -10,8 +9,11 @@ from scipy.signal import stft
 from tests.show.groove import write_groove
 from tests.show.stage import failed
 from tests.stems.real_music import RATE, needs_spleeter, spleeter_variables, true_stems, write_clip
+from tests.support.ffmpeg import ebur128, needs_ffmpeg
 from tests.support.rack import running_rack
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 START_S = 0.3
 
@@ -35,8 +37,8 @@ def read(rack, path):
     return soundfile.read(rack.workspace / path, always_2d=True)
 
 
-def lufs_of(samples, rate):
-    return pyloudnorm.Meter(rate).integrated_loudness(samples)
+def lufs_of(rack, path):
+    return ebur128(rack.workspace / path)[0]
 
 
 def finished(rack, tool, **arguments):
@@ -62,6 +64,7 @@ def a_tone_down(samples):
 
 
 @needs_spleeter
+@needs_ffmpeg
 def test_a_real_clip_loses_its_vocal_and_goes_a_tone_down_at_the_asked_loudness(rack):
     write_clip(rack.workspace / "Falcon 69.wav")
     (rack.workspace / "setlist.yaml").write_text("songs:\n  - Falcon  # the opener\n")
@@ -70,7 +73,7 @@ def test_a_real_clip_loses_its_vocal_and_goes_a_tone_down_at_the_asked_loudness(
     track, rate = read(rack, made["backing_track"])
     stems = true_stems()
     assert (rate, track.shape) == (RATE, stems["mix"].shape)
-    assert lufs_of(track, rate) == pytest.approx(-18, abs=0.3)
+    assert lufs_of(rack, made["backing_track"]) == pytest.approx(-18, abs=0.3)
 
     band, voice = a_tone_down(stems["accompaniment"]), a_tone_down(stems["vocals"])
     sung, played = voice > 4 * band, band > 4 * voice
@@ -165,6 +168,7 @@ def test_cancelling_it_cancels_the_job_that_it_started(rack):
 
 
 @needs_spleeter
+@needs_ffmpeg
 def test_a_take_in_an_allowed_folder_is_split_imported_remixed_and_mastered(rack, takes):
     soundfile.write(takes / "Take 3.wav", true_stems()["mix"][RATE : 3 * RATE], RATE, "FLOAT")
     recorded = (takes / "Take 3.wav").read_bytes()
@@ -177,7 +181,7 @@ def test_a_take_in_an_allowed_folder_is_split_imported_remixed_and_mastered(rack
     (master,) = finished(rack, "audio_master", files=[mix["path"]], lufs=-20)["files"]
 
     samples, rate = read(rack, master["path"])
-    assert lufs_of(samples, rate) == pytest.approx(-20, abs=0.3)
+    assert lufs_of(rack, master["path"]) == pytest.approx(-20, abs=0.3)
     parts = [soxr.resample(read(rack, each["path"])[0], RATE, rate) for each in stems.values()]
     frames = min(len(samples), len(parts[0]))
     columns = np.stack([part[:frames].ravel() for part in parts], axis=1)

@@ -8,6 +8,8 @@ from tests.console.fake_x32 import fake_x32
 from tests.mainstage.stagehand import Jack, context_of
 from tests.support.rack import backline, running_rack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def desk():

@@ -7,6 +7,8 @@ import pytest
 from backline_cli.smoke import CHECKS
 from tests.support.rack import EVERY_SERVICE, REPOSITORY, backline, running_rack
 
+pytestmark = pytest.mark.slow
+
 CONNECTION = ("BACKLINE_URL", "BACKLINE_TOKEN", "BACKLINE_CA_FILE")
 
 

@@ -17,6 +17,8 @@ from tests.stems.cluster_trial import SOUNDING
 from tests.stems.real_music import sdr
 from tests.support.rack import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 # When the first process of a PID namespace ends, the kernel ends all the others.
 ISOLATED = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 if os.geteuid():

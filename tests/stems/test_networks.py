@@ -22,6 +22,8 @@ from tests.stems import shrunken
 from tests.stems.real_music import WEIGHTS, needs_spleeter, sdr, true_stems
 from tests.stems.signals import noise
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 PUBLISHED_WIDTH = shrunken.FULL_HTDEMUCS | {"segment": shrunken.SMALL_HTDEMUCS["segment"]}
 NOISE = noise(30_000)

@@ -24,7 +24,7 @@ from tests.stems.signals import (
     split,
 )
 
-pytestmark = needs_spleeter
+pytestmark = [pytest.mark.slow, needs_spleeter]
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -110,20 +110,26 @@ def file_stem(name: str) -> str:
 
 
 @contextmanager
-def atomic_write(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """Yield a scratch file that replaces `path`, durably, only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
-    with _writing_in(path.parent) as folder:
+def scratch_file(folder: Path, suffix: str, mode: int = 0o666) -> Iterator[Path]:
+    """Yield an empty, hidden file. It goes when the block ends, unless it was given a name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch = folder / f".partial-{secrets.token_hex(6)}{suffix}"
+    with _writing_in(folder):
         scratch.touch(mode=mode, exist_ok=False)
         try:
             yield scratch
-            with _opened(scratch) as file:
-                os.fsync(file)
-            scratch.replace(path)
-            os.fsync(folder)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """Yield a scratch file that replaces `path`, durably, only if the block succeeds."""
+    with scratch_file(path.parent, path.suffix, mode) as scratch:
+        yield scratch
+        _sync(scratch)
+        scratch.replace(path)
+        _sync(path.parent)
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
@@ -132,7 +138,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 
 @contextmanager
-def _writing_in(folder: Path) -> Iterator[int]:
+def _writing_in(folder: Path) -> Iterator[None]:
     """Writers share a lock on the folder. So one who can have it alone knows that the scratch files
     there are those of killed processes, and removes them."""
     with _opened(folder) as descriptor:
@@ -142,7 +148,12 @@ def _writing_in(folder: Path) -> Iterator[int]:
         for path in abandoned:
             with suppress(OSError):
                 path.unlink()
-        yield descriptor
+        yield
+
+
+def _sync(path: Path) -> None:
+    with _opened(path) as descriptor:
+        os.fsync(descriptor)
 
 
 def _lock(descriptor: int, kind: int) -> bool:

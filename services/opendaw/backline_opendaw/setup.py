@@ -71,8 +71,9 @@ def _working_chromium(settings: EngineSettings) -> Path | None:
 def _installers() -> Iterator[tuple[str, list[list[str]]]]:
     yield "Playwright", [PLAYWRIGHT_INSTALL]
     if is_root() and _has("apt-get"):
-        install = ["apt-get", "install", "--yes", "--no-install-recommends", "chromium"]
-        yield "apt", [["apt-get", "update"], install]
+        install = ["apt-get", "install", "--yes", "--no-install-recommends"]
+        yield "apt's headless shell", [["apt-get", "update"], [*install, "chromium-headless-shell"]]
+        yield "apt", [[*install, "chromium"]]
 
 
 def _manual_install() -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 import numpy as np
@@ -56,8 +56,9 @@ class CompressedSource:
             if (frame.rate, frame.layout.nb_channels) != (info.rate, info.channels):
                 raise UnreadableAudio.damaged(self._path, "its rate or channels change midway")
             for packed in interleaver.resample(frame):
-                plane = np.frombuffer(packed.planes[0], np.float32, packed.samples * info.channels)
-                piece = plane.reshape(-1, info.channels)
+                plane = cast(bytes, packed.planes[0])  # its stub does not say that it is a buffer
+                floats = np.frombuffer(plane, np.float32, packed.samples * info.channels)
+                piece = floats.reshape(-1, info.channels)
                 if info.format == "m4a" and 0 < info.frames - decoded < len(piece):
                     piece = piece[: info.frames - decoded]  # the last frame's padding
                 decoded += len(piece)

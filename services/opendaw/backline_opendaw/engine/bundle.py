@@ -29,6 +29,7 @@ ESBUILD_ARGUMENTS = (
     "editing=src/main.ts",
     "render=src/render/main.ts",
     "split-worker=src/render/split/worker.ts",
+    "stock-worker=src/render/stock-worker.ts",
     "--bundle",
     "--format=esm",
     "--minify",
@@ -41,7 +42,6 @@ ESBUILD_ARGUMENTS = (
 # Served name, and place under node_modules/@opendaw.
 ENGINE_FILES = {
     "workers-main.js": "studio-core/dist/workers-main.js",
-    "wasm-offline-worker.js": "studio-core-wasm/dist/wasm-offline-worker.js",
     "wasm": "studio-core-wasm/dist/wasm",
     "@opendaw/nam-wasm/nam.wasm": "nam-wasm/dist/nam.wasm",
 }

@@ -13,8 +13,15 @@ from backline_service.errors import Unavailable, quoted
 
 SETUP_COMMAND = f"{shlex.quote(sys.executable)} -m backline_opendaw.setup"
 USUAL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/snap/bin")
+# The headless shell starts with half the processor time of a whole browser, so it comes first.
 # Ubuntu's chromium-browser is often only a stub that asks for a snap, so it comes last.
-CHROMIUM_NAMES = ("chromium", "google-chrome", "google-chrome-stable", "chromium-browser")
+CHROMIUM_NAMES = (
+    "chromium-headless-shell",
+    "chromium",
+    "google-chrome",
+    "google-chrome-stable",
+    "chromium-browser",
+)
 MAC_APPLICATIONS = ("Chromium", "Google Chrome")
 PLAYWRIGHT_BUILDS = (
     "chromium_headless_shell-*/*/chrome-headless-shell",

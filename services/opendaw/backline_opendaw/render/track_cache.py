@@ -45,7 +45,7 @@ class TrackAudio:
     def append(self, audio: bytes) -> None:
         for start in range(0, len(audio), CHUNK_BYTES):
             chunk = memoryview(audio)[start : start + CHUNK_BYTES]
-            record = [chunk, self._check(chunk, self.chunks)]
+            record = chunk, self._check(chunk, self.chunks)
             if os.pwritev(self._file.fileno(), record, self.chunks * RECORD_BYTES) < RECORD_BYTES:
                 raise DamagedTrackError("the disk took only part of a chunk")
             self.chunks += 1

@@ -1,9 +1,8 @@
 """audio_master, as it runs in the side process."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
-from secrets import token_hex
 
 from backline.opendaw.v1 import audio_pb2 as pb
 from backline_opendaw.mastering.delivery import DEFAULT_CEILING_DBTP
@@ -21,7 +20,7 @@ from backline_opendaw.serving.audio_batch import (
 from backline_service.audio import Encoding
 from backline_service.audio.encode import DEFAULT_BITS
 from backline_service.errors import InvalidArgument, Outcome, quoted
-from backline_service.workspace import Workspace, fold_name
+from backline_service.workspace import Workspace, fold_name, scratch_file
 
 DEFAULT_LUFS = -14.0
 DEFAULT_FOLDER = "masters"
@@ -36,17 +35,15 @@ def run(
     sources = {name: file for name, file in files if isinstance(file, Path)}
     folder = _folder(workspace, request.folder)
     # Each takes its name only when it is whole, so that two jobs at once cannot share one.
-    drafts = [folder / f".partial-{token_hex(6)}.{brief.encoding.format}" for _ in sources]
-    try:
+    with ExitStack() as scratch:
+        suffix = f".{brief.encoding.format}"
+        drafts = [scratch.enter_context(scratch_file(folder, suffix)) for _ in sources]
         made = master_all(list(zip(sources.values(), drafts, strict=True)), brief, progress)
         described = {
             name: _described(name, workspace.relative(_kept(draft, source)), result, brief)
             for (name, source), draft, result in zip(sources.items(), drafts, made, strict=True)
             if isinstance(result, Master)
         }
-    finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
     results = dict(files) | dict(zip(sources, made, strict=True))
     response = pb.AudioMasterResponse()
     for name, result in results.items():

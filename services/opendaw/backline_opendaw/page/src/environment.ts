@@ -27,7 +27,7 @@ export const installEngine = (): void => {
     console.debug = () => {}
     WasmEngine.install({
         processorUrl: served("wasm-processor.js"),
-        offlineWorkerUrl: served("wasm-offline-worker.js"),
+        offlineWorkerUrl: served("stock-worker.js"),
         wasmUrl: engineFolder()
     })
 }

@@ -10,6 +10,7 @@ import {env, installEngine} from "../environment"
 import {allAUBoxes, busBoxes} from "../helpers"
 import {createSampleManager, postAudio} from "../loaders"
 import {Refusal} from "../refusal"
+import {watchAmps} from "./amps"
 import {keepOnly, leaveOut} from "./routing"
 import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
@@ -31,6 +32,8 @@ type Pass = {
 
 const MIX = "mix"
 const CLICK = "click"
+
+const ampsLoaded = watchAmps()
 
 let project: Project
 let renderer: OfflineEngineRenderer
@@ -112,6 +115,7 @@ const begin = async (pass: Pass): Promise<void> => {
 
 const play = async (): Promise<void> => {
     await renderer.waitForLoading()
+    await ampsLoaded()
     await renderer.play()
 }
 

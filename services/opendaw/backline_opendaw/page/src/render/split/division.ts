@@ -82,7 +82,7 @@ const mixProgram = (project: Project, fed: Map<AudioUnitBox, Program>): Program 
 
 /**
  * Only the stock worker runs scripts, which share their globals and may be random, and loads an
- * amp's model, which it does while it plays.
+ * amp's model.
  */
 export const needsStockWorker = (project: Project): boolean =>
     scriptDevices(project).length > 0 || project.boxGraph.boxes().some(box => box instanceof NeuralAmpModelBox)
