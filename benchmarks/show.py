@@ -51,7 +51,7 @@ def _cues(rack, songs):
     write_groove(rack.workspace / "long.wav", np.arange(1200) / 2, RATE)
     job = rack.call("show_backing_track", file="long.wav", semitones=-2, wait_s=0)["job"]
     while job["progress"] < 0.8:
-        job = rack.call("rack_job", action="wait", id=job["id"], seconds=0.1)["job"]
+        job = rack.call("rack_job", action="wait", id=job["id"], wait_s=0.1)["job"]
     (busy,) = medians_ms(cue, rounds=15, warm_up=1)
     rack.result("rack_job", action="cancel", id=job["id"])
     report("while a backing track renders, over the same cue at rest", busy / cued, "x")

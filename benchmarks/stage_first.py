@@ -92,7 +92,7 @@ def _heavy_jobs(rack):
     ]
 
     def under_way(job_id):
-        job = rack.call("rack_job", action="wait", id=job_id, seconds=0.2)["job"]
+        job = rack.call("rack_job", action="wait", id=job_id, wait_s=0.2)["job"]
         assert job["state"] in UNFINISHED_STATES, job
         return job["progress"] > 0
 

@@ -64,8 +64,8 @@ class JobCalls:
         if request.action == "cancel":
             job = await link.cancel_job(request.id)
             return _job_result(own.response, WatchJobResponse(job=job), with_result=False)
-        seconds = request.seconds if request.action == "wait" else 0
-        latest = await link.follow_job(request.id, seconds, _rising(report))
+        wait_s = request.wait_s if request.action == "wait" else 0
+        latest = await link.follow_job(request.id, wait_s, _rising(report))
         return _job_result(tool.response, latest)
 
     async def list_jobs(self) -> rack_pb2.RackJobResponse:

@@ -24,7 +24,7 @@ PROJECT = "Odd"
 # The song goes back to this after each edit. No odd call names it.
 CHECKPOINT = "as stocked"
 # Arguments that only make a call wait, and the most that they are given.
-PATIENCE_S = {"wait_s": 10, "seconds": 10, "fade_s": 0.2, "listen_s": 0.2}
+PATIENCE_S = {"wait_s": 10, "fade_s": 0.2, "listen_s": 0.2}
 # Besides `internal`: the engine threw, or the call took its backend down or outlasted it.
 _UNCLEAR = re.compile("openDAW engine (failed|stopped)|did not answer within|was cut off before")
 
@@ -115,6 +115,6 @@ def _ended(rack, content):
     job = content.get("job")
     if not isinstance(job, dict) or job["state"] not in UNFINISHED_STATES:
         return content
-    later = rack.result("rack_job", action="wait", id=job["id"], seconds=5).structured_content
+    later = rack.result("rack_job", action="wait", id=job["id"], wait_s=5).structured_content
     rack.call("rack_job", action="cancel", id=job["id"])
     return later

@@ -24,7 +24,7 @@ def test_a_job_outlives_the_deadline_of_the_call_that_started_it(rack, fog):
     started = rack.call("fog_fill", label="long", hold=True, wait_s=0)
     assert set(started) == {"job"}
     job_id = started["job"]["id"]
-    assert rack.call("rack_job", action="wait", id=job_id, seconds=2.1)["job"]["state"] == "running"
+    assert rack.call("rack_job", action="wait", id=job_id, wait_s=2.1)["job"]["state"] == "running"
     assert rack.call("rack_job", action="list")["jobs"][0]["id"] == job_id
     rack.call("fog_release", label="long")
     finished = rack.call("rack_job", action="wait", id=job_id)

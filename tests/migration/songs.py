@@ -82,7 +82,7 @@ def devices(rack):
     sounds = {"Synth": "Vaporisateur", "Guitar": "Vaporisateur", "Drone": "Apparat"}
     song.tracks(items=[{"name": name, "sound": sound} for name, sound in sounds.items()])
     song.write("Synth", notes="A4 1/1")
-    song.kit(track="Drums", pads=[{"name": "snare", "file": "cowbell.wav", "tune": 3}])
+    song.kit(track="Drums", pads=[{"name": "snare", "file": "cowbell.wav", "semitones": 3}])
     chains = {
         "Synth": "Arpeggio Compressor Delay",
         "Guitar": "NeuralAmp Crusher Fold Waveshaper Revamp Tidal Vocoder StereoTool",

@@ -124,14 +124,17 @@ def test_a_chain_is_ordered_replaced_and_bypassed(lead):
 
 def test_pads_play_files_and_other_kits_drums_at_their_gain_and_tuning(song, daw_rack):
     file = write_tone(daw_rack.workspace / "pad.wav", hz=1000, seconds=0.4)
-    pads = [{"note": 36, "file": file}, {"name": "snare", "file": file, "gain_db": -6, "tune": 12}]
+    pads = [
+        {"note": 36, "file": file},
+        {"name": "snare", "file": file, "gain_db": -6, "semitones": 12},
+    ]
     reply = song.kit(track="Kit", pads=[*pads, {"note": 42, "file": file}])
     assert reply["pads"][1] == {
         "note": 38,
         "name": "snare",
         "sample": "pad",
         "gain_db": -6,
-        "tune": 12,
+        "semitones": 12,
     }
     changed = song.kit(track="Kit", pads=[{"name": "hat", "sound": "808 kit/kick", "choke": True}])
     assert (changed["pads"][0]["sample"], changed["pads"][0]["choke"]) == ("808 kit/kick", True)
@@ -144,7 +147,9 @@ def test_pads_play_files_and_other_kits_drums_at_their_gain_and_tuning(song, daw
     assert level_db(second) - level_db(first) == pytest.approx(-6, abs=0.05)
     assert min(pitches(during(frames, 1.1, 1.6))) == pytest.approx(49, abs=2)
     assert song.params(get=["Kit/snare.pitch"])["values"] == {"Kit/snare.pitch": 1200}
-    assert song.refused("kit", track="Kit", pads=[{"note": 90, "tune": 1}])["code"] == "not_found"
+    assert (
+        song.refused("kit", track="Kit", pads=[{"note": 90, "semitones": 1}])["code"] == "not_found"
+    )
 
 
 def test_the_catalog_is_searched_by_word(daw_rack):

@@ -13,9 +13,9 @@ BUILD = [
 ]
 
 
-def test_a_batch_is_one_step_and_a_dry_run_is_none(song):
+def test_a_batch_is_one_step_and_a_preview_is_none(song):
     empty = song.state()
-    dry = song.batch(ops=BUILD, dry_run=True)
+    dry = song.batch(ops=BUILD, preview=True)
     assert dry["changes"] == ["added Bass", "added Verb"]
     assert (song.state(), song.history(action="list")["steps"]) == (empty, [])
     assert song.batch(ops=BUILD)["results"] == dry["results"]

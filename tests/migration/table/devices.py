@@ -44,7 +44,7 @@ INSTRUMENTS = (
     row(
         "copy_playfield_sample",
         call("daw_kit", track="Drums", pads=[{"note": 40, "copy_of": "snare"}]),
-        listed("Drums", "pads", ..., ("note", "sample", "tune")),
+        listed("Drums", "pads", ..., ("note", "sample", "semitones")),
         [[38, "cowbell", 3], [40, "cowbell", 3]],
     ),
     row(
@@ -79,7 +79,7 @@ INSTRUMENTS = (
     row(
         "reset_playfield_params",
         devices(track="Drums", op="reset", name="snare"),
-        listed("Drums", "pads", "snare", ("sample", "tune")),
+        listed("Drums", "pads", "snare", ("sample", "semitones")),
         ["cowbell", None],
     ),
     sets("set_instrument_param", "Synth/cutoff", 2500),

@@ -297,7 +297,7 @@ class PadItem(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     SOUND_FIELD_NUMBER: _builtins.int
     GAIN_DB_FIELD_NUMBER: _builtins.int
-    TUNE_FIELD_NUMBER: _builtins.int
+    SEMITONES_FIELD_NUMBER: _builtins.int
     CHOKE_FIELD_NUMBER: _builtins.int
     COPY_OF_FIELD_NUMBER: _builtins.int
     note: _builtins.int
@@ -308,7 +308,7 @@ class PadItem(_message.Message):
     sound: _builtins.str
     """Such as "808 kit/kick"."""
     gain_db: _builtins.float
-    tune: _builtins.float
+    semitones: _builtins.float
     choke: _builtins.bool
     """Pads with choke cut each other off."""
     copy_of: _builtins.str
@@ -321,13 +321,13 @@ class PadItem(_message.Message):
         file: _builtins.str = ...,
         sound: _builtins.str = ...,
         gain_db: _builtins.float | None = ...,
-        tune: _builtins.float | None = ...,
+        semitones: _builtins.float | None = ...,
         choke: _builtins.bool | None = ...,
         copy_of: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_tune", b"_tune", "choke", b"choke", "gain_db", b"gain_db", "note", b"note", "tune", b"tune"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_semitones", b"_semitones", "choke", b"choke", "gain_db", b"gain_db", "note", b"note", "semitones", b"semitones"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_tune", b"_tune", "choke", b"choke", "copy_of", b"copy_of", "file", b"file", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sound", b"sound", "tune", b"tune"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_choke", b"_choke", "_gain_db", b"_gain_db", "_note", b"_note", "_semitones", b"_semitones", "choke", b"choke", "copy_of", b"copy_of", "file", b"file", "gain_db", b"gain_db", "name", b"name", "note", b"note", "semitones", b"semitones", "sound", b"sound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__choke: _TypeAlias = _typing.Literal["choke"]  # noqa: Y015
     _WhichOneofArgType__choke: _TypeAlias = _typing.Literal["_choke", b"_choke"]  # noqa: Y015
@@ -335,8 +335,8 @@ class PadItem(_message.Message):
     _WhichOneofArgType__gain_db: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db"]  # noqa: Y015
     _WhichOneofReturnType__note: _TypeAlias = _typing.Literal["note"]  # noqa: Y015
     _WhichOneofArgType__note: _TypeAlias = _typing.Literal["_note", b"_note"]  # noqa: Y015
-    _WhichOneofReturnType__tune: _TypeAlias = _typing.Literal["tune"]  # noqa: Y015
-    _WhichOneofArgType__tune: _TypeAlias = _typing.Literal["_tune", b"_tune"]  # noqa: Y015
+    _WhichOneofReturnType__semitones: _TypeAlias = _typing.Literal["semitones"]  # noqa: Y015
+    _WhichOneofArgType__semitones: _TypeAlias = _typing.Literal["_semitones", b"_semitones"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__choke) -> _WhichOneofReturnType__choke | None: ...
     @_typing.overload
@@ -344,7 +344,7 @@ class PadItem(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__note) -> _WhichOneofReturnType__note | None: ...
     @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__tune) -> _WhichOneofReturnType__tune | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__semitones) -> _WhichOneofReturnType__semitones | None: ...
 
 Global___PadItem: _TypeAlias = PadItem  # noqa: Y015
 

@@ -420,9 +420,9 @@ class DawBatchRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     OPS_FIELD_NUMBER: _builtins.int
-    DRY_RUN_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
-    dry_run: _builtins.bool
+    preview: _builtins.bool
     """Reply as usual, and keep nothing."""
     project: _builtins.str
     """Default: the one last made or opened."""
@@ -432,12 +432,12 @@ class DawBatchRequest(_message.Message):
         self,
         *,
         ops: _abc.Iterable[Global___BatchOp] | None = ...,
-        dry_run: _builtins.bool = ...,
+        preview: _builtins.bool = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "ops", b"ops", "project", b"project"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ops", b"ops", "preview", b"preview", "project", b"project"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -471,29 +471,29 @@ class DawBatchResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     RESULTS_FIELD_NUMBER: _builtins.int
-    DRY_RUN_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     project: _builtins.str
-    dry_run: _builtins.bool
+    preview: _builtins.bool
     @_builtins.property
     def results(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each op's own reply."""
 
     @_builtins.property
     def changes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """For a dry run: a line for each thing that would change."""
+        """In a preview: a line for each thing that would change."""
 
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         results: _abc.Iterable[_builtins.str] | None = ...,
-        dry_run: _builtins.bool = ...,
+        preview: _builtins.bool = ...,
         changes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "dry_run", b"dry_run", "project", b"project", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "preview", b"preview", "project", b"project", "results", b"results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

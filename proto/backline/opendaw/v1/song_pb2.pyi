@@ -539,7 +539,7 @@ class Pad(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SAMPLE_FIELD_NUMBER: _builtins.int
     GAIN_DB_FIELD_NUMBER: _builtins.int
-    TUNE_FIELD_NUMBER: _builtins.int
+    SEMITONES_FIELD_NUMBER: _builtins.int
     CHOKE_FIELD_NUMBER: _builtins.int
     BYPASSED_FIELD_NUMBER: _builtins.int
     note: _builtins.int
@@ -547,7 +547,7 @@ class Pad(_message.Message):
     sample: _builtins.str
     gain_db: _builtins.str
     """A number, or `-inf`."""
-    tune: _builtins.float
+    semitones: _builtins.float
     choke: _builtins.bool
     bypassed: _builtins.bool
     def __init__(
@@ -557,13 +557,13 @@ class Pad(_message.Message):
         name: _builtins.str = ...,
         sample: _builtins.str = ...,
         gain_db: _builtins.str = ...,
-        tune: _builtins.float = ...,
+        semitones: _builtins.float = ...,
         choke: _builtins.bool = ...,
         bypassed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bypassed", b"bypassed", "choke", b"choke", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sample", b"sample", "tune", b"tune"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bypassed", b"bypassed", "choke", b"choke", "gain_db", b"gain_db", "name", b"name", "note", b"note", "sample", b"sample", "semitones", b"semitones"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

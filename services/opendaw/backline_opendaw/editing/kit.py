@@ -25,7 +25,7 @@ class PadChange:
     file: str = ""
     sound: str = ""
     gain_db: float | None = None
-    tune: float | None = None
+    semitones: float | None = None
     choke: bool | None = None
     copy_of: str = ""
 
@@ -62,7 +62,7 @@ async def _change_pad(edit: Edit, track: Track, note: int, change: PadChange) ->
     if change.copy_of:
         track = await _copy_pad(edit, track, note, change.copy_of)
     pad = next((pad for pad in track.pads if pad.note == note), None)
-    cents = None if change.tune is None else 100 * change.tune
+    cents = None if change.semitones is None else 100 * change.semitones
     given = {"volume": change.gain_db, "pitch": cents, "exclude": change.choke}
     values: dict[str, Value] = {path: value for path, value in given.items() if value is not None}
     sample = await asyncio.to_thread(_sample, edit, note, change)

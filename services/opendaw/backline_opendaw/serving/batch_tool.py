@@ -26,7 +26,7 @@ _LEAVE_THE_PROJECT = {
 
 async def daw_batch(edit: Edit, request: pb.DawBatchRequest) -> pb.DawBatchResponse:
     before = edit.song
-    response = pb.DawBatchResponse(project=edit.project, dry_run=request.dry_run)
+    response = pb.DawBatchResponse(project=edit.project, preview=request.preview)
     calls, number = [], 0
     try:
         for number, op in enumerate(request.ops, 1):  # noqa: B007
@@ -38,7 +38,7 @@ async def daw_batch(edit: Edit, request: pb.DawBatchRequest) -> pb.DawBatchRespo
     except RackError as error:
         message = f"Op {number} ({quoted(request.ops[number - 1].tool)}) failed, so none was kept: "
         raise RackError(message + error.message, code=error.code, nearest=error.nearest) from None
-    if request.dry_run:
+    if request.preview:
         response.changes.extend(differences(before, edit.song, edit.catalog))
         await edit.take_back()
     return response

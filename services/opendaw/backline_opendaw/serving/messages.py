@@ -86,7 +86,7 @@ def pad_message(pad: Pad) -> pb.Pad:
         name=pad.name,
         sample=pad.sample.name,
         gain_db=scalar(pad.values["volume"]),
-        tune=tidy(float(pad.values["pitch"]) / 100),
+        semitones=tidy(float(pad.values["pitch"]) / 100),
         choke=bool(pad.values["exclude"]),
         bypassed=not pad.enabled,
     )
