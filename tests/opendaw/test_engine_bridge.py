@@ -44,9 +44,15 @@ def chromium_of(bridge):
     """This bridge's browser process, known by the server's address on its command line."""
     address = bridge._browser.server.address
     for process in psutil.Process().children(recursive=True):
-        if not has_ended(process) and f"MAP {address} " in " ".join(process.cmdline()):
+        command = "" if has_ended(process) else " ".join(process.cmdline())
+        # Debian's launcher script stays alive as its parent, with the same arguments.
+        if f"MAP {address} " in command and not command.startswith("/bin/sh"):
             return process
     raise AssertionError("Chromium is not running")
+
+
+def driver_of(chromium):
+    return next(each for each in chromium.parents() if each.parent() == psutil.Process())
 
 
 async def test_the_page_is_isolated_and_has_the_engines_globals(studio):
@@ -228,7 +234,7 @@ async def test_a_killed_browser_fails_its_call_once_and_starts_afresh(studio):
 async def test_so_does_a_killed_playwright_driver(tmp_path):
     async def scenario():
         async with open_studio(tmp_path) as studio:
-            await survive_a_kill(studio.bridge, psutil.Process.parent)
+            await survive_a_kill(studio.bridge, driver_of)
 
     # On a loop of its own: Playwright leaves an unread error behind, to be logged at any time.
     await asyncio.to_thread(asyncio.run, scenario())
@@ -236,7 +242,7 @@ async def test_so_does_a_killed_playwright_driver(tmp_path):
 
 async def test_stop_leaves_nothing_running(studio):
     await studio.bridge.start()
-    driver = chromium_of(studio.bridge).parent()
+    driver = driver_of(chromium_of(studio.bridge))
     started = [driver, *driver.children(recursive=True)]
 
     await studio.bridge.stop()

@@ -19,4 +19,4 @@ async def in_background(work: Callable[[], T], stop: Callable[[], None] = lambda
         return await asyncio.shield(running)
     finally:
         stop()
-        await asyncio.wait([running])
+        await asyncio.gather(running, return_exceptions=True)
