@@ -16,7 +16,7 @@ import soundfile
 from benchmarks.measuring import report, seconds_taken
 from tests.support.rack import running_rack
 
-ROUNDS = 2
+ROUNDS = 5
 BARS = 30
 EIGHTHS = "1|1 {0} 1/8 {1} {0} {2} {0} {1} {2} {1}"
 # A sound, a bar of its notes, and two effects.
@@ -51,7 +51,8 @@ def build(rack, project, tracks, bars):
     parts = [{"target": name, "notes": x[1], "repeat": bars} for name, x in tracks.items()]
     rack.call("daw_notes_write", parts=parts)
     effects = [(name, effect) for name, x in tracks.items() for effect in x[2:]]
-    rack.call("daw_devices", ops=[{"track": x, "op": "add", "type": y} for x, y in effects])
+    if effects:
+        rack.call("daw_devices", ops=[{"track": x, "op": "add", "type": y} for x, y in effects])
     rack.call("daw_mix", items=[{"track": name, "db": -18} for name in tracks])
 
 

@@ -32,9 +32,10 @@ ESBUILD_ARGUMENTS = (
     "stock-worker=src/render/stock-worker.ts",
     "--bundle",
     "--format=esm",
-    "--minify",
-    # The engine names its messages after its functions.
-    "--keep-names",
+    # Names stay, since the engine names its messages after its functions. Shortening them and
+    # restoring them by --keep-names costs a call for every closure that is made.
+    "--minify-whitespace",
+    "--minify-syntax",
     "--alias:dropbox=./src/absent.ts",
     "--alias:y-websocket=./src/absent.ts",
     "--log-level=error",

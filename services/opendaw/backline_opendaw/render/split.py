@@ -83,7 +83,6 @@ class SplitPass:
                 )
 
             try:
-                # Engines get their turns in this order, so the mix never holds up its own tracks.
                 async with asyncio.TaskGroup() as group:
                     for number in missing:
                         group.create_task(self._render_track(number, advanced))
@@ -112,7 +111,8 @@ class SplitPass:
                 self._written.notify_all()
             advanced(len(audio) // CHUNK_BYTES)
 
-        await self._play(number, 1, take)
+        async with self._page.engine_slots:
+            await self._play(number, 1, take)
         # A sample that came or went meanwhile may or may not have been heard.
         if self._key(self._described[number]) == track.key:
             track.keep()
@@ -129,6 +129,7 @@ class SplitPass:
             await in_background(partial(unpack, audio, first))
             advanced(len(audio) // CHUNK_BYTES // taps)
 
+        # It takes no slot, so that it runs beside the last tracks and ends just after them.
         await self._play(len(self._tracks), taps, take)
 
     async def _play(
@@ -142,28 +143,27 @@ class SplitPass:
         sent = self._sent if mixing else []
         longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // (len(sent) + taps)))
         steps: list[tuple[asyncio.Task[bytes], int]] = []
-        async with self._page.engine_slots:
-            await self._call("startPart", part, self._load_s)
-            self._page.give_way()
-            first, size = 0, min(FIRST_STEP_CHUNKS, longest)
-            try:
-                while first < self._chunks or steps:
-                    started = time.monotonic()
-                    if chunks := min(size, self._chunks - first):
-                        audio = await self._read(first, chunks) if mixing else None
-                        step = asyncio.create_task(self._step(part, first, chunks, audio))
-                        steps.append((step, first))
-                        first += chunks
-                    if len(steps) > 1 or not chunks:
-                        await take(await steps[0][0], steps[0][1])
-                        del steps[0]
-                    quick = time.monotonic() - started < QUICK_STEP_S
-                    size = min(2 * size, longest) if quick else max(1, size // 2)
-            finally:
-                for step, _ in steps:
-                    step.cancel()
-                await asyncio.gather(*(step for step, _ in steps), return_exceptions=True)
-            await self._call("stopParts", [part], self._stall_s)
+        await self._call("startPart", part, self._load_s)
+        self._page.give_way()
+        first, size = 0, min(FIRST_STEP_CHUNKS, longest)
+        try:
+            while first < self._chunks or steps:
+                started = time.monotonic()
+                if chunks := min(size, self._chunks - first):
+                    audio = await self._read(first, chunks) if mixing else None
+                    step = asyncio.create_task(self._step(part, first, chunks, audio))
+                    steps.append((step, first))
+                    first += chunks
+                if len(steps) > 1 or not chunks:
+                    await take(await steps[0][0], steps[0][1])
+                    del steps[0]
+                quick = time.monotonic() - started < QUICK_STEP_S
+                size = min(2 * size, longest) if quick else max(1, size // 2)
+        finally:
+            for step, _ in steps:
+                step.cancel()
+            await asyncio.gather(*(step for step, _ in steps), return_exceptions=True)
+        await self._call("stopParts", [part], self._stall_s)
 
     async def _read(self, first: int, chunks: int) -> memoryview | None:
         """Waits until every track has these chunks, and gives those that the page lacks."""
