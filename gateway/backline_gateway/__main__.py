@@ -1,6 +1,7 @@
 """Run the gateway: `python -m backline_gateway [--stdio]`."""
 
 import argparse
+import gc
 import signal
 import sys
 from typing import NoReturn
@@ -25,6 +26,8 @@ async def run_stdio(settings: GatewaySettings) -> None:
     async with open_dispatcher(settings) as dispatcher, stdio_server() as (reader, writer):
         caller = Caller(settings.profile, lambda path: (dispatcher.workspace.root / path).as_uri())
         server = build_server(dispatcher, settings.profile, CallsInFlight(), lambda *_: caller)
+        # Or each full collection would hold up a call while it walked every imported module.
+        gc.freeze()
         await server.run(reader, writer, server.create_initialization_options())
 
 
@@ -38,6 +41,7 @@ async def run_http(settings: GatewaySettings) -> None:
     except Misconfigured as error:
         refuse(str(error))
     async with open_dispatcher(settings) as dispatcher:
+        gc.freeze()
         await serve_http(dispatcher, settings, listener)
 
 

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -158,6 +159,17 @@ async def test_the_thread_that_renders_has_low_priority_and_editing_does_not(stu
 
     assert any(min(each) >= NICENESS for each in priorities)
     assert any(min(each) <= os.nice(0) for each in priorities)
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="needs Linux's autogroups")
+async def test_chromiums_session_gives_way_to_other_sessions(studio):
+    await studio.bridge.start()
+
+    children = psutil.Process().children(True)
+    renderer = next(x for x in children if "--type=renderer" in str(x.cmdline()))
+
+    assert Path(f"/proc/{renderer.pid}/autogroup").read_text().split()[-1] == str(NICENESS)
+    assert os.getsid(renderer.pid) != os.getsid(0)
 
 
 async def test_cancelling_at_the_last_file_replaces_none_of_them(studio, earlier):

@@ -1,6 +1,7 @@
 """Run a backend: its own tools, plus describe, status, jobs and standard gRPC health."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -107,6 +108,8 @@ async def _run(
         health_servicer = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(health_servicer, server)
         await health_servicer.set("", health_pb2.HealthCheckResponse.SERVING)
+        # Or each full collection would hold up a call while it walked every imported module.
+        gc.freeze()
         await server.start()
         log.info("serving on %s", address)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from backline_opendaw.engine.bundle import Bundle
 from backline_opendaw.engine.page import CLOSE_DEADLINE_S, EnginePage
-from backline_opendaw.engine.priority import lower_process
+from backline_opendaw.engine.priority import lower_process, lower_session
 from backline_opendaw.engine.programs import SETUP_COMMAND, find_chromiums, is_root, no_chromium
 from backline_opendaw.engine.samples import SampleStore
 from backline_opendaw.engine.server import PageServer
@@ -104,6 +104,8 @@ class EngineBrowser:
         # As root, Chromium would put some of its threads ahead of every service.
         for process in listed:
             lower_process(process["id"], os.nice(0))
+            if process["type"] == "browser":
+                lower_session(process["id"])
         return {process["id"] for process in listed if process["type"] == "renderer"}
 
 
@@ -117,7 +119,7 @@ async def _launch_first(
             try:
                 launching = chromium.launch(
                     executable_path=program,
-                    args=isolation_flags(address),
+                    args=[*isolation_flags(address), "--js-flags=--expose-gc"],
                     chromium_sandbox=sandboxed,
                     timeout=START_DEADLINE_S * 1000,
                 )

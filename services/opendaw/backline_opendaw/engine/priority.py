@@ -16,6 +16,13 @@ def lower_process(pid: int, niceness: int = NICENESS) -> None:
         _lower(each, niceness)
 
 
+def lower_session(pid: int) -> None:
+    """Most Linux desktops share the processor among sessions, and heed niceness only inside one."""
+    with suppress(OSError):
+        if os.getsid(pid) != os.getsid(0):
+            Path(f"/proc/{pid}/autogroup").write_text(str(NICENESS))
+
+
 def lower_this_thread() -> None:
     if sys.platform == "linux":
         _lower(threading.get_native_id(), NICENESS)

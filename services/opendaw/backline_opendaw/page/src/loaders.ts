@@ -39,10 +39,21 @@ export const soundfontUrl = (uuid: UUID.Bytes): string => `soundfonts/${UUID.toS
 
 export const isAbsent = (error: unknown): boolean => error instanceof Error && error.message === ABSENT
 
+// Only a full collection frees a Blob, and their bytes do not bring one on.
+const COLLECT_AFTER_BYTES = 48 * 2 ** 20
+declare const gc: (options: {type: "major", execution: "async"}) => Promise<void>
+let uncollectedBytes = 0
+
 /** A Blob is many times faster than a typed array. */
 export const postAudio = async (to: string, parts: Array<BlobPart>): Promise<void> => {
-    const {ok} = await fetch(to, {method: "POST", body: new Blob(parts)})
+    const body = new Blob(parts)
+    const {ok} = await fetch(to, {method: "POST", body})
     if (!ok) {throw new Error("the rendered audio was not accepted")}
+    uncollectedBytes += body.size
+    if (uncollectedBytes > COLLECT_AFTER_BYTES) {
+        uncollectedBytes = 0
+        void gc({type: "major", execution: "async"})
+    }
 }
 
 export const fetchAsset = async (url: string): Promise<Response> => {
