@@ -15,6 +15,7 @@ import soundfile
 
 from benchmarks.measuring import report, seconds_taken
 from tests.support.rack import running_rack
+from tests.support.waiting import eventually
 
 ROUNDS = 5
 BARS = 30
@@ -73,6 +74,7 @@ def _edit_and_render(stock, ours):
         "unchanged": (None, None),
     }
     stock_s, ours_s, worst = [], {case: [] for case in cases}, 0.0
+    storing_s = {case: [] for case in cases}
     for _ in range(ROUNDS):
         shutil.rmtree(ours.workspace / ".backline" / "render-cache")
         for case, (edit, _) in cases.items():
@@ -81,6 +83,7 @@ def _edit_and_render(stock, ours):
                 for rack in (stock, ours):
                     rack.call(tool, **arguments)
             ours_s[case].append(seconds_taken(lambda: _render(ours)))
+            storing_s[case].append(seconds_taken(lambda: _until_stored(ours)))
         # The stock pass does the same work whatever the edit, so once a round stands for all four.
         stock_s.append(seconds_taken(lambda: _render(stock)))
         mixes = [soundfile.read(rack.workspace / "renders/Song.wav")[0] for rack in (stock, ours)]
@@ -91,6 +94,7 @@ def _edit_and_render(stock, ours):
         seconds = statistics.median(ours_s[case])
         report(f"ours, {case}", seconds, "s")
         report("  times as fast", statistics.median(stock_s) / seconds, "x", at_least=target)
+        report("  storing new tracks, after the answer", statistics.median(storing_s[case]), "s")
     report("largest difference", 20 * np.log10(max(worst, 1e-10)), "dBFS", under=-90)
 
 
@@ -100,6 +104,11 @@ def _render(rack):
         reply = rack.call("rack_job", action="wait", id=reply["job"]["id"])
     (file,) = reply["outputs"]
     assert file["lufs"] < 0 and file["seconds"] >= 60
+
+
+def _until_stored(rack):
+    cache = rack.workspace / ".backline" / "render-cache"
+    eventually(lambda: not any(cache.glob("*/.*")), "the tracks to be stored")
 
 
 def _memory(rack):

@@ -44,6 +44,9 @@ async def hear(studio, od, *outputs, split="always", tail_s=0.25):
         made = await studio.render(
             od, *files, tail_s=tail_s, progress=lambda _, message: messages.append(message)
         )
+    # Lending the page waits until it has stored its tracks.
+    async with studio.bridge.render_page():
+        pass
     last = [message for message in messages if message.startswith("Rendering")][-1:]
     counts = re.search(r"(\d+) of (\d+) tracks", "".join(last))
     return Heard(made, counts and (int(counts[1]), int(counts[2])), messages)

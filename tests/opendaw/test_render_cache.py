@@ -4,15 +4,18 @@ import asyncio
 import errno
 import os
 import shutil
+import threading
 
 import pytest
 
 from backline_opendaw.engine import bridge
 from backline_opendaw.engine.capacity import engines_at_once
+from backline_opendaw.render import split
 from backline_opendaw.render.track_cache import (
     CHUNK_BYTES,
     RECORD_BYTES,
     DamagedTrackError,
+    TrackAudio,
     TrackCache,
 )
 from backline_service.workspace import Workspace
@@ -70,14 +73,54 @@ async def test_damaged_short_and_deleted_files_are_rendered_again(studio, folder
 
 
 @pytest.mark.anyio
-async def test_a_disk_that_fills_leads_to_the_single_pass(studio, folder, monkeypatch):
+@pytest.mark.parametrize(("resident_bytes", "cached"), [(0, None), (2**28, (0, 2))])
+async def test_a_disk_that_fills_spoils_no_render(
+    studio, folder, monkeypatch, resident_bytes, cached
+):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "pwritev", full)
+    monkeypatch.setattr(split, "MAX_RESIDENT_BYTES", resident_bytes)
     od, _ = await studio.build(TWO_TRACKS)
 
-    assert (await afresh(studio, od)).cached is None
+    assert (await afresh(studio, od)).cached == cached
+    assert list(folder.iterdir()) == []
+
+
+@pytest.mark.anyio
+async def test_tracks_too_long_for_the_page_go_through_the_disk(studio, folder, monkeypatch):
+    monkeypatch.setattr(split, "MAX_RESIDENT_BYTES", 0)
+    od, _ = await studio.build(TWO_TRACKS)
+
+    assert (await nulls(studio, od, tail_s=3)).cached == (0, 2)
+    assert (await nulls(studio, od, tail_s=2)).cached == (2, 2)
+
+
+@pytest.mark.anyio
+async def test_tracks_stored_in_pieces_after_the_answer_are_whole(studio, folder, monkeypatch):
+    monkeypatch.setattr(split, "MAX_STEP_BYTES", 2 * CHUNK_BYTES)
+    od, _ = await studio.build(f"sine([[0, {BAR}, 69]]); sine([[{BEAT}, {BAR}, 81]])")
+    await hear(studio, od, tail_s=1)
+    await forget(studio)
+
+    assert (await nulls(studio, od, tail_s=1)).cached == (2, 2)
+
+
+@pytest.mark.anyio
+async def test_a_stop_while_tracks_are_stored_leaves_no_part_of_one(studio, folder, monkeypatch):
+    appending, stopping = threading.Event(), threading.Event()
+    monkeypatch.setattr(TrackAudio, "append", lambda *_: (appending.set(), stopping.wait()))
+    monkeypatch.setattr(split, "MAX_STEP_BYTES", CHUNK_BYTES)
+    od, _ = await studio.build(TWO_TRACKS)
+
+    with settings(studio, render_split="always"):
+        (made,) = await studio.render(od, studio.output("early.wav"), tail_s=60)
+    await asyncio.to_thread(appending.wait)
+    assert made.seconds > 60 and len(list(folder.iterdir())) == 2
+    stopping.set()
+    await studio.bridge.stop()
+
     assert list(folder.iterdir()) == []
 
 

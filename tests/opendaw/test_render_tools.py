@@ -5,6 +5,7 @@ import pytest
 from tests.opendaw.daw_client import OD_FILES, Song, needs_od_files
 from tests.opendaw.engine_studio import open_studio
 from tests.opendaw.split_studio import NULL_DBFS, difference_dbfs, hear, nulls
+from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
@@ -35,6 +36,7 @@ async def test_a_song_with_swing_sends_and_a_frozen_track_is_cached(song, studio
     def tracks_rendered():
         before = set(folder.iterdir())
         frames = song.hear(tail_s=14)
+        eventually(lambda: not any(folder.glob(".*")), "the tracks to be stored")
         return len(set(folder.iterdir()) - before), frames
 
     assert tracks_rendered()[0] == 4

@@ -60,6 +60,19 @@ class Encoding:
     def holds_overs(self) -> bool:
         return self.format == "wav" and self.bits == FLOAT_BITS
 
+    @property
+    def predictable(self) -> bool:
+        """Neither lossy nor dithered, so that `as_stored` can tell what a player will get."""
+        return self.format != "mp3" and self.bits > 16
+
+    def as_stored(self, block: Samples) -> Samples:
+        if self.holds_overs:
+            return block
+        full_scale = np.float32(2 ** (self.bits - 1))
+        return np.asarray(
+            np.rint(block * full_scale).clip(-full_scale, full_scale - 1) / full_scale
+        )
+
     def check(self, rate: int, channels: int) -> None:
         """Refuse what the format cannot hold. Call it before any long work."""
         limits.check_layout("The audio to write", rate, channels)

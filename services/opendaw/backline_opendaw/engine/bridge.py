@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from backline_opendaw.engine.browser import EngineBrowser
@@ -28,6 +28,17 @@ class RenderPage:
     server: PageServer
     build: str
     engine_slots: asyncio.Semaphore  # shared by all renders
+    # Work that a render left to be done after its answer. It ends by itself if the page closes.
+    errands: list[asyncio.Task[None]] = field(default_factory=list, compare=False)
+
+    async def finish_errands(self) -> None:
+        if self.errands:
+            await asyncio.wait(self.errands)
+            self.errands.clear()
+
+    async def close(self) -> None:
+        await self.page.close()
+        await self.finish_errands()
 
     def give_way(self) -> None:
         """Call it after starting an engine, whose thread begins at the usual priority."""
@@ -108,7 +119,7 @@ class HeadlessDawBridge:
             except BaseException:
                 # Even a render that was cancelled before it had its page must close that page.
                 with suppress(RackError):
-                    await (await opening).page.close()
+                    await (await opening).close()
                 raise
             lent.page.warnings.clear()
             self._idle_render_pages[lent] = asyncio.create_task(self._close_when_idle(lent))
@@ -116,15 +127,16 @@ class HeadlessDawBridge:
     async def _close_when_idle(self, idle: RenderPage) -> None:
         await asyncio.sleep(RENDER_PAGE_IDLE_S)
         del self._idle_render_pages[idle]
-        await idle.page.close()
+        await idle.close()
 
     async def _idle_render_page(self) -> RenderPage:
         while self._idle_render_pages:
             idle, closing = self._idle_render_pages.popitem()
             closing.cancel()
+            await idle.finish_errands()
             if await idle.page.responds():
                 return idle
-            await idle.page.close()
+            await idle.close()
         page, browser = await self._open_page("render")
         return RenderPage(page, browser.server, browser.build, self._engine_slots)
 
@@ -165,7 +177,9 @@ class HeadlessDawBridge:
         if self._page is not None:
             await self._page.close()
         while self._idle_render_pages:
-            self._idle_render_pages.popitem()[1].cancel()
+            idle, closing = self._idle_render_pages.popitem()
+            closing.cancel()
+            await idle.close()
         browser, self._browser = self._browser, None
         if browser is not None:
             await browser.close()

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from backline_opendaw.render.background import in_background
 from backline_opendaw.render.plan import Cut, Pass, Song
 from backline_opendaw.render.specs import CLICK, Progress
 from backline_opendaw.render.split import SplitPass
-from backline_opendaw.render.takes import Write, open_takes
+from backline_opendaw.render.takes import Take, Write, open_takes
 from backline_opendaw.render.track_cache import TrackCache
 from backline_service.audio import Samples
 from backline_service.errors import Conflict, Outcome, RackError, Timeout, Unavailable, quoted
@@ -84,14 +83,15 @@ class Capture:
             endless_markers=tuple(facts["endless"]),
         )
 
-    async def run(self, source: Pass, files: Mapping[Cut, Path], report: Progress) -> None:
+    async def run(self, source: Pass, files: Mapping[Cut, Take], report: Progress) -> None:
         """Writes each cut to its file. `report` gets the share that is done, and a note on how."""
         taps = sorted(
             {tap for cut in files for tap in cut.taps}, key=lambda tap: (tap == CLICK, tap)
         )
         end = max(cut.end for cut in files)
+        await self._lent.finish_errands()
         if self._stock_only or not await self._split(source, taps, files, report):
-            with open_takes(files, taps) as write:
+            async with open_takes(files, taps) as write:
                 await self._stock_pass(source, taps, end, write, report)
 
     def _worth_splitting(self, seconds: float) -> bool:
@@ -99,7 +99,7 @@ class Capture:
         return long or self._split_when == "always"
 
     async def _split(
-        self, source: Pass, taps: Sequence[str], files: Mapping[Cut, Path], report: Progress
+        self, source: Pass, taps: Sequence[str], files: Mapping[Cut, Take], report: Progress
     ) -> bool:
         """Whether it wrote the takes. If not, the stock pass will, or will say what is wrong."""
         end = max(cut.end for cut in files)
@@ -108,7 +108,7 @@ class Capture:
         )
         try:
             await split.divide(self._cache if self._worth_splitting(end / source.rate) else None)
-            with open_takes(files, taps) as write:
+            async with open_takes(files, taps) as write:
                 await split.run(self._cache, write, report)
         except (Conflict, Timeout, Unavailable):
             raise

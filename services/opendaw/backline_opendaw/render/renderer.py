@@ -12,14 +12,17 @@ from typing import TypeVar
 from backline_opendaw.engine.bridge import HeadlessDawBridge
 from backline_opendaw.engine.scratch import scratch_folder
 from backline_opendaw.mastering import Delivery, deliver
+from backline_opendaw.mastering.plain import PlainDelivery
 from backline_opendaw.render import plan
 from backline_opendaw.render.background import in_background
 from backline_opendaw.render.capture import STALL_DEADLINE_S, Capture
 from backline_opendaw.render.finished import FinishedRenders, remember
 from backline_opendaw.render.report import describe, ends_audibly
 from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered
+from backline_opendaw.render.takes import Take
 from backline_opendaw.render.track_cache import TrackCache
-from backline_service.audio import Samples, read_audio
+from backline_service.audio import Encoding, Samples, read_audio
+from backline_service.audio.encode import DEFAULT_BITS
 from backline_service.errors import LimitExceeded
 from backline_service.workspace import Workspace, atomic_write
 
@@ -60,14 +63,16 @@ async def render(
             song, findings = await capture.open(project, plan.positions(outputs))
             cuts = [plan.cut_for(output, song, tail_s) for output in outputs]
             await in_background(partial(_make_room, scratch, cuts, cache))
-            takes = {cut: scratch / f"take-{index}.wav" for index, cut in enumerate(cuts)}
+            plain = _plain_delivery(outputs, drafts)
+            takes = {cut: Take(scratch / f"take-{at}.wav", plain) for at, cut in enumerate(cuts)}
             await _capture_all(capture, takes, progress)
             messages = capture.engine_messages()
-        master = partial(_master_all, outputs, [takes[cut] for cut in cuts], drafts)
-        deliveries = await _in_thread(master, progress)
+        files = [takes[cut].path for cut in cuts]
+        master = partial(_master_all, outputs, files, drafts)
+        deliveries = [plain.delivery] if plain else await _in_thread(master, progress)
         results = [
-            describe(output, made, findings, messages, cut.rings_out and ends_audibly(takes[cut]))
-            for output, made, cut in zip(outputs, deliveries, cuts, strict=True)
+            describe(output, made, findings, messages, cut.rings_out and ends_audibly(file))
+            for output, made, cut, file in zip(outputs, deliveries, cuts, files, strict=True)
         ]
         records = {}
         if earlier and capture.repeatable:
@@ -90,6 +95,16 @@ async def bounce(
     return audio.samples, audio.rate
 
 
+def _plain_delivery(outputs: Sequence[Output], drafts: Sequence[Path]) -> PlainDelivery | None:
+    """Only for a single file, since each would hold files open for the whole pass."""
+    output, *others = outputs
+    encoding = Encoding(output.format, output.bits or DEFAULT_BITS)
+    mastered = output.lufs is not None or output.ceiling_dbtp is not None
+    if others or mastered or not encoding.predictable:
+        return None
+    return PlainDelivery(drafts[0], encoding, output.rate)
+
+
 def _put_in_place(outputs: Sequence[Output], drafts: Sequence[Path]) -> None:
     """It never awaits, so a cancellation cannot leave only some files replaced."""
     with ExitStack() as replacements:
@@ -97,7 +112,7 @@ def _put_in_place(outputs: Sequence[Output], drafts: Sequence[Path]) -> None:
             shutil.move(draft, replacements.enter_context(atomic_write(output.path)))
 
 
-async def _capture_all(capture: Capture, takes: dict[plan.Cut, Path], progress: Progress) -> None:
+async def _capture_all(capture: Capture, takes: dict[plan.Cut, Take], progress: Progress) -> None:
     passes = plan.by_pass(list(takes))
     lengths = [max(cut.end for cut in cuts) for cuts in passes.values()]
     done = 0.0

@@ -5,9 +5,11 @@ The page decides what each engine is given. The mix follows the tracks as they a
 
 import asyncio
 import hashlib
+import logging
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
@@ -21,6 +23,9 @@ from backline_opendaw.render.plan import Pass
 from backline_opendaw.render.specs import Progress
 from backline_opendaw.render.takes import Write
 from backline_opendaw.render.track_cache import CHUNK_BYTES, CHUNK_FRAMES, TrackAudio, TrackCache
+from backline_service.errors import RackError
+
+logger = logging.getLogger(__name__)
 
 Call = Callable[[str, object, float], Awaitable[Any]]
 
@@ -29,6 +34,8 @@ QUICK_STEP_S = 1.0
 FIRST_STEP_CHUNKS = 4
 MAX_STEP_CHUNKS = 32
 MAX_STEP_BYTES = 16 * 2**20
+# Up to this size a pass's tracks stay in the page, and reach the mix without leaving it.
+MAX_RESIDENT_BYTES = 256 * 2**20
 # A step may wait for the one before it, and is longer than a step of the stock pass.
 STEP_DEADLINE_FACTOR = 2
 RESAMPLER = f"soxr {version('soxr')}"
@@ -55,6 +62,8 @@ class SplitPass:
         self._stall_s = stall_s
         self._described: list[dict[str, Any]] = []
         self._tracks: list[TrackAudio] = []
+        self._ready: list[int] = []  # chunks, for each track
+        self._resident = False
         self._sent: list[int] = []
         self._written = asyncio.Condition()
         self._chunks_done = 0
@@ -69,11 +78,12 @@ class SplitPass:
 
     async def run(self, cache: TrackCache, write: Write, report: Progress) -> None:
         keys = [self._key(track) for track in self._described]
-        with cache.tracks(keys, self._chunks) as self._tracks:
-            missing = [number for number, track in enumerate(self._tracks) if not track.chunks]
+        with ExitStack() as files:
+            self._tracks = files.enter_context(cache.tracks(keys, self._chunks))
+            self._ready = [track.chunks for track in self._tracks]
+            missing = [number for number, chunks in enumerate(self._ready) if not chunks]
             if keys:
-                held = {"keys": keys, "missing": [keys[x] for x in missing], "chunks": self._chunks}
-                self._sent = await self._call("tracksToSend", held, self._stall_s)
+                await self._hold(keys, missing)
             note = f", with {len(keys) - len(missing)} of {len(keys)} tracks from the cache"
 
             def advanced(chunks: int) -> None:
@@ -89,6 +99,9 @@ class SplitPass:
                     group.create_task(self._mix(write, advanced))
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
+            if self._resident and missing:
+                storing = self._store(missing, files.pop_all())
+                self._page.errands.append(asyncio.create_task(storing))
 
     async def abandon(self) -> None:
         """Ends the engines, and drops every track that may have been the cause."""
@@ -102,20 +115,49 @@ class SplitPass:
         parts = self._page.build, RESAMPLER, self._source.rate, track["unit"], track["digest"]
         return hashlib.sha256(repr((parts, files)).encode()).hexdigest()
 
-    async def _render_track(self, number: int, advanced: Callable[[int], None]) -> None:
-        track = self._tracks[number]
+    async def _hold(self, keys: Sequence[str], missing: Sequence[int]) -> None:
+        """Has the page keep the tracks if they fit, and finds those that the mix must be sent."""
+        self._resident = len(keys) * self._chunks * CHUNK_BYTES <= MAX_RESIDENT_BYTES
+        request = {"keys": keys if self._resident else [], "chunks": self._chunks}
+        request["missing"] = [keys[number] for number in missing]
+        held = await self._call("holdTracks", request, self._stall_s)
+        in_page = {*held, *missing} if self._resident else set()
+        self._sent = [number for number in range(len(keys)) if number not in in_page]
 
-        async def take(audio: bytes, first: int) -> None:
-            await in_background(partial(track.append, audio))
+    async def _render_track(self, number: int, advanced: Callable[[int], None]) -> None:
+        async def take(audio: bytes, first: int, chunks: int) -> None:
+            if not self._resident:
+                await in_background(partial(self._tracks[number].append, audio))
             async with self._written:
+                self._ready[number] = first + chunks
                 self._written.notify_all()
-            advanced(len(audio) // CHUNK_BYTES)
+            advanced(chunks)
 
         async with self._page.engine_slots:
             await self._play(number, 1, take)
+        if not self._resident:
+            self._keep(number)
+
+    async def _store(self, numbers: Sequence[int], files: ExitStack) -> None:
+        """Copies resident tracks to the cache. It is slow, so the render does not wait for it."""
+        longest = MAX_STEP_BYTES // CHUNK_BYTES
+        try:
+            with files:
+                for number in numbers:
+                    for first in range(0, self._chunks, longest):
+                        piece = {"first": first, "chunks": min(longest, self._chunks - first)}
+                        with self._page.server.inbox() as (address, posted):
+                            request = piece | {"part": number, "to": address}
+                            await self._call("postTrack", request, self._stall_s)
+                        await in_background(partial(self._tracks[number].append, posted[0]))
+                    self._keep(number)
+        except (OSError, RackError) as error:
+            logger.warning("Some tracks were not cached: %s", error)
+
+    def _keep(self, number: int) -> None:
         # A sample that came or went meanwhile may or may not have been heard.
-        if self._key(self._described[number]) == track.key:
-            track.keep()
+        if self._key(self._described[number]) == self._tracks[number].key:
+            self._tracks[number].keep()
 
     async def _mix(self, write: Write, advanced: Callable[[int], None]) -> None:
         taps = len(self._taps)
@@ -125,9 +167,9 @@ class SplitPass:
             frames = np.stack([chunks[:, :, 0], chunks[:, :, 1]], axis=-1)
             write(frames.reshape(taps, -1, 2), first * CHUNK_FRAMES)
 
-        async def take(audio: bytes, first: int) -> None:
+        async def take(audio: bytes, first: int, chunks: int) -> None:
             await in_background(partial(unpack, audio, first))
-            advanced(len(audio) // CHUNK_BYTES // taps)
+            advanced(chunks)
 
         # It takes no slot, so that it runs beside the last tracks and ends just after them.
         await self._play(len(self._tracks), taps, take)
@@ -136,13 +178,13 @@ class SplitPass:
         self,
         part: int,
         taps: int,
-        take: Callable[[bytes, int], Awaitable[None]],
+        take: Callable[[bytes, int, int], Awaitable[None]],
     ) -> None:
         """Runs one engine to the end. It is kept a step ahead, so that it never waits for audio."""
         mixing = part == len(self._tracks)
         sent = self._sent if mixing else []
         longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // (len(sent) + taps)))
-        steps: list[tuple[asyncio.Task[bytes], int]] = []
+        steps: list[tuple[asyncio.Task[bytes], int, int]] = []
         await self._call("startPart", part, self._load_s)
         self._page.give_way()
         first, size = 0, min(FIRST_STEP_CHUNKS, longest)
@@ -152,24 +194,24 @@ class SplitPass:
                 if chunks := min(size, self._chunks - first):
                     audio = await self._read(first, chunks) if mixing else None
                     step = asyncio.create_task(self._step(part, first, chunks, audio))
-                    steps.append((step, first))
+                    steps.append((step, first, chunks))
                     first += chunks
                 if len(steps) > 1 or not chunks:
-                    await take(await steps[0][0], steps[0][1])
+                    await take(await steps[0][0], *steps[0][1:])
                     del steps[0]
                 quick = time.monotonic() - started < QUICK_STEP_S
                 size = min(2 * size, longest) if quick else max(1, size // 2)
         finally:
-            for step, _ in steps:
+            for step, *_ in steps:
                 step.cancel()
-            await asyncio.gather(*(step for step, _ in steps), return_exceptions=True)
+            await asyncio.gather(*(step for step, *_ in steps), return_exceptions=True)
         await self._call("stopParts", [part], self._stall_s)
 
     async def _read(self, first: int, chunks: int) -> memoryview | None:
         """Waits until every track has these chunks, and gives those that the page lacks."""
         async with self._written:
             end = first + chunks
-            await self._written.wait_for(lambda: all(x.chunks >= end for x in self._tracks))
+            await self._written.wait_for(lambda: all(ready >= end for ready in self._ready))
         feeds = [self._tracks[number] for number in self._sent]
 
         def read() -> memoryview:
@@ -191,4 +233,4 @@ class SplitPass:
             }
             step |= {"from": source, "to": address}
             await self._call("stepPart", step, STEP_DEADLINE_FACTOR * self._stall_s)
-        return posted[0]
+        return b"".join(posted)

@@ -1,15 +1,19 @@
 """The float WAV files that a pass is cut into."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
+from backline_opendaw.mastering.plain import PlainDelivery
+from backline_opendaw.render.background import in_background
 from backline_opendaw.render.count_in import lead_in
 from backline_opendaw.render.plan import Cut
 from backline_service.audio import Samples
+from backline_service.audio.encode import Sink
 from backline_service.audio.limits import MAX_AMPLITUDE
 from backline_service.errors import Conflict
 
@@ -17,26 +21,41 @@ from backline_service.errors import Conflict
 Write = Callable[[Samples, int], None]
 
 
-@contextmanager
-def open_takes(files: Mapping[Cut, Path], taps: Sequence[str]) -> Iterator[Write]:
+@dataclass(frozen=True)
+class Take:
+    path: Path
+    # The finished file too, if it can be written as the engine plays.
+    plain: PlainDelivery | None = None
+
+
+@asynccontextmanager
+async def open_takes(takes: Mapping[Cut, Take], taps: Sequence[str]) -> AsyncIterator[Write]:
+    sinks: dict[Cut, list[Sink]] = {}
+
+    def begin() -> None:
+        for cut, take in takes.items():
+            file = soundfile.SoundFile(take.path, "w", cut.source.rate, 2, "FLOAT")
+            sinks[cut] = [stack.enter_context(file).write]
+            if take.plain:
+                sinks[cut].append(stack.enter_context(take.plain.writing()))
+            for sink in sinks[cut]:
+                sink(lead_in(cut.count_in, cut.source.rate))
+
+    def write(audio: Samples, position: int) -> None:
+        pairs = dict(zip(taps, audio, strict=True))
+        for cut in takes:
+            kept = slice(max(0, cut.start - position), max(0, cut.end - position))
+            block = np.sum([pairs[tap][kept] for tap in cut.taps], axis=0)
+            block *= np.float32(cut.gain)
+            _check_numbers(block, max(cut.start, position), cut.source.rate)
+            for sink in sinks[cut]:
+                sink(block)
+
     with ExitStack() as stack:
-        writers = {
-            cut: stack.enter_context(soundfile.SoundFile(path, "w", cut.source.rate, 2, "FLOAT"))
-            for cut, path in files.items()
-        }
-        for cut, writer in writers.items():
-            writer.write(lead_in(cut.count_in, cut.source.rate))
-
-        def write(audio: Samples, position: int) -> None:
-            pairs = dict(zip(taps, audio, strict=True))
-            for cut, writer in writers.items():
-                kept = slice(max(0, cut.start - position), max(0, cut.end - position))
-                block = np.sum([pairs[tap][kept] for tap in cut.taps], axis=0)
-                block *= np.float32(cut.gain)
-                _check_numbers(block, max(cut.start, position), cut.source.rate)
-                writer.write(block)
-
+        await in_background(begin)
         yield write
+        # Closing waits for the disk.
+        await in_background(stack.close)
 
 
 def _check_numbers(block: Samples, position: int, rate: int) -> None:

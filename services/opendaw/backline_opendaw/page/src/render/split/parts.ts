@@ -23,19 +23,22 @@ export const describeParts = (source: Project, {tracks, mix}: Division, heard: O
         ({unit, digest: toBase64(await crypto.subtle.digest("SHA-256", boxes)), samples, soundfonts})))
 }
 
-/** The tracks whose audio the mix must be sent. The page has the others, or will once they are rendered. */
-const tracksToSend = ({keys, missing, chunks}: {keys: Array<string>, missing: Array<string>, chunks: number}) => {
+/** Makes room for these tracks, and gives the numbers of those that it holds already. */
+const holdTracks = ({keys, missing, chunks}: {keys: Array<string>, missing: Array<string>, chunks: number}) => {
     resident = reside(keys, missing, chunks)
-    const isKept = (part: number) => part in resident && (resident[part].held > 0 || missing.includes(keys[part]))
-    return [...keys.keys()].filter(part => !isKept(part))
+    return [...resident.keys()].filter(part => resident[part].held > 0)
 }
+
+const postTrack = ({part, first, chunks, to}: {part: number, first: number, chunks: number, to: string}) =>
+    // A Blob cannot be made of shared memory.
+    postAudio(to, [resident[part].view(first, chunks).slice()])
 
 const startPart = (part: number): Promise<void> => {
     engines.set(part, new Engine())
     return engines.get(part)!.start(project, parts[part])
 }
 
-/** `from` has the chunks of each track in `sent`, in turn. */
+/** `from` has the chunks of each track in `sent`, in turn. A resident track's audio is not posted. */
 type PartStep = {part: number, first: number, chunks: number, sent: Array<number>, from: string | null, to: string}
 
 const stepPart = async ({part, first, chunks, sent, from, to}: PartStep): Promise<void> => {
@@ -52,8 +55,7 @@ const stepPart = async ({part, first, chunks, sent, from, to}: PartStep): Promis
     })
     const audio = await engine.step(first, {chunks, inputs}, [fetched])
     if (engines.get(part) !== engine) {return}
-    resident[part]?.put(first, new Float32Array(audio))
-    await postAudio(to, [audio])
+    if (part in resident) {resident[part].put(first, new Float32Array(audio))} else {await postAudio(to, [audio])}
 }
 
 const stopParts = (numbers: Array<number>): void => numbers.forEach(part => {
@@ -61,4 +63,4 @@ const stopParts = (numbers: Array<number>): void => numbers.forEach(part => {
     engines.delete(part)
 })
 
-export const partOperations = {tracksToSend, startPart, stepPart, stopParts}
+export const partOperations = {holdTracks, postTrack, startPart, stepPart, stopParts}

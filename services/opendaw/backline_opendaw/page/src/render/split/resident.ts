@@ -2,7 +2,6 @@
 // would take longer than mixing them.
 import {CHUNK_FRAMES} from "./protocol"
 
-const MAX_BYTES = 256 * 2 ** 20
 const CHUNK_FLOATS = 2 * CHUNK_FRAMES
 
 export class ResidentTrack {
@@ -26,9 +25,8 @@ export class ResidentTrack {
 
 let resident = new Map<string, ResidentTrack>()
 
-/** A place for each key, or none at all. A track that is `stale` or not whole starts empty. */
+/** A place for each key, and none for any other. A track that is `stale` or not whole starts empty. */
 export const reside = (keys: Array<string>, stale: Array<string>, chunks: number): Array<ResidentTrack> => {
-    const fit = keys.length * chunks * CHUNK_FLOATS * Float32Array.BYTES_PER_ELEMENT <= MAX_BYTES
     const spare = [...resident].filter(([key, track]) => !keys.includes(key) && track.chunks === chunks)
     const place = (key: string): ResidentTrack => {
         const known = resident.get(key)
@@ -37,6 +35,6 @@ export const reside = (keys: Array<string>, stale: Array<string>, chunks: number
         if (track !== known || track.held !== chunks || stale.includes(key)) {track.held = 0}
         return track
     }
-    resident = new Map(fit ? keys.map(key => [key, place(key)]) : [])
+    resident = new Map(keys.map(key => [key, place(key)]))
     return [...resident.values()]
 }

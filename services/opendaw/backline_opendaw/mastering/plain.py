@@ -1,0 +1,36 @@
+"""Writes and measures a file while its audio is still being made, if its level is left alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from backline_opendaw.mastering.delivery import Delivery
+from backline_opendaw.mastering.meter import Meter
+from backline_service.audio import Encoding, Samples, open_writer
+from backline_service.audio.encode import Sink
+from backline_service.audio.source import BLOCK_FRAMES
+
+
+class PlainDelivery:
+    """Gives the file and the figures that `deliver` would. The encoding must be `predictable`."""
+
+    delivery: Delivery
+
+    def __init__(self, destination: Path, encoding: Encoding, rate: int) -> None:
+        self._destination = destination
+        self._encoding = encoding
+        self._rate = rate
+
+    @contextmanager
+    def writing(self) -> Iterator[Sink]:
+        """Takes stereo blocks. Each use starts the file afresh, and sets `delivery` at its end."""
+        encoding, meter = self._encoding, Meter(self._rate, 2)
+        with open_writer(self._destination, rate=self._rate, channels=2, encoding=encoding) as file:
+
+            def write(samples: Samples) -> None:
+                file.write(samples)
+                for start in range(0, len(samples), BLOCK_FRAMES):
+                    meter.add(encoding.as_stored(samples[start : start + BLOCK_FRAMES]))
+
+            yield write
+        self.delivery = Delivery(meter.finish())
