@@ -7,10 +7,12 @@ also runs that service, and when it ends another takes the service over at the s
 import asyncio
 import hashlib
 import os
+import shutil
 import signal
 import stat
 import sys
 from collections.abc import Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -95,17 +97,25 @@ class LocalRack:
             note_outage(workspace, name, *missing)
             return
 
+        # A folder of its own, so that what a crash leaves, such as a browser's profile, can go.
+        temporary = Path(f"{_socket_prefix(workspace)}-{name}.tmp")
+
         def on_end(ending: Ending, pause_s: float) -> None:
             what = f"The {name} backend {ending}. It restarts after {pause_s:g} s."
             note_outage(workspace, name, what, "If it keeps failing, the rack's log says why.")
+            _empty(temporary)
 
         while (lock := try_lock(workspace.state("run") / f"{name}.lock")) is None:
             await asyncio.sleep(TAKEOVER_POLL_S)
         with lock:
             clear_outage(workspace, name)
             variables = self._variables() | {"BACKLINE_LISTEN": self._addresses[name]}
-            child = Child(name, [*PYTHON, service.package], variables)
-            await keep_running(child, lambda: clear_outage(workspace, name), on_end)
+            child = Child(name, [*PYTHON, service.package], variables | {"TMPDIR": str(temporary)})
+            _empty(temporary)
+            try:
+                await keep_running(child, lambda: clear_outage(workspace, name), on_end)
+            finally:
+                shutil.rmtree(temporary, ignore_errors=True)
 
     def _gateway(self, *arguments: str) -> Child:
         command = [*PYTHON, "backline_gateway", *arguments]
@@ -114,6 +124,13 @@ class LocalRack:
     def _variables(self) -> dict[str, str]:
         backends = ",".join(f"{name}={address}" for name, address in self._addresses.items())
         return {"BACKLINE_BACKENDS": backends, "BACKLINE_WORKSPACE": str(self._workspace.root)}
+
+
+def _empty(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    # On a full disk the service must start all the same.
+    with suppress(OSError):
+        folder.mkdir()
 
 
 def _socket_prefix(workspace: Workspace) -> Path:

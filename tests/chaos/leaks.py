@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -12,9 +13,10 @@ from tests.support.rack import is_running
 # Pools that grow with the calls in flight: connections from 32 clients, and to the desk.
 SPARE_DESCRIPTORS = 40
 SPARE_MB = 40
-# Chromium collects its garbage when it likes, and torch keeps the heap of its largest job.
+# Chromium collects its garbage when it likes, torch keeps the heap of its largest job, and the DAW
+# service has a thread for each connection that an open page keeps.
 ROOMY_MB = 300
-_ROOMY = ("chromium", "backline_stems.engine", "backline_opendaw.serving.side_process", "node")
+_ROOMY = ("chromium", "backline_stems.engine", "backline_opendaw", "node")
 # One for each job that may run at once, kept for the next.
 _POOLED = {
     "chromium renderer": 6,
@@ -84,6 +86,6 @@ def litter(venue):
     for pattern in _SCRATCH:
         for path in venue.workspace.glob(pattern):
             yield f"leaks: {path.relative_to(venue.workspace)} was left behind"
-    profiles = list(venue.temporary_folder.glob("playwright_chromium*"))
+    profiles = list(Path(venue.process("opendaw").environ()["TMPDIR"]).glob("playwright_chromium*"))
     if len(profiles) > 1:
         yield f"leaks: one Chromium runs, and {len(profiles)} have a profile on the disk"

@@ -9,7 +9,6 @@ under test, which reaches those services as it would remote ones.
 import shlex
 import socket
 import subprocess
-import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +37,6 @@ class Venue:
     backstage: Rack
     desk: PracticeDesk
     midi_journal: Path
-    temporary_folder: Path
     disk: Disk | None
     # By the name of what is at the far end.
     links: dict[str, Relay]
@@ -76,6 +74,9 @@ def role_of(process):
         words = " ".join(process.cmdline()).split()
         if "-m" in words:
             return words[words.index("-m") + 1]
+        # Debian's launcher script has the browser's name, and stays alive as its parent.
+        if words[:1] == ["/bin/sh"]:
+            return "sh"
         if "chrom" in process.name().lower():
             kinds = [word.removeprefix("--type=") for word in words if word.startswith("--type=")]
             return f"chromium {kinds[0] if kinds else 'browser'}"
@@ -95,12 +96,9 @@ def open_venue(folder):
         desk = stack.enter_context(practice_desk(inputs=DESK_INPUTS))
         links = {"desk": relay_to(desk.address.removeprefix("http://"))}
         midi_journal = folder / "midi.jsonl"
-        # A short path, because Chromium puts a socket there.
-        temporary = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
         variables = stack.enter_context(offline_variables(folder)) | {
             "OPENMIXER_CONSOLE": f"http://{links['desk'].address}",
             "BACKLINE_MAINSTAGE_SIMULATOR": shlex.quote(f"--journal={midi_journal}"),
-            "TMPDIR": temporary,
         }
         backstage = stack.enter_context(_services(workspace, folder / "services.log", variables))
         backends = ",".join(
@@ -113,7 +111,7 @@ def open_venue(folder):
         links["gateway"] = relay_to(f"127.0.0.1:{port}")
         options = ("--backends", backends, "--port", port)
         rack = stack.enter_context(running_rack(workspace, *options, services="none"))
-        yield Venue(rack, backstage, desk, midi_journal, temporary, disk, links)
+        yield Venue(rack, backstage, desk, midi_journal, disk, links)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import shlex
 import signal
 import socket
 import tomllib
+from pathlib import Path
 
 import pytest
 from mcp import StdioServerParameters
@@ -37,14 +38,18 @@ def test_nothing_is_left_running_however_the_rack_ends(tmp_path, ending):
 def test_a_crashed_service_and_a_crashed_gateway_come_back(tmp_path):
     with running_rack(tmp_path / "w", services="opendaw") as rack:
         service, gateway = rack.child("opendaw"), rack.child("gateway")
+        litter = Path(service.environ()["TMPDIR"], "profile")
+        litter.mkdir()
         service.kill()
         eventually(lambda: "opendaw was killed by signal 9" in rack.log())
         rack.wait_until("up")
+        eventually(lambda: litter.parent.exists() and not litter.exists(), "its litter to go")
         assert rack.child("opendaw").pid != service.pid
         gateway.kill()
         eventually(lambda: rack.log().count("serving MCP") == 2)
         with rack.agent() as agent:
             eventually(lambda: backend_states(agent) == ["up"])
+    assert not litter.parent.exists()
 
 
 def test_stdio_shares_a_running_racks_services_and_takes_them_over(tmp_path):

@@ -1,5 +1,6 @@
 """Writes WAV, FLAC and MP3 files, whole or not at all."""
 
+import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -147,11 +148,27 @@ def write_audio(path: Path, samples: Samples, rate: int, encoding: Encoding) -> 
 
 
 @contextmanager
+def open_sound_file(
+    path: Path, encoding: Encoding, rate: int, channels: int
+) -> Iterator[soundfile.SoundFile]:
+    """A WAV or FLAC file to write in place. A disk that fails is an OSError, as anywhere else."""
+    subtype, format = SUBTYPES[encoding.bits], encoding.format
+    try:
+        with soundfile.SoundFile(path, "w", rate, channels, subtype, format=format) as file:
+            yield file
+            frames = file.frames
+        # The end of a FLAC file is written on closing, and libsndfile drops any error there.
+        if frames and format == "flac":
+            soundfile.read(path, start=frames - 1)
+    except soundfile.LibsndfileError as error:
+        raise OSError(errno.EIO, "the disk did not take all of the audio") from error
+
+
+@contextmanager
 def _lossless_sink(path: Path, encoding: Encoding, rate: int, channels: int) -> Iterator[Sink]:
     # Seeded, so that the same audio always gives the same file.
     noise = np.random.default_rng(0)
-    subtype = SUBTYPES[encoding.bits]
-    with soundfile.SoundFile(path, "w", rate, channels, subtype, format=encoding.format) as file:
+    with open_sound_file(path, encoding, rate, channels) as file:
         yield lambda block: file.write(
             block if encoding.holds_overs else _quantized(block, encoding.bits, noise)
         )

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import soundfile
 
 from backline_opendaw.engine.bridge import RenderPage
 from backline_opendaw.render.background import in_background
@@ -112,7 +111,7 @@ class Capture:
                 await split.run(self._cache, write, report)
         except (Conflict, Timeout, Unavailable):
             raise
-        except (OSError, soundfile.SoundFileError, RackError) as error:
+        except (OSError, RackError) as error:
             logger.warning("Using the stock pass, because the split failed: %s", error)
             await split.abandon()
             return False

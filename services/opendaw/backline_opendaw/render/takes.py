@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from backline_opendaw.mastering.plain import PlainDelivery
 from backline_opendaw.render.background import in_background
 from backline_opendaw.render.count_in import lead_in
 from backline_opendaw.render.plan import Cut
-from backline_service.audio import Samples
-from backline_service.audio.encode import Sink
+from backline_service.audio import Encoding, Samples
+from backline_service.audio.encode import FLOAT_BITS, Sink, open_sound_file
 from backline_service.audio.limits import MAX_AMPLITUDE
 from backline_service.errors import Conflict
 
@@ -34,7 +33,7 @@ async def open_takes(takes: Mapping[Cut, Take], taps: Sequence[str]) -> AsyncIte
 
     def begin() -> None:
         for cut, take in takes.items():
-            file = soundfile.SoundFile(take.path, "w", cut.source.rate, 2, "FLOAT")
+            file = open_sound_file(take.path, Encoding(bits=FLOAT_BITS), cut.source.rate, 2)
             sinks[cut] = [stack.enter_context(file).write]
             if take.plain:
                 sinks[cut].append(stack.enter_context(take.plain.writing()))
