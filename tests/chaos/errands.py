@@ -205,7 +205,9 @@ class Errands:
 
     def cue_song(self, client):
         for (number,) in itertools.islice(self._cues, 1):
-            answer = client.call("show_cue", song=f"Cue {number}", echo=f'"input/{number}"')
+            # As an operator must, once a cue has gone unrecorded on a full disk.
+            cue = {"song": f"Cue {number}", "again": True}
+            answer = client.call("show_cue", **cue, echo=f'"input/{number}"')
             client.wrote("desk", f"/channel/input/{number}/fader", answer.outcome)
 
     def read_setlist(self, client):
