@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from backline_opendaw.mastering.delivery import CEILING_RANGE, LUFS_RANGE
 from backline_opendaw.render.count_in import lead_frames
 from backline_opendaw.render.specs import CountIn, Output, Point, Pulses, Seconds
-from backline_service.audio import Encoding
-from backline_service.audio.encode import DEFAULT_BITS, MAX_WAV_BYTES
+from backline_service.audio.encode import MAX_WAV_BYTES
 from backline_service.errors import InvalidArgument, LimitExceeded, NotFound, quoted
 from backline_service.workspace import fold_name
 
@@ -78,7 +77,7 @@ def check(outputs: Sequence[Output], tail_s: float | None) -> None:
         _check_range("rate", output.rate, RATE_RANGE)
         _check_range("lufs", output.lufs, LUFS_RANGE)
         _check_range("ceiling_dbtp", output.ceiling_dbtp, CEILING_RANGE)
-        Encoding(output.format, output.bits or DEFAULT_BITS).check(output.rate, 2)
+        output.encoding.check(output.rate, 2)
         for place in filter(None, (output.start, output.end)):
             if not 0 <= place.value < math.inf:
                 raise InvalidArgument("A range must lie at or after the start of the song.")

@@ -21,8 +21,7 @@ from backline_opendaw.render.report import describe, ends_audibly
 from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered
 from backline_opendaw.render.takes import Take
 from backline_opendaw.render.track_cache import TrackCache
-from backline_service.audio import Encoding, Samples, read_audio
-from backline_service.audio.encode import DEFAULT_BITS
+from backline_service.audio import Samples, read_audio
 from backline_service.errors import LimitExceeded
 from backline_service.workspace import Workspace, atomic_write
 
@@ -98,11 +97,10 @@ async def bounce(
 def _plain_delivery(outputs: Sequence[Output], drafts: Sequence[Path]) -> PlainDelivery | None:
     """Only for a single file, since each would hold files open for the whole pass."""
     output, *others = outputs
-    encoding = Encoding(output.format, output.bits or DEFAULT_BITS)
     mastered = output.lufs is not None or output.ceiling_dbtp is not None
-    if others or mastered or not encoding.predictable:
+    if others or mastered or not output.encoding.predictable:
         return None
-    return PlainDelivery(drafts[0], encoding, output.rate)
+    return PlainDelivery(drafts[0], output.encoding, output.rate)
 
 
 def _put_in_place(outputs: Sequence[Output], drafts: Sequence[Path]) -> None:

@@ -9,7 +9,6 @@ import soundfile
 from backline_opendaw.mastering import Delivery
 from backline_opendaw.render.capture import Findings
 from backline_opendaw.render.specs import Output, Rendered
-from backline_service.audio.encode import DEFAULT_BITS
 from backline_service.errors import quoted
 
 NAMES_SHOWN = 20
@@ -49,7 +48,7 @@ def describe(
         track=output.track,
         format=output.format,
         rate=measured.rate,
-        bits=None if output.format == "mp3" else output.bits or DEFAULT_BITS,
+        bits=None if output.format == "mp3" else output.encoding.bits,
         seconds=measured.seconds,
         lufs=measured.lufs,
         true_peak_dbtp=peak,

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from backline_service.audio import Encoding
+from backline_service.audio.encode import DEFAULT_BITS
+
 Progress = Callable[[float, str], None]
 # Where a track is heard: after its fader, straight from its instrument, or after its effects.
 Point = Literal["wet", "dry", "before_fader"]
@@ -57,6 +60,10 @@ class Output:
     gain: float = 1.0
     count_in: CountIn | None = None
     track: str = ""  # the name that a stem is reported under
+
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.format, self.bits or DEFAULT_BITS)
 
 
 @dataclass(frozen=True)
