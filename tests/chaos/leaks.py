@@ -14,7 +14,7 @@ from tests.support.rack import is_running
 SPARE_DESCRIPTORS = 40
 SPARE_MB = 40
 # Chromium collects its garbage when it likes, torch keeps the heap of its largest job, and the DAW
-# service has a thread for each connection that an open page keeps.
+# service's memory swings by over 100 MB with its thread count.
 ROOMY_MB = 300
 _ROOMY = ("chromium", "backline_stems.engine", "backline_opendaw", "node")
 # One for each job that may run at once, kept for the next.
