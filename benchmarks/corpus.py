@@ -27,7 +27,7 @@ def run(folder):
 
 def _records(count):
     """Records of three paragraphs, in words drawn from the manual, so frequencies are natural."""
-    manual = " ".join(page.read_text() for page in sorted(REPOSITORY.glob("docs/*.md")))
+    manual = " ".join(page.read_text() for page in sorted(REPOSITORY.glob("docs/*/*.md")))
     words, chance = re.findall(r"\b[a-z]+\b", manual), random.Random(1)
 
     def text(length):

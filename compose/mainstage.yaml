@@ -1,4 +1,4 @@
-# Real MainStage. Containers have no CoreMIDI, so its service runs on the Mac: see docs/mainstage.md.
+# Real MainStage. Containers have no CoreMIDI, so its service runs on the Mac: see docs/guide/mainstage.md.
 x-native: &native
   environment:
     BACKLINE_SERVICE_TOKEN: ${BACKLINE_SERVICE_TOKEN:?Set it in .env to the LaunchAgent's token}

@@ -1,4 +1,4 @@
-"""Writes docs/moving-over.md from the table in tests/migration, which a test runs row by row."""
+"""Writes docs/reference/moving-over.md from the table in tests/migration, which a test runs row by row."""
 # ruff: noqa: E501
 
 import argparse
@@ -13,7 +13,7 @@ sys.path.insert(0, str(REPOSITORY))
 from tests.migration.rows import Call, Row  # noqa: E402
 from tests.migration.table import FAMILIES  # noqa: E402
 
-PAGE = REPOSITORY / "docs" / "moving-over.md"
+PAGE = REPOSITORY / "docs" / "reference" / "moving-over.md"
 
 OPENING = """\
 # Moving over from opendaw-mcp
@@ -29,13 +29,13 @@ each. The other {left_out} tools are not offered, and their rows say why.
 | In opendaw-mcp | In Backline |
 | --- | --- |
 | An audio unit, and a track inside it | A track, and a lane inside it |
-| Indexes of units, regions and effects | [Names](daw.md#addresses): `Bass`, `Bass/Verse`, `Bass/Reverb` |
+| Indexes of units, regions and effects | [Names](../guide/daw.md#addresses): `Bass`, `Bass/Verse`, `Bass/Reverb` |
 | Beats, counted from 0 | `bar\\|beat`, counted from `1\\|1`. Beat 6 is `2\\|3` in 4/4, and `5760p` in any meter. |
 | Velocity from 0 to 1 | From 1 to 127 |
 | Automation from 0 to 1 | The parameter's own unit, such as Hz or dB |
 | One change in a call | Lists of changes. `daw_batch` makes several calls one undo step. |
 | A project in memory, until it is saved | Named projects, saved at every edit |
-| Live playback | [Rendered previews](daw-arranging.md#clips-and-the-transport) |
+| Live playback | [Rendered previews](../guide/daw-arranging.md#clips-and-the-transport) |
 
 ## Old files
 

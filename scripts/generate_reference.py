@@ -1,4 +1,4 @@
-"""Write the tool reference in docs/tools/ from the protos, one page for each contract.
+"""Write the tool reference in docs/reference/tools/ from the protos, one page for each contract.
 
 Usage: generate_reference.py [--check] [CONTRACT...]
 """
@@ -92,7 +92,7 @@ def main() -> int:
         contract = descriptors.parts[-3]
         if options.contracts and contract not in options.contracts:
             continue
-        path = REPOSITORY / "docs" / "tools" / f"{contract}.md"
+        path = REPOSITORY / "docs" / "reference" / "tools" / f"{contract}.md"
         wanted = page(contract, read_tools(descriptors.read_bytes())).encode()
         if not options.check:
             path.parent.mkdir(exist_ok=True)

@@ -9,8 +9,8 @@ from backline_corpus.tree import Tree
 from tests.support.rack import REPOSITORY, running_rack
 
 MAP = "docs/spec-map.txt"
-TRAPS = "docs/traps.md"
-LEDGER = "docs/job-proofs.md"
+TRAPS = "docs/internals/traps.md"
+LEDGER = "docs/internals/job-proofs.md"
 
 
 @pytest.fixture(scope="module")

@@ -168,7 +168,7 @@ def test_every_example_in_the_reference_parses(topic):
 
 
 def test_every_example_in_the_manual_parses():
-    manual = (Path(__file__).parents[2] / "docs/daw-notation.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/daw-notation.md").read_text("utf-8")
     examples = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
     bars = {kind: PARSERS[kind](text).length / BAR for kind, text in examples.items()}
     assert bars == {"notes": 2, "grid": 4, "chords": 10, "numerals": 8}

@@ -1,4 +1,4 @@
-"""The X32's strips and addresses, as OpenMixer's rows. docs/console-x32.md names the sources."""
+"""The X32's strips and addresses, as OpenMixer's rows. Sources: docs/reference/console-x32.md."""
 
 from collections.abc import Collection, Mapping
 from contextlib import closing
