@@ -35,6 +35,7 @@ check: .venv/installed $(PAGE)/node_modules/.package-lock.json
 	npm --prefix $(PAGE) run --silent check
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint
+	$(BIN)/python -m scripts.compatibility
 	$(BIN)/python scripts/generate_stubs.py --check
 	$(BIN)/python scripts/generate_reference.py --check
 	$(BIN)/python scripts/generate_migration_page.py --check

@@ -1,0 +1,1 @@
+"""The gates that keep a program written against a release working."""
