@@ -130,7 +130,7 @@ class FakeX32:
     def _handle(self, message, is_write, peer):
         address = message.address
         if address == "/meters":
-            levels = self._banks()[message.params[0]]
+            levels = self.banks()[message.params[0]]
             blob = struct.pack(f"<i{len(levels)}f", len(levels), *levels)
             self._reply(message.params[0], [blob], peer)
         elif address == "/info":
@@ -154,7 +154,7 @@ class FakeX32:
         if not self.drop_reply(address, False):
             self._after(self.delay_reply(address, False), self._socket.sendto, packet, peer)
 
-    def _banks(self):
+    def banks(self):
         values = self.values
         inputs, gates, left, right = [], [], 0, 0
         for root in CHANNELS:

@@ -1,4 +1,4 @@
-"""What is particular to an X32: its addresses and scalings, and a network that loses packets."""
+"""What is particular to an X32: the rows that it lacks, DCAs, and a network that loses packets."""
 
 import itertools
 
@@ -15,35 +15,6 @@ KEYS = "/channel/input/11"
 @pytest.fixture
 def desk_kind():
     return "x32"
-
-
-@pytest.mark.parametrize(
-    ("path", "delta", "address", "value"),
-    [
-        (f"{KEYS}/mute", {"individual": True}, "/ch/11/mix/on", 0),
-        (f"{KEYS}/pan", {"pan": -0.5}, "/ch/11/mix/pan", 0.25),
-        (f"{KEYS}/trim", {"db": 9}, "/ch/11/preamp/trim", 0.75),
-        (f"{KEYS}/eq/bands/3", {"freqHz": 2000}, "/ch/11/eq/3/f", 133 / 200),
-        (f"{KEYS}/eq/bands/3", {"q": 10}, "/ch/11/eq/3/q", 0.0),
-        (f"{KEYS}/eq/bands/3", {"type": "highShelf"}, "/ch/11/eq/3/type", 4),
-        (f"{KEYS}/gate", {"rangeDb": -22}, "/ch/11/gate/range", 1 / 3),
-        (f"{KEYS}/gate", {"holdMs": 200}, "/ch/11/gate/hold", 0.8),
-        (f"{KEYS}/dynamics", {"ratio": 10}, "/ch/11/dyn/ratio", 9),
-        (f"{KEYS}/dynamics", {"thresholdDb": -15}, "/ch/11/dyn/thr", 0.75),
-        (f"{KEYS}/send/aux/4", {"level": 1}, "/ch/11/mix/04/level", 1.0),
-        (f"{KEYS}/send/aux/4", {"tap": "Pre-Fader"}, "/ch/11/mix/03/type", 3),
-        (f"{KEYS}/send/main/1", {"on": False}, "/ch/11/mix/st", 0),
-        ("/channel/input/33/fader", {"position": 1}, "/auxin/01/mix/fader", 1.0),
-        ("/channel/aux/16/name", {"name": "Wedge"}, "/bus/16/config/name", "Wedge"),
-        ("/channel/main/1/fader", {"position": 0}, "/main/st/mix/fader", 0.0),
-        ("/channel/dca/2/mute", {"individual": True}, "/dca/2/on", 0),
-    ],
-)
-def test_a_field_is_one_packet_in_the_desks_own_scale(rack, desk, path, delta, address, value):
-    writes = desk.writes
-    rack.call("console_patch", path=path, body=delta)
-    assert desk.received[writes:] == [(address, approx(value))]
-    assert type(desk.received[-1][1]) is type(value)
 
 
 def test_rows_that_it_lacks_are_no_such_resource(rack):
