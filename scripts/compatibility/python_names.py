@@ -6,6 +6,7 @@ The record maps each module to its names, and each name to its parameters if it 
 import ast
 import dis
 import inspect
+import re
 import tomllib
 from collections.abc import Iterator
 from enum import Enum
@@ -18,7 +19,7 @@ Names = dict[str, str | None]
 
 FIX = (
     "Give what moved or was renamed a row in services/common/backline_service/moved.py. Keep "
-    "released class members and parameters, and give a new parameter a default."
+    "released parameters in their order, and give a new parameter a default."
 )
 POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -64,13 +65,26 @@ def breaks(released: dict[str, Names], tree: Path) -> Iterator[str]:
             loaded[module] = import_module(module)
         except ImportError as error:
             yield f"{module} no longer imports ({error})"
+    moved: dict[str, str] = import_module("backline_service.moved").MOVED
     for module, found in loaded.items():
         for name, parameters in released[module].items():
-            for change in _changes(found, name, parameters):
+            if parameters:
+                parameters = _with_new_keywords(parameters, f"{module}:{name}", moved)
+            renamed = moved.get(f"{module}:{name}", name).rpartition(".")[2]
+            for change in _changes(found, name, renamed, parameters):
                 yield f"{module}:{name} {change}"
 
 
-def _changes(module: object, name: str, parameters: str | None) -> Iterator[str]:
+def _with_new_keywords(parameters: str, owner: str, moved: dict[str, str]) -> str:
+    """A renamed field's row also serves its keyword in the constructor."""
+
+    def today(word: re.Match[str]) -> str:
+        return moved.get(f"{owner}.{word[0]}", word[0]).rpartition(".")[2]
+
+    return re.sub(r"\w+", today, parameters)
+
+
+def _changes(module: object, name: str, renamed: str, parameters: str | None) -> Iterator[str]:
     top, _, member = name.partition(".")
     try:
         value = getattr(module, top)
@@ -79,7 +93,7 @@ def _changes(module: object, name: str, parameters: str | None) -> Iterator[str]
             yield f"no longer imports ({error})"
         return
     if member:
-        if not hasattr(value, member) and member not in _members(value):
+        if not all(hasattr(value, each) or each in _members(value) for each in (member, renamed)):
             yield "is gone"
             return
         value = getattr(value, member, None)
@@ -107,7 +121,7 @@ def _members(owner: Any) -> set[str]:
     for base in getattr(owner, "__mro__", ()):
         if base.__module__.startswith("backline"):
             names |= {*vars(base), *inspect.get_annotations(base)}
-            if inspect.isfunction(start := vars(base).get("__init__")):
+            if inspect.isfunction(start := inspect.unwrap(base.__init__)):
                 code = dis.get_instructions(start)
                 names |= {step.argval for step in code if step.opname == "STORE_ATTR"}
     return {name for name in names if name[0] != "_"}

@@ -19,15 +19,30 @@ ROWS = {
     "studio.tuning.notes": "library.metering.peak",
     "studio.cache:Shelf": "studio.cache:Cache",
     "studio.cache:Target": "library.metering.peak:Target",
+    "studio.cache:Shelf.room": "studio.cache:Cache.size",
+    "studio.cache:Shelf.sweep": "studio.cache:Cache.clear",
+    "studio.meters.peak:Brief.loud": "library.metering.peak:Target.lufs",
 }
+CACHE = """
+from dataclasses import dataclass
+@dataclass
+class Cache:
+    size: int = 0
+    def clear(self): return "cleared"
+"""
+PEAK = """
+from typing import NamedTuple
+class Target(NamedTuple):
+    lufs: int = -14
+"""
 FILES = {
     "studio/__init__.py": "import backline_service",
-    "studio/cache.py": "class Cache: ...",
+    "studio/cache.py": CACHE,
     "library/__init__.py": "",
     "library/scales.py": "FLOOR = -80",
     "library/metering/__init__.py": "from .draw import draw\nclass BlockReader: ...",
     "library/metering/draw.py": "def draw(): ...",
-    "library/metering/peak.py": "class Target: ...\nif __name__ == '__main__': print('ran')",
+    "library/metering/peak.py": PEAK,
 }
 # The table is read when the hook is installed, so this one stands in for it from the start.
 WITH_ROWS = f"""
@@ -48,6 +63,18 @@ CASES = {
     "all of a package": "from studio.meters import *; Tap, BlockReader, draw",
     "a function named as its module": "import studio.meters.draw; studio.meters.draw()",
     "no import until it is used": "import studio.cache; assert 'library' not in sys.modules",
+    "members": """
+import dataclasses
+from studio.cache import Cache
+cache = Cache(room=2)
+cache.room += 1
+assert (cache.size, cache.sweep(), dataclasses.replace(cache, room=5).size) == (3, "cleared", 5)
+""",
+    "a moved tuple's field": """
+import library.metering.peak
+from studio.meters.peak import Brief
+assert Brief(loud=-9).loud == Brief(-9).lufs == -9
+""",
     "a pickle": """
 import pickle
 old = pickle.loads(b"cstudio.meters.peak\\nBrief\\n)R.")

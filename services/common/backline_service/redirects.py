@@ -6,13 +6,18 @@ to its successor, because its modules may have gone to several places.
 
 import sys
 from collections.abc import Sequence
+from functools import wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from pkgutil import resolve_name
 from types import ModuleType
+from typing import Any
 
 from backline_service.moved import MOVED
+
+# Rows such as `module:Class.member`, until their class is loaded.
+_waiting_members = {old: new for old, new in MOVED.items() if "." in old.partition(":")[2]}
 
 
 def current_path(module: str) -> str:
@@ -23,8 +28,38 @@ def current_path(module: str) -> str:
     return MOVED[package] + module.removeprefix(package) if package else module
 
 
-def _rows_under(prefix: str) -> dict[str, str]:
-    return {old.removeprefix(prefix): new for old, new in MOVED.items() if old.startswith(prefix)}
+class _OldMember:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> object:
+        return getattr(owner if instance is None else instance, self._name)
+
+    def __set__(self, instance: object, value: object) -> None:
+        setattr(instance, self._name, value)
+
+
+def _add_old_member(owner: type, old: str, new: str) -> None:
+    constructor = "__new__" if issubclass(owner, tuple) else "__init__"
+    construct = getattr(owner, constructor)
+
+    @wraps(construct)
+    def with_old_keyword(*values: Any, **named: Any) -> Any:
+        if old in named:
+            named[new] = named.pop(old)
+        return construct(*values, **named)
+
+    setattr(owner, constructor, with_old_keyword)
+    setattr(owner, old, _OldMember(new))
+
+
+def _add_old_members() -> None:
+    for old, new in list(_waiting_members.items()):
+        module, _, path = new.partition(":")
+        name, _, member = path.partition(".")
+        if owner := getattr(sys.modules.get(module), "__dict__", {}).get(name):
+            _add_old_member(owner, old.rpartition(".")[2], member)
+            _waiting_members.pop(old, None)
 
 
 def _exported(module: ModuleType) -> list[str]:
@@ -32,19 +67,27 @@ def _exported(module: ModuleType) -> list[str]:
     return getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
 
 
-def _add_old_names(module: ModuleType, rows: dict[str, str]) -> None:
+def _add_old_names(module: ModuleType, released: str) -> None:
     """They resolve on first use, so that a name which left a module adds no import to it."""
+    rows = {
+        name: new
+        for old, new in MOVED.items()
+        if old.startswith(f"{released}:") and "." not in (name := old.partition(":")[2])
+    }
     fallback = vars(module).get("__getattr__")
 
     def old_name(name: str) -> object:
         if name in rows:
-            return resolve_name(rows[name])
+            found = resolve_name(rows[name])
+            _add_old_members()
+            return found
         if fallback:
             return fallback(name)
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
     if rows:
         vars(module).update(__all__=[*_exported(module), *rows], __getattr__=old_name)
+    _add_old_members()
 
 
 class _StandIn(ModuleType):
@@ -67,24 +110,24 @@ class _StandIn(ModuleType):
 class _LoaderWithOldNames(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        _add_old_names(module, _rows_under(f"{self.name}:"))
+        _add_old_names(module, self.name)
 
 
 class _Redirect(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         successor = import_module(current_path(self.name))
-        rows = _rows_under(f"{self.name}:")
-        if hasattr(successor, "__path__") or _rows_under(f"{self.name}."):
+        if hasattr(successor, "__path__") or any(old.startswith(f"{self.name}.") for old in MOVED):
             vars(module).update(__path__=[], __all__=_exported(successor), _successor=successor)
             module.__class__ = _StandIn
         else:
             module = sys.modules[self.name] = successor
-        _add_old_names(module, rows)
+        _add_old_names(module, self.name)
 
 
 class _Finder:
     def __init__(self) -> None:
-        self._with_old_names = {old.partition(":")[0] for old in MOVED if ":" in old}
+        paths = [*MOVED, *_waiting_members.values()]
+        self._with_old_names = {path.partition(":")[0] for path in paths if ":" in path}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
