@@ -7,7 +7,7 @@ import time
 import numpy as np
 import psutil
 
-from backline_service.audio import Encoding, open_writer, read_audio
+from backline_audio.files import Encoding, open_writer, read_audio
 from benchmarks.measuring import medians_ms, report, seconds_taken
 from tests.opendaw.audio_signals import real_clip
 from tests.support.rack import running_rack

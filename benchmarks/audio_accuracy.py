@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from backline_opendaw.music.styles import styles
+from backline_music.styles import styles
 from benchmarks.measuring import report
 from tests.opendaw.generated_songs import (
     beat_error_s,

@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 from mcp import MCPError
 
-from backline_opendaw.notation import (
+from backline_music.notation import (
     QUARTER,
     WHOLE,
     MeterMap,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backline_opendaw.notation import (
+from backline_music.notation import (
     MeterChange,
     MeterMap,
     TempoMap,

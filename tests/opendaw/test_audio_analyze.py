@@ -8,7 +8,7 @@ import pytest
 import soxr
 from PIL import Image
 
-from backline_service.audio import Encoding, write_audio
+from backline_audio.files import Encoding, write_audio
 from tests.opendaw.audio_signals import (
     KICK,
     RATE,

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from backline_opendaw.mastering import deliver
-from backline_opendaw.mastering.spectrum import THIRDS_HZ, SpectrumMeter
-from backline_opendaw.mastering.tone import equalized
-from backline_service.audio import read_audio
+from backline_audio.files import read_audio
+from backline_audio.mastering import deliver
+from backline_audio.mastering.tone import equalized
+from backline_audio.metering.spectrum import THIRDS_HZ, SpectrumMeter
 from tests.opendaw.audio_signals import (
     RATE,
     band,

@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from backline_opendaw.mastering import Meter
+from backline_audio.metering.meter import Meter
 from backline_opendaw.sounds.kits import KITS
 
 RATE = 48_000

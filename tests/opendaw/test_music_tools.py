@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from backline_opendaw.music.styles import styles
-from backline_opendaw.notation import parse_key, parse_notes
+from backline_music.notation import parse_key, parse_notes
+from backline_music.styles import styles
 from tests.opendaw.daw_client import RATE
 
 

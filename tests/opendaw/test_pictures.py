@@ -6,7 +6,7 @@ from dataclasses import MISSING, fields
 import numpy as np
 from PIL import Image
 
-from backline_opendaw.notation import WHOLE, Note, Span
+from backline_music.notation import WHOLE, Note, Span
 from backline_opendaw.pictures import arrangement, piano_roll
 from backline_opendaw.pictures.sheet import LEFT, PALETTE, RIGHT
 from backline_opendaw.project.song import Lane, Region, Song, Track, TrackKind

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from backline_audio.files import Encoding, probe, write_audio
 from backline_opendaw.render import Pulses, Seconds
-from backline_service.audio import Encoding, probe, write_audio
 from tests.opendaw.engine_studio import BAR, BEAT, RATE, audio, level_db, open_studio, pitches
 
 pytestmark = pytest.mark.anyio

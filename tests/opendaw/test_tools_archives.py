@@ -6,10 +6,10 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import numpy as np
 import pytest
 
-from backline_opendaw.interchange.archives import MB
 from backline_opendaw.interchange.dawproject.clips import Arrangement
 from backline_opendaw.interchange.dawproject.importing import DawProjectFile
 from backline_opendaw.interchange.dawproject.timing import Window
+from backline_opendaw.project.archives import MB
 from backline_service.errors import RackError
 from backline_service.workspace import Workspace
 from tests.opendaw.daw_client import Song, during, write_tone

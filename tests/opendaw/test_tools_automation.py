@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from backline_opendaw.editing import curves
-from backline_opendaw.editing.curves import Point
-from backline_opendaw.notation import Span
+from backline_music.notation import Span
+from backline_opendaw.editing.arrangement import curves
+from backline_opendaw.editing.arrangement.curves import Point
 from tests.opendaw.daw_client import TONE_DB, level_db
 
 

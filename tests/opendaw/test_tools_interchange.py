@@ -9,8 +9,8 @@ import mido
 import numpy as np
 import pytest
 
-from backline_opendaw.midi import MidiPart, MidiSong, read_midi, write_midi
-from backline_opendaw.notation import (
+from backline_music.midi import MidiPart, MidiSong, read_midi, write_midi
+from backline_music.notation import (
     MAX_PULSE,
     MeterChange,
     MeterMap,

@@ -10,7 +10,7 @@ import psutil
 import pytest
 import soundfile
 
-from backline_service.audio import read_audio
+from backline_audio.files import read_audio
 from backline_service.errors import Unavailable
 from backline_service.settings import RackSettings
 from backline_service.workspace import Workspace

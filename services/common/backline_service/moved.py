@@ -6,8 +6,107 @@ today's second. A package's row covers every module under it that has no row of 
 
 MOVED: dict[str, str] = {
     # Audio
+    "backline_opendaw.analysis": "backline_audio.analysis",
+    "backline_opendaw.analysis.paths": "backline_audio.analysis.viterbi",
+    "backline_opendaw.mastering": "backline_audio.mastering",
+    "backline_opendaw.mastering.framing": "backline_audio.metering.framing",
+    "backline_opendaw.mastering.loudness": "backline_audio.metering.loudness",
+    "backline_opendaw.mastering.meter": "backline_audio.metering.meter",
+    "backline_opendaw.mastering.outline": "backline_audio.mastering.envelope",
+    "backline_opendaw.mastering.oversampling": "backline_audio.metering.oversampling",
+    "backline_opendaw.mastering.progress": "backline_audio.metering.progress",
+    "backline_opendaw.mastering.rehearsal": "backline_audio.mastering.mp3_trial",
+    "backline_opendaw.mastering.spectrum": "backline_audio.metering.spectrum",
+    "backline_opendaw.transcription": "backline_audio.transcription",
+    "backline_service.audio": "backline_audio.files",
+    "backline_opendaw.analysis.beats:Pulse": "backline_audio.analysis.beats:BeatGrid",
+    "backline_opendaw.analysis.key:Key": "backline_audio.analysis.key:KeyEstimate",
+    "backline_opendaw.mastering:Delivery": "backline_audio.mastering:DeliveredFile",
+    "backline_opendaw.mastering.delivery:Delivery": (
+        "backline_audio.mastering.delivery:DeliveredFile"
+    ),
+    "backline_opendaw.mastering.outline:Outline": "backline_audio.mastering.envelope:Envelope",
+    "backline_opendaw.mastering.plain:PlainDelivery": (
+        "backline_audio.mastering.plain:MeteredWriter"
+    ),
+    "backline_opendaw.mastering.rehearsal:Rehearsal": "backline_audio.mastering.mp3_trial:Mp3Trial",
+    "backline_opendaw.mastering.release:Brief": "backline_audio.mastering.release:MasterSettings",
+    "backline_opendaw.mastering:Measurement": "backline_audio.metering.meter:Measurement",
+    "backline_opendaw.mastering:Meter": "backline_audio.metering.meter:Meter",
+    "backline_opendaw.mastering:Progress": "backline_audio.metering.progress:Progress",
+    "backline_opendaw.mastering:measure": "backline_audio.metering.meter:measure",
     # Music
+    "backline_opendaw.midi": "backline_music.midi",
+    "backline_opendaw.music": "backline_music",
+    "backline_opendaw.music.generating": "backline_music.generators",
+    "backline_opendaw.music.generating.generators": "backline_music.generators.kinds",
+    "backline_opendaw.music.transforms.step": "backline_music.transforms.context",
+    "backline_opendaw.notation": "backline_music.notation",
+    "backline_opendaw.music.generating.arranging:Brief": (
+        "backline_music.generators.arranging:ArrangementSpec"
+    ),
+    "backline_opendaw.music.theory.suggesting:Route": "backline_music.theory.suggesting:Modulation",
+    "backline_opendaw.music.transforms.step:Turn": (
+        "backline_music.transforms.context:TransformContext"
+    ),
+    "backline_opendaw.music.transforms.step:Surroundings": (
+        "backline_music.transforms.context:SongContext"
+    ),
     # The DAW
+    "backline_opendaw.editing.arranging": "backline_opendaw.editing.arrangement.arranging",
+    "backline_opendaw.editing.audio": "backline_opendaw.editing.arrangement.audio",
+    "backline_opendaw.editing.automation": "backline_opendaw.editing.arrangement.automation",
+    "backline_opendaw.editing.checking": "backline_opendaw.inspection.validation",
+    "backline_opendaw.editing.clips": "backline_opendaw.editing.arrangement.clips",
+    "backline_opendaw.editing.colors": "backline_opendaw.editing.mixer.colors",
+    "backline_opendaw.editing.curves": "backline_opendaw.editing.arrangement.curves",
+    "backline_opendaw.editing.devices": "backline_opendaw.editing.chains.devices",
+    "backline_opendaw.editing.differences": "backline_opendaw.inspection.differences",
+    "backline_opendaw.editing.freezing": "backline_opendaw.editing.mixer.freezing",
+    "backline_opendaw.editing.importing": "backline_opendaw.interchange.importing",
+    "backline_opendaw.editing.kit": "backline_opendaw.editing.chains.kit",
+    "backline_opendaw.editing.lanes": "backline_opendaw.editing.mixer.lanes",
+    "backline_opendaw.editing.loading": "backline_opendaw.editing.chains.loading",
+    "backline_opendaw.editing.modular": "backline_opendaw.editing.chains.modular",
+    "backline_opendaw.editing.notes": "backline_opendaw.editing.arrangement.notes",
+    "backline_opendaw.editing.params": "backline_opendaw.editing.chains.params",
+    "backline_opendaw.editing.parts": "backline_opendaw.editing.arrangement.parts",
+    "backline_opendaw.editing.placement": "backline_opendaw.editing.arrangement.placement",
+    "backline_opendaw.editing.presets": "backline_opendaw.editing.chains.presets",
+    "backline_opendaw.editing.regions": "backline_opendaw.editing.arrangement.regions",
+    "backline_opendaw.editing.render_requests": "backline_opendaw.render.requests",
+    "backline_opendaw.editing.routing": "backline_opendaw.editing.mixer.routing",
+    "backline_opendaw.editing.scripts": "backline_opendaw.editing.chains.scripts",
+    "backline_opendaw.editing.sounds": "backline_opendaw.editing.mixer.sounds",
+    "backline_opendaw.editing.stem_requests": "backline_opendaw.render.stem_requests",
+    "backline_opendaw.editing.stretching": "backline_opendaw.editing.arrangement.stretching",
+    "backline_opendaw.editing.timeline": "backline_opendaw.editing.arrangement.timeline",
+    "backline_opendaw.editing.tracks": "backline_opendaw.editing.mixer.tracks",
+    "backline_opendaw.interchange.archives": "backline_opendaw.project.archives",
+    "backline_opendaw.interchange.assets": "backline_opendaw.project.assets",
+    "backline_opendaw.interchange.bundle": "backline_opendaw.project.bundle",
+    "backline_opendaw.music.in_song": "backline_opendaw.composing",
+    "backline_opendaw.music.in_song.composing": "backline_opendaw.composing.applying",
+    "backline_opendaw.editing.differences:Thing": (
+        "backline_opendaw.inspection.differences:SongElement"
+    ),
+    "backline_opendaw.editing.parts:Reading": (
+        "backline_opendaw.editing.arrangement.parts:PartNotes"
+    ),
+    "backline_opendaw.editing.regions:Plan": (
+        "backline_opendaw.editing.arrangement.regions:RegionSteps"
+    ),
+    "backline_opendaw.music.in_song.plans:Plan": "backline_opendaw.composing.plans:Composition",
+    "backline_opendaw.music.in_song.plans:Wish": "backline_opendaw.composing.plans:PartRequest",
+    "backline_opendaw.music.in_song.plans:Line": "backline_opendaw.composing.plans:TrackPart",
+    "backline_opendaw.project.journal:Playback": "backline_opendaw.project.journal:Replay",
+    "backline_opendaw.render.plan:Song": "backline_opendaw.render.plan:SongTiming",
+    "backline_opendaw.engine.bridge:RenderPage.errands": (
+        "backline_opendaw.engine.bridge:RenderPage.background_tasks"
+    ),
+    "backline_opendaw.engine.bridge:RenderPage.finish_errands": (
+        "backline_opendaw.engine.bridge:RenderPage.finish_background_tasks"
+    ),
     # The console
     # Stems
     # The show

@@ -53,7 +53,10 @@ class Status:
 
 @dataclass(frozen=True)
 class Backend:
-    """`status` must answer within a second or two, and start nothing heavy."""
+    """What a service hands to `serve`.
+
+    `status` must answer within a second or two, and start nothing heavy.
+    """
 
     servicer: object
     status: Callable[[], Awaitable[Status]]

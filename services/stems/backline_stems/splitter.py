@@ -37,7 +37,7 @@ class Splitter:
     def source(self, file: str) -> Path:
         """The file, if its header shows that it can be split. This blocks."""
         # numpy and the codecs stay out of an idle service.
-        from backline_service.audio import encode, probe
+        from backline_audio.files import encode, probe
 
         path = self._workspace.readable(file)
         info = probe(path)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from backline_opendaw.devices.catalog import BRANCH, PARALLEL
-from backline_opendaw.editing.automation import lane_of
-from backline_opendaw.editing.params import control_at
-from backline_opendaw.editing.routing import play_into, routes
+from backline_opendaw.editing.arrangement.automation import lane_of
+from backline_opendaw.editing.chains.params import control_at
+from backline_opendaw.editing.mixer.routing import play_into, routes
 from backline_opendaw.project.addresses import find_device, find_lane, find_pad, splits, unknown
 from backline_opendaw.project.edit import TIMELINE, Edit, remove, step
 from backline_opendaw.project.names import find_named

@@ -29,16 +29,16 @@ class RenderPage:
     build: str
     engine_slots: asyncio.Semaphore  # shared by all renders
     # Work that a render left to be done after its answer. It ends by itself if the page closes.
-    errands: list[asyncio.Task[None]] = field(default_factory=list, compare=False)
+    background_tasks: list[asyncio.Task[None]] = field(default_factory=list, compare=False)
 
-    async def finish_errands(self) -> None:
-        if self.errands:
-            await asyncio.wait(self.errands)
-            self.errands.clear()
+    async def finish_background_tasks(self) -> None:
+        if self.background_tasks:
+            await asyncio.wait(self.background_tasks)
+            self.background_tasks.clear()
 
     async def close(self) -> None:
         await self.page.close()
-        await self.finish_errands()
+        await self.finish_background_tasks()
 
     def give_way(self) -> None:
         """Call it after starting an engine, whose thread begins at the usual priority."""
@@ -133,7 +133,7 @@ class HeadlessDawBridge:
         while self._idle_render_pages:
             idle, closing = self._idle_render_pages.popitem()
             closing.cancel()
-            await idle.finish_errands()
+            await idle.finish_background_tasks()
             if await idle.page.responds():
                 return idle
             await idle.close()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backline_service.audio import Encoding, Samples, read_audio, write_audio
+from backline_audio.files import Encoding, Samples, read_audio, write_audio
 from backline_service.errors import InvalidArgument, quoted
 from backline_service.workspace import Workspace
 
@@ -25,7 +25,7 @@ class Sample:
 
 
 class SampleStore:
-    """Adding and reading block, so call them in a thread."""
+    """The workspace's samples, by id. Adding and reading block, so call them in a thread."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace

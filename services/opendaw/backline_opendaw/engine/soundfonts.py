@@ -19,7 +19,10 @@ PRESET_RECORD = struct.Struct("<20sHH14x")
 
 @dataclass(frozen=True)
 class Preset:
-    """`index` is its place in the file, which is how a Soundfont device chooses it."""
+    """One sound of a soundfont.
+
+    `index` is its place in the file, which is how a Soundfont device chooses it.
+    """
 
     index: int
     name: str
@@ -35,7 +38,7 @@ class Soundfont:
 
 
 class SoundfontStore:
-    """Adding and reading block, so call them in a thread."""
+    """The workspace's soundfonts, by id. Adding and reading block, so call them in a thread."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from backline_opendaw.interchange.assets import assets_of
-from backline_opendaw.interchange.bundle import write_bundle
 from backline_opendaw.interchange.dawproject.exporting import export_dawproject
 from backline_opendaw.interchange.losses import STRAIGHT, Losses
 from backline_opendaw.interchange.midi_export import export_midi
+from backline_opendaw.project.assets import assets_of
+from backline_opendaw.project.bundle import write_bundle
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.library import PROJECTS_FOLDER
 from backline_opendaw.project.song import Song, TrackKind

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from backline_opendaw.notation import Note
+from backline_music.notation import Note
 from backline_opendaw.project.song import Song, Track
 from backline_service.errors import quoted
 

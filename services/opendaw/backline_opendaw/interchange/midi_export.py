@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from backline_music.midi import Marker, MidiPart, MidiSong, write_midi
+from backline_music.midi.general_midi import program_for
+from backline_music.notation import MAX_PULSE, Note, Span, in_time_order, parse_range
 from backline_opendaw.interchange.losses import Losses
-from backline_opendaw.midi import Marker, MidiPart, MidiSong, write_midi
-from backline_opendaw.midi.general_midi import program_for
-from backline_opendaw.notation import MAX_PULSE, Note, Span, in_time_order, parse_range
 from backline_opendaw.project.addresses import find_region
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import find_named

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from backline_opendaw.notation import Note, Span
+from backline_music.notation import Note, Span
 from backline_opendaw.pictures.sheet import (
     INK,
     LEFT,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from backline_opendaw.notation import Note, Span, drum_name, pitch_name
+from backline_music.notation import Note, Span, drum_name, pitch_name
 from backline_opendaw.pictures.sheet import (
     BAR_LINE,
     LEFT,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
-from backline_opendaw.notation import Span, format_range
+from backline_music.notation import Span, format_range
 from backline_opendaw.project.song import Song
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from backline_music.notation import parse_pitch
 from backline_opendaw.devices.catalog import Catalog
-from backline_opendaw.notation import parse_pitch
 from backline_opendaw.project.names import Namespace, checked_name, find_named
 from backline_opendaw.project.song import INSTRUMENT, Clip, Device, Lane, Pad, Region, Song, Track
 from backline_service.errors import Conflict, InvalidArgument, NotFound, quoted

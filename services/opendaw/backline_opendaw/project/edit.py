@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
+from backline_music.notation import Note
 from backline_opendaw.devices.catalog import Catalog, DeviceType
 from backline_opendaw.devices.parameters import Value
-from backline_opendaw.notation import Note
 from backline_opendaw.project.frozen import refuse_changes_to_frozen
 from backline_opendaw.project.song import Automation, Device, Item, Lane, Region, Song, Track, Wire
 from backline_opendaw.project.studio import Studio
@@ -51,7 +51,7 @@ def remove(track: Track, item: Item | Lane | Automation | Wire) -> PageStep:
 
 
 class Edit:
-    """Steps take effect in `song` at once. They are stored, or all taken back, when it ends."""
+    """A transaction. Steps show in `song` at once, and are stored or all taken back at its end."""
 
     def __init__(self, project: str, studio: Studio, catalog: Catalog, copy: WorkingCopy) -> None:
         self.project = project

@@ -41,7 +41,7 @@ CREATE TABLE IF NOT EXISTS checkpoints (key TEXT PRIMARY KEY, name TEXT NOT NULL
 
 
 @dataclass(frozen=True)
-class Playback:
+class Replay:
     """One of the engine's transactions, in its own encoding, and the direction to play it in."""
 
     change: str
@@ -57,8 +57,8 @@ class Step:
     changes: Sequence[str]
 
 
-def playbacks(changes: Sequence[str], *, backward: bool) -> list[Playback]:
-    return [Playback(change, backward) for change in (changes[::-1] if backward else changes)]
+def playbacks(changes: Sequence[str], *, backward: bool) -> list[Replay]:
+    return [Replay(change, backward) for change in (changes[::-1] if backward else changes)]
 
 
 class _Fingerprint(NamedTuple):
@@ -74,7 +74,7 @@ class _Fingerprint(NamedTuple):
 
 
 class Journal:
-    """Its methods block on the disk. They may run in any thread."""
+    """A project's SQLite file. Its methods block on the disk, and may run in any thread."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -104,10 +104,10 @@ class Journal:
         with self._transaction() as db:
             return bytes(db.execute("SELECT od FROM snapshot").fetchone()[0])
 
-    def read(self) -> tuple[bytes, list[Playback]]:
+    def read(self) -> tuple[bytes, list[Replay]]:
         with self._transaction() as db:
             rows = db.execute("SELECT change, backward FROM since_snapshot ORDER BY id")
-            journal = [Playback(change, bool(backward)) for change, backward in rows]
+            journal = [Replay(change, bool(backward)) for change, backward in rows]
             return self.snapshot(), journal
 
     def replace_snapshot(self, od: bytes) -> None:
@@ -218,7 +218,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     return db
 
 
-def _append(db: sqlite3.Connection, journal: Sequence[Playback]) -> None:
+def _append(db: sqlite3.Connection, journal: Sequence[Replay]) -> None:
     db.executemany(
         "INSERT INTO since_snapshot (change, backward) VALUES (?, ?)",
         [(playback.change, playback.backward) for playback in journal],

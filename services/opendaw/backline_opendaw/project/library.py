@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from backline_opendaw.interchange.bundle import MAX_OD_BYTES, read_bundle
+from backline_opendaw.project.bundle import MAX_OD_BYTES, read_bundle
 from backline_opendaw.project.edit import TIMELINE, Edit, set_values
 from backline_opendaw.project.names import Namespace, checked_name
 from backline_opendaw.project.project import Project

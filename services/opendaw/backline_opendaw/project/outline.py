@@ -5,10 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from backline_opendaw.devices.catalog import BRANCH, SEND, TAPE
-from backline_opendaw.devices.parameters import Parameter
-from backline_opendaw.engine.samples import Sample
-from backline_opendaw.notation import (
+from backline_music.notation import (
     MAX_BPM,
     MAX_PULSE,
     MIN_BPM,
@@ -22,6 +19,9 @@ from backline_opendaw.notation import (
     drum_name,
     parse_key,
 )
+from backline_opendaw.devices.catalog import BRANCH, SEND, TAPE
+from backline_opendaw.devices.parameters import Parameter
+from backline_opendaw.engine.samples import Sample
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import (
     INSTRUMENT,

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from backline_music.notation import Key, MeterMap, Span, TempoMap
 from backline_opendaw.devices.catalog import KIT, STRIP
 from backline_opendaw.devices.parameters import Parameter, Value
 from backline_opendaw.engine.samples import Sample
-from backline_opendaw.notation import Key, MeterMap, Span, TempoMap
 from backline_opendaw.project.names import find_named
 from backline_service.errors import NotFound
 
@@ -24,7 +24,10 @@ class TrackKind(StrEnum):
 
 @dataclass(frozen=True)
 class Item:
-    """`label` is what the engine stores. `name` is the same, unless that is empty or repeated."""
+    """Anything in a song that has a name.
+
+    `label` is what the engine stores. `name` is the same, unless that is empty or repeated.
+    """
 
     id: str
     name: str
@@ -107,7 +110,10 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Fades:
-    """Lengths are pulses. A curve is the share of the change that is made halfway through."""
+    """A region's fade in and fade out.
+
+    Lengths are pulses. A curve is the share of the change that is made halfway through.
+    """
 
     fade_in: float = 0
     fade_out: float = 0

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from backline_opendaw.engine.bridge import HeadlessDawBridge
-from backline_opendaw.project.journal import Journal, Playback, playbacks
+from backline_opendaw.project.journal import Journal, Replay, playbacks
 from backline_opendaw.project.outline import updated
 from backline_opendaw.project.song import Song
 from backline_service.errors import Outcome, Unavailable
@@ -16,7 +16,10 @@ PageStep = Mapping[str, object]
 
 
 class WorkingCopy:
-    """Holds what the journal holds, plus `pending`. Its user allows one call at a time."""
+    """A project as loaded in the engine.
+
+    Holds what the journal holds, plus `pending`. Its user allows one call at a time.
+    """
 
     def __init__(self, key: str, bridge: HeadlessDawBridge, journal: Journal) -> None:
         self.song = Song()
@@ -45,7 +48,7 @@ class WorkingCopy:
         self.pending += reply["changes"]
         self.song = updated(self.song, reply["outline"])
 
-    async def play(self, journal: Sequence[Playback]) -> None:
+    async def play(self, journal: Sequence[Replay]) -> None:
         outline = await self.call("replay", journal=list(map(asdict, journal)))
         self.song = updated(self.song, outline)
 

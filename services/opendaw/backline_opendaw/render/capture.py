@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from backline_audio.files import Samples
 from backline_opendaw.engine.bridge import RenderPage
 from backline_opendaw.render.background import in_background
-from backline_opendaw.render.plan import Cut, Pass, Song
+from backline_opendaw.render.plan import Cut, Pass, SongTiming
 from backline_opendaw.render.specs import CLICK, Progress
 from backline_opendaw.render.split import SplitPass
 from backline_opendaw.render.takes import Take, Write, open_takes
 from backline_opendaw.render.track_cache import TrackCache
-from backline_service.audio import Samples
 from backline_service.errors import Conflict, Outcome, RackError, Timeout, Unavailable, quoted
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class Capture:
         self._begin_s = LOAD_DEADLINE_S
         self._script_labels: dict[str, str] = {}
 
-    async def open(self, project: bytes, pulses: Sequence[float]) -> tuple[Song, Findings]:
+    async def open(self, project: bytes, pulses: Sequence[float]) -> tuple[SongTiming, Findings]:
         request = {"od": base64.b64encode(project).decode(), "pulses": pulses}
         facts = await self._call("open", request, LOAD_DEADLINE_S)
         self._script_labels = facts["scripts"]
@@ -74,7 +74,9 @@ class Capture:
             self._stall_s = min(self._stall_s, SCRIPT_DEADLINE_S)
             self._begin_s = SCRIPT_DEADLINE_S + BEGIN_S_PER_MB * len(project) / 1e6
         seconds_at = dict(zip(pulses, facts["seconds"], strict=True))
-        song = Song(facts["end_s"], facts["repeated_s"], seconds_at, frozenset(facts["units"]))
+        song = SongTiming(
+            facts["end_s"], facts["repeated_s"], seconds_at, frozenset(facts["units"])
+        )
         return song, Findings(
             missing_samples=tuple(facts["missing"]["samples"]),
             missing_soundfonts=tuple(facts["missing"]["soundfonts"]),
@@ -88,7 +90,7 @@ class Capture:
             {tap for cut in files for tap in cut.taps}, key=lambda tap: (tap == CLICK, tap)
         )
         end = max(cut.end for cut in files)
-        await self._lent.finish_errands()
+        await self._lent.finish_background_tasks()
         if self._stock_only or not await self._split(source, taps, files, report):
             async with open_takes(files, taps) as write:
                 await self._stock_pass(source, taps, end, write, report)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from backline_audio.files import Samples
 from backline_opendaw.render.specs import CountIn
-from backline_service.audio import Samples
 
 DOWNBEAT_HZ, BEAT_HZ = 880, 440
 ATTACK_S, RELEASE_S = 0.002, 0.05

@@ -29,7 +29,10 @@ _files: dict[Hashable, _File] = {}
 
 
 class FinishedRenders:
-    """For one project and tail, with the workspace's samples as they are now. All of it blocks."""
+    """The cache of finished renders.
+
+    For one project and tail, with the workspace's samples as they are now. All of it blocks.
+    """
 
     def __init__(self, workspace: Workspace, project: bytes, tail_s: float | None) -> None:
         self._workspace = workspace

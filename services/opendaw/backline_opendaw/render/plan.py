@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from backline_opendaw.mastering.delivery import CEILING_RANGE, LUFS_RANGE
+from backline_audio.files.encode import MAX_WAV_BYTES
+from backline_audio.mastering.delivery import CEILING_RANGE, LUFS_RANGE
 from backline_opendaw.render.count_in import lead_frames
 from backline_opendaw.render.specs import CountIn, Output, Point, Pulses, Seconds
-from backline_service.audio.encode import MAX_WAV_BYTES
 from backline_service.errors import InvalidArgument, LimitExceeded, NotFound, quoted
 from backline_service.workspace import fold_name
 
@@ -21,7 +21,7 @@ FRAME_BYTES = 8
 
 
 @dataclass(frozen=True)
-class Song:
+class SongTiming:
     """What the engine says of a project."""
 
     end_s: float
@@ -91,7 +91,7 @@ def positions(outputs: Sequence[Output]) -> list[float]:
     return sorted({place.value for place in places if isinstance(place, Pulses)})
 
 
-def cut_for(output: Output, song: Song, tail_s: float | None) -> Cut:
+def cut_for(output: Output, song: SongTiming, tail_s: float | None) -> Cut:
     if unknown := (output.only | output.exclude) - song.units:
         raise NotFound(f"The project has no track with the id {quoted(min(unknown))}.")
     # A range names places on the timeline, so only a whole song plays its repeats.

@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from backline_audio.files import Samples, read_audio
+from backline_audio.mastering import DeliveredFile, deliver
+from backline_audio.mastering.plain import MeteredWriter
 from backline_opendaw.engine.bridge import HeadlessDawBridge
 from backline_opendaw.engine.scratch import scratch_folder
-from backline_opendaw.mastering import Delivery, deliver
-from backline_opendaw.mastering.plain import PlainDelivery
 from backline_opendaw.render import plan
 from backline_opendaw.render.background import in_background
 from backline_opendaw.render.capture import STALL_DEADLINE_S, Capture
@@ -21,7 +22,6 @@ from backline_opendaw.render.report import describe, ends_audibly
 from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered
 from backline_opendaw.render.takes import Take
 from backline_opendaw.render.track_cache import TrackCache
-from backline_service.audio import Samples, read_audio
 from backline_service.errors import LimitExceeded
 from backline_service.workspace import Workspace, atomic_write
 
@@ -94,13 +94,13 @@ async def bounce(
     return audio.samples, audio.rate
 
 
-def _plain_delivery(outputs: Sequence[Output], drafts: Sequence[Path]) -> PlainDelivery | None:
+def _plain_delivery(outputs: Sequence[Output], drafts: Sequence[Path]) -> MeteredWriter | None:
     """Only for a single file, since each would hold files open for the whole pass."""
     output, *others = outputs
     mastered = output.lufs is not None or output.ceiling_dbtp is not None
     if others or mastered or not output.encoding.predictable:
         return None
-    return PlainDelivery(drafts[0], output.encoding, output.rate)
+    return MeteredWriter(drafts[0], output.encoding, output.rate)
 
 
 def _put_in_place(outputs: Sequence[Output], drafts: Sequence[Path]) -> None:
@@ -127,7 +127,7 @@ async def _capture_all(capture: Capture, takes: dict[plan.Cut, Take], progress: 
 
 def _master_all(
     outputs: Sequence[Output], takes: Sequence[Path], drafts: Sequence[Path], progress: Progress
-) -> list[Delivery]:
+) -> list[DeliveredFile]:
     def report(index: int, fraction: float, message: str) -> None:
         share = (index + fraction) / len(outputs)
         progress(

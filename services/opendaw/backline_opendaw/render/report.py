@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from backline_opendaw.mastering import Delivery
+from backline_audio.mastering import DeliveredFile
 from backline_opendaw.render.capture import Findings
 from backline_opendaw.render.specs import Output, Rendered
 from backline_service.errors import quoted
@@ -24,7 +24,7 @@ def ends_audibly(take: Path) -> bool:
 
 def describe(
     output: Output,
-    delivery: Delivery,
+    delivery: DeliveredFile,
     findings: Findings,
     engine_messages: Sequence[str],
     tail_cut_off: bool,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from backline_service.audio import Encoding
-from backline_service.audio.encode import DEFAULT_BITS
+from backline_audio.files import Encoding
+from backline_audio.files.encode import DEFAULT_BITS
 
 Progress = Callable[[float, str], None]
 # Where a track is heard: after its fader, straight from its instrument, or after its effects.
@@ -30,7 +30,10 @@ class Seconds:
 
 @dataclass(frozen=True)
 class CountIn:
-    """One that is not `audible` keeps a stem in line with the file that has the clicks."""
+    """Clicks before the music.
+
+    One that is not `audible` keeps a stem in line with the file that has the clicks.
+    """
 
     bars: int
     beats: int

@@ -101,7 +101,7 @@ class SplitPass:
                 raise failures.exceptions[0] from None
             if self._resident and missing:
                 storing = self._store(missing, files.pop_all())
-                self._page.errands.append(asyncio.create_task(storing))
+                self._page.background_tasks.append(asyncio.create_task(storing))
 
     async def abandon(self) -> None:
         """Ends the engines, and drops every track that may have been the cause."""

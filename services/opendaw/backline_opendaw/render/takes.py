@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from backline_opendaw.mastering.plain import PlainDelivery
+from backline_audio.files import Encoding, Samples
+from backline_audio.files.encode import FLOAT_BITS, Sink, open_sound_file
+from backline_audio.files.limits import MAX_AMPLITUDE
+from backline_audio.mastering.plain import MeteredWriter
 from backline_opendaw.render.background import in_background
 from backline_opendaw.render.count_in import lead_in
 from backline_opendaw.render.plan import Cut
-from backline_service.audio import Encoding, Samples
-from backline_service.audio.encode import FLOAT_BITS, Sink, open_sound_file
-from backline_service.audio.limits import MAX_AMPLITUDE
 from backline_service.errors import Conflict
 
 # Takes a pass's next audio, shaped (taps, frames, 2), and the number of its first frame.
@@ -24,7 +24,7 @@ Write = Callable[[Samples, int], None]
 class Take:
     path: Path
     # The finished file too, if it can be written as the engine plays.
-    plain: PlainDelivery | None = None
+    plain: MeteredWriter | None = None
 
 
 @asynccontextmanager

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from backline.opendaw.v1 import audio_pb2 as pb
-from backline_opendaw.analysis import findings, picture
-from backline_opendaw.analysis.beats import Pulse
-from backline_opendaw.analysis.comparison import compare
-from backline_opendaw.analysis.listening import Analysis, analyse
-from backline_opendaw.analysis.masking import find_clashes
-from backline_opendaw.analysis.sections import Section
-from backline_opendaw.analysis.stereo import stereo_of
-from backline_opendaw.mastering import loudness
-from backline_opendaw.mastering.progress import Progress, portion
-from backline_opendaw.mastering.spectrum import band_levels
+from backline_audio.analysis import findings, picture
+from backline_audio.analysis.beats import BeatGrid
+from backline_audio.analysis.comparison import compare
+from backline_audio.analysis.listening import Analysis, analyse
+from backline_audio.analysis.masking import find_clashes
+from backline_audio.analysis.sections import Section
+from backline_audio.analysis.stereo import stereo_of
+from backline_audio.metering import loudness
+from backline_audio.metering.progress import Progress, portion
+from backline_audio.metering.spectrum import band_levels
 from backline_opendaw.serving.audio_batch import (
     bands_message,
     entries,
@@ -130,7 +130,7 @@ def _loudness(analysis: Analysis) -> pb.AudioLoudness:
     )
 
 
-def _tempo(pulse: Pulse, *, with_beats: bool) -> pb.AudioTempo:
+def _tempo(pulse: BeatGrid, *, with_beats: bool) -> pb.AudioTempo:
     return pb.AudioTempo(
         bpm=rounded(pulse.bpm, 3 if pulse.steady else 1),
         confidence=rounded(pulse.confidence),

@@ -5,10 +5,8 @@ from typing import Any
 
 from backline.opendaw.v1 import audio_pb2 as pb
 from backline.rack.v1.results_pb2 import Job
-from backline_opendaw.editing import timeline
-from backline_opendaw.editing.parts import Part, write_part
-from backline_opendaw.editing.tracks import TrackChange, change_track, require_kind
-from backline_opendaw.notation import (
+from backline_audio.transcription.timing import Timing, parse_quantize
+from backline_music.notation import (
     MeterChange,
     MeterMap,
     Span,
@@ -17,12 +15,14 @@ from backline_opendaw.notation import (
     format_range,
     parse_signature,
 )
+from backline_opendaw.editing.arrangement import timeline
+from backline_opendaw.editing.arrangement.parts import Part, write_part
+from backline_opendaw.editing.mixer.tracks import TrackChange, change_track, require_kind
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import checked_name, find_named
 from backline_opendaw.project.song import TrackKind
 from backline_opendaw.serving.side_process import SideProcesses
 from backline_opendaw.serving.tool_set import ToolSet
-from backline_opendaw.transcription.timing import Timing, parse_quantize
 from backline_service.errors import InvalidArgument, quoted
 from backline_service.handlers import Context
 from backline_service.jobs import Progress

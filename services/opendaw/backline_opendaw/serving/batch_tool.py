@@ -8,7 +8,7 @@ from google.protobuf import descriptor_pool, message_factory
 
 from backline.opendaw.v1 import opendaw_pb2
 from backline.opendaw.v1 import project_pb2 as pb
-from backline_opendaw.editing.differences import differences
+from backline_opendaw.inspection.differences import differences
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.serving.tool_set import EDIT_TOOLS
 from backline_service.contract.arguments import ArgumentReader

@@ -1,11 +1,11 @@
 """daw_catalog: sounds, devices, presets, notation and musical options as entries to search."""
 
 from backline.opendaw.v1.project_pb2 import CatalogEntry, CatalogParameter
+from backline_music.notation import REFERENCE
 from backline_opendaw.devices.catalog import ALIASES, Catalog, DeviceType, loose
 from backline_opendaw.devices.parameters import SILENCE, Parameter
-from backline_opendaw.editing import presets
-from backline_opendaw.editing.sounds import KIT_ALIASES
-from backline_opendaw.notation import REFERENCE
+from backline_opendaw.editing.chains import presets
+from backline_opendaw.editing.mixer.sounds import KIT_ALIASES
 from backline_opendaw.project.studio import Studio
 from backline_opendaw.serving.messages import scalar
 from backline_opendaw.serving.music_catalog import music_entries

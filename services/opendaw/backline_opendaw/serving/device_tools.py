@@ -1,12 +1,12 @@
 """daw_devices, daw_params, daw_kit, daw_script and daw_presets."""
 
 from backline.opendaw.v1 import devices_pb2 as pb
-from backline_opendaw.editing import loading, presets, scripts
-from backline_opendaw.editing.automation import overridden
-from backline_opendaw.editing.checking import idle_devices, missing_samples, silences
-from backline_opendaw.editing.devices import DeviceChange, change_device
-from backline_opendaw.editing.kit import PadChange, change_kit
-from backline_opendaw.editing.params import control_at, get_params, set_params
+from backline_opendaw.editing.arrangement.automation import overridden
+from backline_opendaw.editing.chains import loading, presets, scripts
+from backline_opendaw.editing.chains.devices import DeviceChange, change_device
+from backline_opendaw.editing.chains.kit import PadChange, change_kit
+from backline_opendaw.editing.chains.params import control_at, get_params, set_params
+from backline_opendaw.inspection.validation import idle_devices, missing_samples, silences
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Track

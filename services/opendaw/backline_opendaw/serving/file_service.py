@@ -5,12 +5,12 @@ from typing import Any
 
 from backline.opendaw.v1 import files_pb2
 from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing import timeline
-from backline_opendaw.editing.importing import import_files
-from backline_opendaw.editing.render_requests import OutputRequest, resolve_outputs
+from backline_opendaw.editing.arrangement import timeline
 from backline_opendaw.interchange.exporting import ExportRequest, export
+from backline_opendaw.interchange.importing import import_files
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.render import Rendered, plan, render
+from backline_opendaw.render.requests import OutputRequest, resolve_outputs
 from backline_opendaw.serving.messages import plain, track_message
 from backline_opendaw.serving.project_tool import ProjectActions
 from backline_opendaw.serving.tool_set import ToolSet, in_an_edit

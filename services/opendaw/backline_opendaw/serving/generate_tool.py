@@ -5,13 +5,13 @@ import secrets
 from collections.abc import Sequence
 
 from backline.opendaw.v1 import music_pb2 as pb
+from backline_music.generators.arranging import Arranged
+from backline_music.notation import MeterMap, Note, format_notes, format_range
+from backline_opendaw.composing.applying import cautions, compose, restate_key, sound_after
+from backline_opendaw.composing.planning import Planner
+from backline_opendaw.composing.plans import Composition, PartRequest
 from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing.sounds import choose_sound
-from backline_opendaw.music.generating.arranging import Arranged
-from backline_opendaw.music.in_song.composing import cautions, compose, restate_key, sound_after
-from backline_opendaw.music.in_song.planning import Planner
-from backline_opendaw.music.in_song.plans import Plan, Wish
-from backline_opendaw.notation import MeterMap, Note, format_notes, format_range
+from backline_opendaw.editing.mixer.sounds import choose_sound
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.serving.messages import plain
@@ -31,7 +31,9 @@ def previewed(notes: Sequence[Note], meter: MeterMap, *, drums: bool) -> str:
 
 async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGenerateResponse:
     response = pb.DawGenerateResponse(project=edit.project, seed=chosen_seed(request))
-    wishes = [plain(Wish, part, options=json.loads(part.options or "{}")) for part in request.parts]
+    wishes = [
+        plain(PartRequest, part, options=json.loads(part.options or "{}")) for part in request.parts
+    ]
     warnings: list[str] = []
     planned_bpm = None
     plans = await Planner(edit, wishes, response.seed).plans()
@@ -48,7 +50,7 @@ async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGene
     return response
 
 
-def _generated(edit: Edit, plan: Plan, bpm: float, preview: bool) -> pb.Generated:
+def _generated(edit: Edit, plan: Composition, bpm: float, preview: bool) -> pb.Generated:
     message = pb.Generated(
         kind=plan.wish.kind, bpm=tidy(bpm), range=format_range(plan.span, plan.meter)
     )

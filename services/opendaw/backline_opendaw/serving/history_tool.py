@@ -4,7 +4,7 @@ import asyncio
 from base64 import b64encode
 
 from backline.opendaw.v1 import project_pb2 as pb
-from backline_opendaw.editing.differences import differences
+from backline_opendaw.inspection.differences import differences
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import checked_name
 from backline_opendaw.project.outline import updated

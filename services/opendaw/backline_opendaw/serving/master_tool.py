@@ -5,11 +5,13 @@ from itertools import count
 from pathlib import Path
 
 from backline.opendaw.v1 import audio_pb2 as pb
-from backline_opendaw.mastering.delivery import DEFAULT_CEILING_DBTP
-from backline_opendaw.mastering.loudness import integrated_lufs, range_lu
-from backline_opendaw.mastering.progress import Progress
-from backline_opendaw.mastering.release import Brief, Master, master_all
-from backline_opendaw.mastering.spectrum import BANDS
+from backline_audio.files import Encoding
+from backline_audio.files.encode import DEFAULT_BITS
+from backline_audio.mastering.delivery import DEFAULT_CEILING_DBTP
+from backline_audio.mastering.release import Master, MasterSettings, master_all
+from backline_audio.metering.loudness import integrated_lufs, range_lu
+from backline_audio.metering.progress import Progress
+from backline_audio.metering.spectrum import BANDS
 from backline_opendaw.serving.audio_batch import (
     bands_message,
     entries,
@@ -17,8 +19,6 @@ from backline_opendaw.serving.audio_batch import (
     failure_of_file,
     rounded,
 )
-from backline_service.audio import Encoding
-from backline_service.audio.encode import DEFAULT_BITS
 from backline_service.errors import InvalidArgument, Outcome, quoted
 from backline_service.workspace import Workspace, fold_name, scratch_file
 
@@ -60,7 +60,7 @@ def run(
     return response
 
 
-def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> Brief:
+def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> MasterSettings:
     encoding = Encoding(request.format or "wav", request.bits or DEFAULT_BITS)
     if request.rate:
         encoding.check(request.rate, 1)
@@ -73,7 +73,7 @@ def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> Brief:
         request.album or request.HasField("lufs") or request.HasField("ceiling_dbtp")
     ):
         raise InvalidArgument("keep_level takes no lufs, ceiling_dbtp or album.")
-    return Brief(
+    return MasterSettings(
         lufs=request.lufs if request.HasField("lufs") else DEFAULT_LUFS,
         ceiling_dbtp=(
             request.ceiling_dbtp if request.HasField("ceiling_dbtp") else DEFAULT_CEILING_DBTP
@@ -103,7 +103,7 @@ def _kept(draft: Path, source: Path) -> Path:
             return draft.replace(path)
 
 
-def _described(source: str, path: str, master: Master, brief: Brief) -> pb.MasteredAudio:
+def _described(source: str, path: str, master: Master, brief: MasterSettings) -> pb.MasteredAudio:
     delivery, measured, tone = master.delivery, master.delivery.measurement, master.tone_db
     return pb.MasteredAudio(
         source=source,

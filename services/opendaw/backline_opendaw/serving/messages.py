@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from backline.opendaw.v1 import song_pb2 as pb
+from backline_music.notation import Span, format_position, format_range
 from backline_opendaw.devices.parameters import Value, tidy
-from backline_opendaw.editing.checking import loaded_file
-from backline_opendaw.editing.colors import format_hue
-from backline_opendaw.editing.modular import wires_of
-from backline_opendaw.editing.timeline import tempo_points
-from backline_opendaw.notation import Span, format_position, format_range
+from backline_opendaw.editing.arrangement.timeline import tempo_points
+from backline_opendaw.editing.chains.modular import wires_of
+from backline_opendaw.editing.mixer.colors import format_hue
+from backline_opendaw.inspection.validation import loaded_file
 from backline_opendaw.project.song import Device, Pad, Song, Track, TrackKind
 
 T = TypeVar("T")

@@ -1,10 +1,16 @@
 """daw_route and daw_automate."""
 
 from backline.opendaw.v1 import mixing_pb2, song_pb2
+from backline_music.notation import MeterMap, format_position
 from backline_opendaw.devices.parameters import Value, tidy
-from backline_opendaw.editing.automation import Breakpoint, LaneChange, LaneReading, Shape, automate
-from backline_opendaw.editing.routing import Route, RouteChange, change_route, routes
-from backline_opendaw.notation import MeterMap, format_position
+from backline_opendaw.editing.arrangement.automation import (
+    Breakpoint,
+    LaneChange,
+    LaneReading,
+    Shape,
+    automate,
+)
+from backline_opendaw.editing.mixer.routing import Route, RouteChange, change_route, routes
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Send
 from backline_opendaw.serving.messages import plain, scalar

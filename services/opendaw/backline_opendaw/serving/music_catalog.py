@@ -3,11 +3,11 @@
 import json
 
 from backline.opendaw.v1.project_pb2 import CatalogEntry, CatalogParameter
-from backline_opendaw.music.generating.generators import GENERATORS
-from backline_opendaw.music.options import Option
-from backline_opendaw.music.styles import Style, styles
-from backline_opendaw.music.transforms import TRANSFORMS
-from backline_opendaw.notation import SCALES, Key, Scale
+from backline_music.generators.kinds import GENERATORS
+from backline_music.notation import SCALES, Key, Scale
+from backline_music.options import Option
+from backline_music.styles import Style, styles
+from backline_music.transforms import TRANSFORMS
 from backline_opendaw.serving.messages import scalar
 
 

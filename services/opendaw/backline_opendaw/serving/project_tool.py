@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from backline.opendaw.v1.files_pb2 import DawProjectRequest, DawProjectResponse
-from backline_opendaw.editing import checking
-from backline_opendaw.editing.importing import SONG_SUFFIXES, import_files
+from backline_opendaw.inspection import validation
 from backline_opendaw.interchange.exporting import FORMATS, ExportRequest, export, writable_export
+from backline_opendaw.interchange.importing import SONG_SUFFIXES, import_files
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.library import Library
 from backline_opendaw.project.project import Project
@@ -86,7 +86,7 @@ class ProjectActions:
 
     async def _validate(self, project: Project) -> DawProjectResponse:
         async with project.edit() as edit:
-            faults = await checking.faults(edit)
+            faults = await validation.faults(edit)
         response = await self._describe(project, faults)
         response.ClearField("path")
         response.ok = not response.warnings
@@ -94,7 +94,7 @@ class ProjectActions:
 
     async def _describe(self, project: Project, warnings: Iterable[str] = ()) -> DawProjectResponse:
         async with project.edit() as edit:
-            missing = checking.missing_samples(edit)
+            missing = validation.missing_samples(edit)
             set_aside = [
                 f"Another program replaced {project.od_path.name}. Its version is not in this "
                 f"project: open {self._workspace.relative(path)} by path, or delete it."
@@ -105,5 +105,5 @@ class ProjectActions:
                 path=self._workspace.relative(project.od_path),
                 tracks=[track.name for track in edit.song.tracks],
                 missing_samples=missing,
-                warnings=[*checking.silences(edit, missing), *set_aside, *warnings],
+                warnings=[*validation.silences(edit, missing), *set_aside, *warnings],
             )

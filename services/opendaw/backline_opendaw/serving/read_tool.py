@@ -9,11 +9,12 @@ import soundfile
 
 from backline.opendaw.v1 import project_pb2 as pb
 from backline.opendaw.v1 import song_pb2
+from backline_music.notation import Span, format_position, parse_range
 from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing import automation, checking, stretching
-from backline_opendaw.editing.timeline import position
+from backline_opendaw.editing.arrangement import automation, stretching
+from backline_opendaw.editing.arrangement.timeline import position
 from backline_opendaw.engine.samples import Sample
-from backline_opendaw.notation import Span, format_position, parse_range
+from backline_opendaw.inspection import validation
 from backline_opendaw.pictures import arrangement, piano_roll
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Song, Track, TrackKind
@@ -28,7 +29,7 @@ async def daw_read(edit: Edit, request: pb.DawReadRequest) -> pb.DawReadResponse
     tracks = [song.track(name) for name in request.select] or song.tracks
     response = pb.DawReadResponse(
         project=edit.project,
-        warnings=checking.silences(edit, checking.missing_samples(edit)),
+        warnings=validation.silences(edit, validation.missing_samples(edit)),
         tracks=[await _track(edit, track, include, span) for track in tracks],
         moments=[_moment(song, position(edit, at)) for at in request.at],
         **messages.length_fields(song),

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from backline.opendaw.v1 import song_pb2 as pb
+from backline_music.notation import format_length, format_position, format_range
 from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing.automation import control_of
-from backline_opendaw.editing.colors import format_hue
-from backline_opendaw.editing.placement import in_seconds, lane_holding, seconds_between
-from backline_opendaw.editing.stretching import warp_of
-from backline_opendaw.notation import format_length, format_position, format_range
+from backline_opendaw.editing.arrangement.automation import control_of
+from backline_opendaw.editing.arrangement.placement import in_seconds, lane_holding, seconds_between
+from backline_opendaw.editing.arrangement.stretching import warp_of
+from backline_opendaw.editing.mixer.colors import format_hue
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Clip, Fades, Region, Song, Track
 from backline_opendaw.serving.messages import scalar

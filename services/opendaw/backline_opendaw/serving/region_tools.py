@@ -1,11 +1,11 @@
 """daw_audio, daw_regions, daw_arrange and daw_clips."""
 
 from backline.opendaw.v1 import regions_pb2 as pb
-from backline_opendaw.editing import arranging
-from backline_opendaw.editing.audio import AudioChange, FadeChange, change_audio
-from backline_opendaw.editing.clips import ClipChange, change_clip
-from backline_opendaw.editing.regions import RegionChange, change_region
-from backline_opendaw.notation import format_range
+from backline_music.notation import format_range
+from backline_opendaw.editing.arrangement import arranging
+from backline_opendaw.editing.arrangement.audio import AudioChange, FadeChange, change_audio
+from backline_opendaw.editing.arrangement.clips import ClipChange, change_clip
+from backline_opendaw.editing.arrangement.regions import RegionChange, change_region
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.serving.messages import length_fields, plain
 from backline_opendaw.serving.region_messages import clip_message, region_messages

@@ -5,17 +5,7 @@ from backline.opendaw.v1 import (
     song_pb2,
     tracks_pb2,
 )
-from backline_opendaw.devices.catalog import STRIP
-from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing import timeline
-from backline_opendaw.editing.automation import overridden
-from backline_opendaw.editing.deleting import delete
-from backline_opendaw.editing.freezing import set_frozen
-from backline_opendaw.editing.lanes import LaneSetting, change_lanes, compact
-from backline_opendaw.editing.params import Control
-from backline_opendaw.editing.parts import Part, Reading, read_part, write_part
-from backline_opendaw.editing.tracks import MixChange, TrackChange, change_track, mix
-from backline_opendaw.notation import (
+from backline_music.notation import (
     MeterMap,
     drum_name,
     format_grid,
@@ -25,6 +15,16 @@ from backline_opendaw.notation import (
     parse_key,
     pitch_name,
 )
+from backline_opendaw.devices.catalog import STRIP
+from backline_opendaw.devices.parameters import tidy
+from backline_opendaw.editing.arrangement import timeline
+from backline_opendaw.editing.arrangement.automation import overridden
+from backline_opendaw.editing.arrangement.parts import Part, PartNotes, read_part, write_part
+from backline_opendaw.editing.chains.params import Control
+from backline_opendaw.editing.deleting import delete
+from backline_opendaw.editing.mixer.freezing import set_frozen
+from backline_opendaw.editing.mixer.lanes import LaneSetting, change_lanes, compact
+from backline_opendaw.editing.mixer.tracks import MixChange, TrackChange, change_track, mix
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Track
@@ -148,7 +148,7 @@ async def daw_notes_read(
     return response
 
 
-def _read_part(reading: Reading, meter: MeterMap, wanted: str) -> notes_pb2.ReadPart:
+def _read_part(reading: PartNotes, meter: MeterMap, wanted: str) -> notes_pb2.ReadPart:
     notes, drums = reading.notes, reading.track.is_kit
     part = notes_pb2.ReadPart(target=reading.address, count=len(notes))
     match wanted or ("grid" if drums else "text"):

@@ -7,14 +7,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from backline.opendaw.v1 import music_pb2 as pb
-from backline_opendaw.music.harmony import Harmony
-from backline_opendaw.music.in_song.studying import Material, Part, from_chart, material_of
-from backline_opendaw.music.options import Settings
-from backline_opendaw.music.theory import describing, suggesting
-from backline_opendaw.music.theory.asks import ASKS
-from backline_opendaw.music.theory.key_finding import rank_keys
-from backline_opendaw.music.voicings import VOICINGS, voiced
-from backline_opendaw.notation import (
+from backline_music.harmony import Harmony
+from backline_music.notation import (
     Key,
     MeterMap,
     Note,
@@ -28,6 +22,12 @@ from backline_opendaw.notation import (
     parse_pitch,
     pitch_name,
 )
+from backline_music.options import Settings
+from backline_music.theory import describing, suggesting
+from backline_music.theory.asks import ASKS
+from backline_music.theory.key_finding import rank_keys
+from backline_music.voicings import VOICINGS, voiced
+from backline_opendaw.composing.studying import Material, Part, from_chart, material_of
 from backline_opendaw.project.edit import Edit
 from backline_service.errors import InvalidArgument, LimitExceeded
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from backline.opendaw.v1 import audio_pb2 as pb
-from backline_opendaw.mastering.progress import Progress
+from backline_audio.metering.progress import Progress
+from backline_audio.transcription.timing import Timing
+from backline_audio.transcription.transcriber import transcribe
 from backline_opendaw.serving.audio_batch import rounded
-from backline_opendaw.transcription.timing import Timing
-from backline_opendaw.transcription.transcriber import transcribe
 
 
 def run(

@@ -3,15 +3,9 @@
 import json
 
 from backline.opendaw.v1 import music_pb2 as pb
-from backline_opendaw.music.in_song.transforming import (
-    copy,
-    key_in_use,
-    move_key,
-    put_back,
-    work_out,
-)
-from backline_opendaw.music.transforms import read_steps
-from backline_opendaw.music.transforms.selection import Filter
+from backline_music.transforms import read_steps
+from backline_music.transforms.selection import Filter
+from backline_opendaw.composing.transforming import copy, key_in_use, move_key, put_back, work_out
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.serving.generate_tool import chosen_seed, previewed
 from backline_opendaw.serving.messages import plain

@@ -1,12 +1,13 @@
 """daw_transport. The engine has no speakers, so to play is to render a preview."""
 
 from backline.opendaw.v1 import regions_pb2 as pb
-from backline_opendaw.editing import checking, clips, timeline
-from backline_opendaw.editing.render_requests import OutputRequest, resolve_outputs
-from backline_opendaw.notation import Span, format_position, format_range, parse_length, parse_range
+from backline_music.notation import Span, format_position, format_range, parse_length, parse_range
+from backline_opendaw.editing.arrangement import clips, timeline
+from backline_opendaw.inspection import validation
 from backline_opendaw.project.edit import ROOT, TIMELINE, Edit, tag
 from backline_opendaw.project.project import Project
 from backline_opendaw.render import plan, render
+from backline_opendaw.render.requests import OutputRequest, resolve_outputs
 from backline_opendaw.serving.region_messages import region_messages
 from backline_service.errors import Conflict, InvalidArgument
 from backline_service.jobs import Jobs, Progress
@@ -38,7 +39,7 @@ async def daw_transport(edit: Edit, request: pb.DawTransportRequest) -> pb.DawTr
         loop=format_range(loop, song.meter) if loop else "",
         click=click,
         regions=region_messages(edit.song, ids),
-        warnings=checking.silences(edit, checking.missing_samples(edit)),
+        warnings=validation.silences(edit, validation.missing_samples(edit)),
     )
 
 

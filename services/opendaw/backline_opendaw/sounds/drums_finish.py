@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from backline_audio.files import Samples
 from backline_opendaw.sounds.drums_signal import RATE, Signal, clock, fall, fast_size, noise
-from backline_service.audio import Samples
 
 # Leaves room for a kick, a snare and a cymbal on one beat.
 MAX_PEAK_DBFS = -10.5

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from backline_audio.files import Samples
 from backline_opendaw.sounds import drums_metal as metal
 from backline_opendaw.sounds import drums_percussion as percussion
 from backline_opendaw.sounds import drums_skins as skins
 from backline_opendaw.sounds.drums_finish import finished, in_room
 from backline_opendaw.sounds.drums_signal import RATE, Signal
-from backline_service.audio import Samples
 
 Voice = Callable[[], Signal]
 

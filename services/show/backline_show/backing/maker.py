@@ -54,7 +54,7 @@ class Maker:
     def source(self, file: str) -> Path:
         """The file, if its header shows that it will do. This blocks."""
         # numpy and the codecs stay out of an idle service.
-        from backline_service.audio import probe
+        from backline_audio.files import probe
 
         path = self._workspace.readable(file)
         if (channels := probe(path).channels) > 2:

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from backline_audio.files import AudioReader, Encoding, Samples, open_writer
+from backline_audio.files.source import BLOCK_FRAMES
 from backline_service import wire
-from backline_service.audio import AudioReader, Encoding, Samples, open_writer
-from backline_service.audio.source import BLOCK_FRAMES
 from backline_service.errors import RackError
 from backline_show.backing.plan import Plan
 from backline_show.backing.transposing import transposed

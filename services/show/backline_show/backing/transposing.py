@@ -11,7 +11,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from backline_service.audio import Samples
+from backline_audio.files import Samples
 
 # Long enough to part the harmonics of a bass guitar's low E.
 WINDOW_S = 0.09

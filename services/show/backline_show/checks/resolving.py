@@ -104,7 +104,7 @@ def _unreadable_files(songs: Sequence[Song], workspace: Workspace) -> list[Probl
             if path is None:
                 continue
             # numpy and the codecs stay out of an idle service.
-            from backline_service.audio import probe
+            from backline_audio.files import probe
 
             try:
                 probe(workspace.readable(path))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from backline_service.audio import Samples
+from backline_audio.files import Samples
 
 Transform = Callable[[Iterator[Samples]], Iterator[Samples]]
 

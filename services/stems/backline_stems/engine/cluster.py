@@ -17,7 +17,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from backline_service.audio import Samples
+from backline_audio.files import Samples
 from backline_service.errors import RackError, Unavailable
 from backline_stems.engine.cluster_worker import ClusterWorker, Readiness
 from backline_stems.engine.workers import Account, Picks

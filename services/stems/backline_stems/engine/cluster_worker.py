@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from backline_service.audio import Samples
+from backline_audio.files import Samples
 from backline_service.workspace import write_atomically
 from backline_stems.engine.workers import Account, Picks
 from backline_stems.networks.layout import Layout

@@ -8,8 +8,8 @@ from itertools import chain, repeat
 import numpy as np
 import soxr
 
-from backline_service.audio import AudioInfo, AudioReader, Encoding, Samples, open_writer
-from backline_service.audio.encode import FLOAT_BITS, AudioWriter
+from backline_audio.files import AudioInfo, AudioReader, Encoding, Samples, open_writer
+from backline_audio.files.encode import FLOAT_BITS, AudioWriter
 from backline_stems.engine.chunks import Tap, fan_out, overlap_add
 from backline_stems.engine.workers import Workers
 from backline_stems.modes import RESIDUAL

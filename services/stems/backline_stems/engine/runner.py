@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from backline_service.audio import Samples
+from backline_audio.files import Samples
 from backline_service.errors import LimitExceeded
 from backline_stems.engine import hardware
 from backline_stems.engine.workers import Account, Picks

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import TYPE_CHECKING, Protocol
 
-from backline_service.audio import Samples
+from backline_audio.files import Samples
 from backline_service.errors import Unavailable
 from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from xml.etree.ElementTree import Element
 
+from backline_music.notation import Note
+from backline_music.notation.timeline import check_extent
 from backline_opendaw.interchange.dawproject.document import (
     APPLICATION,
     SECONDS,
@@ -18,8 +20,6 @@ from backline_opendaw.interchange.dawproject.document import (
 )
 from backline_opendaw.interchange.dawproject.timing import Window
 from backline_opendaw.interchange.losses import Losses
-from backline_opendaw.notation import Note
-from backline_opendaw.notation.timeline import check_extent
 from backline_service.errors import LimitExceeded
 
 MAX_VISITS = 1_000_000
@@ -51,7 +51,10 @@ class Take:
 
 
 class Arrangement:
-    """`takes` is by the id of a track, and `curves` by the id of a parameter."""
+    """A DAWproject's timeline.
+
+    `takes` is by the id of a track, and `curves` by the id of a parameter.
+    """
 
     def __init__(self, root: Element, window: Window, losses: Losses) -> None:
         self.takes: dict[str, list[Take]] = defaultdict(list)

@@ -3,7 +3,7 @@
 import math
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
-from backline_opendaw.interchange.archives import MB, Archive
+from backline_opendaw.project.archives import MB, Archive
 from backline_service.errors import InvalidArgument, LimitExceeded, quoted
 
 MAX_XML_BYTES = 64 * MB

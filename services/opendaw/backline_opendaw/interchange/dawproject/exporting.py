@@ -6,16 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from backline_opendaw.editing import curves
-from backline_opendaw.editing.automation import MAX_POINTS, read_curve
-from backline_opendaw.interchange.archives import write_archive
-from backline_opendaw.interchange.assets import Assets
+from backline_audio.files import probe
+from backline_music.notation import Note
+from backline_opendaw.editing.arrangement import curves
+from backline_opendaw.editing.arrangement.automation import MAX_POINTS, read_curve
 from backline_opendaw.interchange.dawproject.writing import Content, gain, metadata_xml, project_xml
 from backline_opendaw.interchange.losses import Losses
-from backline_opendaw.notation import Note
+from backline_opendaw.project.archives import write_archive
+from backline_opendaw.project.assets import Assets
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import AudioContent, Automation, Song, Track, TrackKind
-from backline_service.audio import probe
 from backline_service.workspace import file_stem
 
 FADERS = {"volume": "Volume", "panning": "Pan"}

@@ -9,12 +9,10 @@ from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
 
 from backline_opendaw.devices.catalog import TAPE
-from backline_opendaw.editing.notes import check_note_limit
-from backline_opendaw.editing.sounds import add_effect
-from backline_opendaw.editing.tracks import TrackChange, add_bus, add_track, change_track
+from backline_opendaw.editing.arrangement.notes import check_note_limit
+from backline_opendaw.editing.mixer.sounds import add_effect
+from backline_opendaw.editing.mixer.tracks import TrackChange, add_bus, add_track, change_track
 from backline_opendaw.engine.samples import Sample
-from backline_opendaw.interchange.archives import MB, Archive
-from backline_opendaw.interchange.assets import adopt_assets, renamed
 from backline_opendaw.interchange.dawproject import effects
 from backline_opendaw.interchange.dawproject.clips import Arrangement, Take
 from backline_opendaw.interchange.dawproject.document import (
@@ -32,6 +30,8 @@ from backline_opendaw.interchange.dawproject.mixer import (
 from backline_opendaw.interchange.dawproject.regions import region_steps
 from backline_opendaw.interchange.dawproject.timing import Window, read_timeline
 from backline_opendaw.interchange.losses import Losses
+from backline_opendaw.project.archives import MB, Archive
+from backline_opendaw.project.assets import adopt_assets, renamed
 from backline_opendaw.project.edit import Edit, step
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import INSTRUMENT, Track, TrackKind
@@ -41,7 +41,7 @@ MAX_PRESET_BYTES = 32 * MB
 
 
 class DawProjectFile:
-    """Opening it blocks."""
+    """A .dawproject file to import. Opening it blocks."""
 
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self._archive = Archive(path, workspace)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from backline_opendaw.editing import curves
-from backline_opendaw.editing.automation import add_value_lane, write_curve
-from backline_opendaw.editing.params import Control
-from backline_opendaw.editing.routing import RouteChange, change_route
+from backline_music.notation import MAX_PULSE
+from backline_opendaw.editing.arrangement import curves
+from backline_opendaw.editing.arrangement.automation import add_value_lane, write_curve
+from backline_opendaw.editing.chains.params import Control
+from backline_opendaw.editing.mixer.routing import RouteChange, change_route
 from backline_opendaw.interchange.dawproject.clips import Arrangement
 from backline_opendaw.interchange.dawproject.document import (
     LOUDEST_DB,
@@ -20,7 +21,6 @@ from backline_opendaw.interchange.dawproject.document import (
 )
 from backline_opendaw.interchange.dawproject.timing import Window
 from backline_opendaw.interchange.losses import Losses
-from backline_opendaw.notation import MAX_PULSE
 from backline_opendaw.project.edit import Edit, set_values
 from backline_opendaw.project.song import Track, TrackKind
 

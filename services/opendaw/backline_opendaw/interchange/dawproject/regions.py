@@ -5,14 +5,14 @@ from dataclasses import asdict, astuple, replace
 from uuid import uuid4
 from xml.etree.ElementTree import Element
 
+from backline_music.notation import TempoMap
 from backline_opendaw.devices.parameters import Value
-from backline_opendaw.editing.curves import LINE
-from backline_opendaw.editing.tracks import add_lane
+from backline_opendaw.editing.arrangement.curves import LINE
+from backline_opendaw.editing.mixer.tracks import add_lane
 from backline_opendaw.engine.samples import Sample
 from backline_opendaw.interchange.dawproject.clips import Take
 from backline_opendaw.interchange.dawproject.document import SECONDS
 from backline_opendaw.interchange.dawproject.timing import Window
-from backline_opendaw.notation import TempoMap
 from backline_opendaw.project.edit import step
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import INSTRUMENT, Track

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from backline_opendaw.interchange.dawproject.document import BEATS, SECONDS, clamped, number
-from backline_opendaw.interchange.losses import Losses
-from backline_opendaw.midi import Marker, MidiSong
-from backline_opendaw.notation import (
+from backline_music.midi import Marker, MidiSong
+from backline_music.notation import (
     MAX_BPM,
     MAX_PULSE,
     MIN_BPM,
@@ -18,7 +16,9 @@ from backline_opendaw.notation import (
     TempoChange,
     TempoMap,
 )
-from backline_opendaw.notation.timeline import pulses_per_second
+from backline_music.notation.timeline import pulses_per_second
+from backline_opendaw.interchange.dawproject.document import BEATS, SECONDS, clamped, number
+from backline_opendaw.interchange.losses import Losses
 from backline_service.errors import InvalidArgument, LimitExceeded
 
 MAX_CHANGES = 10_000

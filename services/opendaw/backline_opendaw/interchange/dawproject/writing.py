@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from backline_opendaw.editing.curves import Curve
+from backline_audio.files import AudioInfo
+from backline_music.notation import MAX_BPM, MIN_BPM, QUARTER, Note
+from backline_opendaw.editing.arrangement.curves import Curve
 from backline_opendaw.interchange.dawproject.document import APPLICATION, BEATS, SECONDS, VENDOR
 from backline_opendaw.interchange.dawproject.timing import Window
-from backline_opendaw.notation import MAX_BPM, MIN_BPM, QUARTER, Note
 from backline_opendaw.project.song import AudioContent, Device, Region, Song, Track, TrackKind
-from backline_service.audio import AudioInfo
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 CONTENT_TYPES = {TrackKind.INSTRUMENT: "notes", TrackKind.MASTER: "audio notes"}

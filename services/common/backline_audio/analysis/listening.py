@@ -1,0 +1,58 @@
+"""One file's analysis: reads it once for levels, and again only if its music is asked about."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from backline_audio.analysis.beats import BeatGrid, find_pulse
+from backline_audio.analysis.chords import HeardChord, find_chords
+from backline_audio.analysis.features import extract, mono_blocks
+from backline_audio.analysis.key import KeyEstimate, find_key
+from backline_audio.analysis.sections import Section, find_sections
+from backline_audio.files import AudioInfo, probe
+from backline_audio.metering.meter import Measurement
+from backline_audio.metering.progress import Progress, portion
+from backline_audio.metering.spectrum import Spectrum, survey
+
+MUSICAL = frozenset({"tempo", "beats", "key", "chords", "sections"})
+# What these keep grows with the file, by up to 150 MB an hour.
+TIMED = MUSICAL | {"masking"}
+MAX_TIMED_HOURS = 2
+
+
+@dataclass(eq=False)
+class Analysis:
+    path: Path
+    info: AudioInfo
+    measured: Measurement
+    spectrum: Spectrum
+    too_long: bool  # for the measures in TIMED
+    pulse: BeatGrid | None = None
+    key: KeyEstimate | None = None
+    tuning_cents: float = 0.0
+    chords: list[HeardChord] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+
+
+def analyse(
+    path: Path, measures: Set[str], bpm: float | None = None, progress: Progress | None = None
+) -> Analysis:
+    info = probe(path)
+    too_long = info.seconds > MAX_TIMED_HOURS * 3600
+    wanted = measures - TIMED if too_long else measures
+    share = 0.6 if wanted & MUSICAL else 1.0
+    keep_timeline = bool(wanted & {"sections", "masking"})
+    measured, spectrum = survey(path, portion(progress, 0, share), keep_timeline=keep_timeline)
+    analysis = Analysis(path, info, measured, spectrum, too_long)
+    if measured.silent or not wanted & MUSICAL:
+        return analysis
+    features = extract(mono_blocks(path, measured, spectrum, portion(progress, share, 1)))
+    analysis.pulse = pulse = find_pulse(features, bpm)
+    analysis.key, analysis.tuning_cents = find_key(features), features.tuning_cents
+    if "chords" in wanted and analysis.key:
+        beats = (pulse.beats, pulse.places) if pulse else None
+        analysis.chords = find_chords(features, analysis.key, beats)
+    if "sections" in wanted:
+        downbeats = pulse.downbeats if pulse else None
+        analysis.sections = find_sections(features, spectrum, downbeats, measured.seconds)
+    return analysis

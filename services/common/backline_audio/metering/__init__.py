@@ -1,0 +1,1 @@
+"""Loudness, peaks and spectra, measured block by block in flat memory."""

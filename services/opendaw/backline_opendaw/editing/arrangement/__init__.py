@@ -1,0 +1,1 @@
+"""What lies on the timeline: regions, notes, clips, automation, tempo and markers."""

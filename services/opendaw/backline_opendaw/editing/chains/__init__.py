@@ -1,0 +1,1 @@
+"""Instruments and effects: their chains, parameters, files, scripts and presets."""

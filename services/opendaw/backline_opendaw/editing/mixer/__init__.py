@@ -1,0 +1,1 @@
+"""Tracks as the mixer sees them: their sounds, strips, lanes and routing."""

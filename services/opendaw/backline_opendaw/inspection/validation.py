@@ -1,0 +1,54 @@
+"""Finds what would keep a song from sounding as it reads."""
+
+from collections.abc import Iterator
+
+from backline_opendaw.devices.catalog import MODULAR
+from backline_opendaw.editing.arrangement.parts import padless_warnings
+from backline_opendaw.editing.arrangement.placement import overlaps
+from backline_opendaw.engine.soundfonts import SoundfontStore
+from backline_opendaw.project.edit import Edit
+from backline_opendaw.project.song import Device, Track
+from backline_service.errors import quoted
+
+
+def missing_samples(edit: Edit) -> list[str]:
+    samples = {sample.id: sample.name for sample in edit.song.samples()}
+    return sorted(name or each for each, name in samples.items() if not edit.samples.has(each))
+
+
+def silences(edit: Edit, missing: list[str]) -> Iterator[str]:
+    if missing:
+        yield (
+            f"{len(missing)} samples are not in the workspace, and are silent. "
+            "daw_kit and daw_audio can load others in their place."
+        )
+    for track in edit.song.tracks:
+        yield from idle_devices(edit, track)
+
+
+def idle_devices(edit: Edit, track: Track) -> Iterator[str]:
+    for device in (*track.devices, *track.nested):
+        address, needs = quoted(track.address(device)), edit.type_of(device).needs
+        if device.type == "MIDIOutput":
+            yield f"{quoted(track.name)} is silent in renders: a MIDIOutput needs {needs}."
+        elif device.type == MODULAR:
+            yield f"{address} is stored, but the engine plays no Modular."
+        elif device.type == "Soundfont" and device.file:
+            if not SoundfontStore(edit.workspace).has(device.file.id):
+                yield f"{address} is silent: {quoted(device.file.name)} is not in the workspace."
+        elif needs and device.script is None and not loaded_file(device):
+            yield f"{address} needs {needs}. daw_devices loads one, with the op set."
+
+
+def loaded_file(device: Device) -> str:
+    loaded = [device.file, *(slot.sample for slot in device.slots)]
+    return ", ".join(each.name or each.id for each in loaded if each)
+
+
+async def faults(edit: Edit) -> list[str]:
+    """Those that take a look at the notes to find."""
+    found = [f"{pair} overlap." for pair in overlaps(edit.song).values()]
+    for track in edit.song.tracks:
+        if track.is_kit:
+            found += padless_warnings(track, await edit.notes(track.audible_regions))
+    return found

@@ -1,1 +1,0 @@
-"""Musicianship: generators, transforms and theory. Only `in_song` knows of projects."""
