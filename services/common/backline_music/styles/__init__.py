@@ -1,4 +1,4 @@
-"""The styles, one TOML file each. docs/guide/daw-music.md describes the files."""
+"""The styles, one TOML file each. docs/internals/developing.md describes the files."""
 
 import re
 import tomllib
