@@ -13,7 +13,7 @@ from pathlib import Path
 import mido
 import soundfile
 
-from tests.chaos.errands import RENDER_S, STEP_DB, TRACK
+from tests.chaos.workload import RENDER_S, STEP_DB, TRACK
 from tests.mainstage.stagehand import journal_messages
 
 # For the way from the gateway to a client, on a machine that the campaign keeps busy.

@@ -10,16 +10,16 @@ from contextlib import ExitStack, closing, contextmanager
 
 from backline_service.jobs import UNFINISHED_STATES
 from tests.chaos import audit, leaks
-from tests.chaos.errands import ERRANDS, Errands
 from tests.chaos.faults import Fault, endure
 from tests.chaos.ledger import Client, Ledger
+from tests.chaos.workload import ACTIONS, Workload
 from tests.support.waiting import eventually
 
 CLIENTS = 32
 FAULTS_AT_ONCE = 3
 # So that a backend that hangs cannot take every client, and leave other faults without calls.
 CLIENTS_PER_AREA = 14
-# How many times likelier than usual an errand is while its area has the latest fault.
+# How many times likelier than usual an action is while its area has the latest fault.
 FOCUS = 4
 # A fault lands in a burst of calls, and the rest of its share follow at this pace.
 BURST = 20
@@ -28,10 +28,10 @@ SETTLING_S = 10
 
 
 class Campaign:
-    def __init__(self, venue, seed, projects, kinds=ERRANDS):
+    def __init__(self, venue, seed, projects, kinds=ACTIONS):
         self.venue = venue
         self.ledger = Ledger()
-        self.errands = Errands(seed, projects)
+        self.workload = Workload(seed, projects)
         self.files = audit.FileWatch(venue.workspace)
         self.endured = []
         self.violations = []
@@ -44,7 +44,7 @@ class Campaign:
         self._broken = []
 
     def run(self, calls, fatal_faults, passing_faults):
-        self.errands.prepare(self.venue.rack)
+        self.workload.prepare(self.venue.rack)
         share = calls / (len(fatal_faults) + len(passing_faults))
         with self.files.running(), self._clients():
             self._come_to_rest()
@@ -75,15 +75,15 @@ class Campaign:
                     time.sleep(PACE_S)
 
     def _hand_out(self, focus):
-        busy = Counter(errand.area for errand in list(self._busy))
-        free = [errand for errand in self._kinds if busy[errand.area] < CLIENTS_PER_AREA]
+        busy = Counter(action.area for action in list(self._busy))
+        free = [action for action in self._kinds if busy[action.area] < CLIENTS_PER_AREA]
         if busy.total() < CLIENTS:
-            weights = [errand.weight * (FOCUS if errand.area == focus else 1) for errand in free]
+            weights = [action.weight * (FOCUS if action.area == focus else 1) for action in free]
             self._begin(self._rng.choices(free, weights)[0])
 
-    def _begin(self, errand):
-        self._busy.append(errand)
-        self._waiting.put(errand)
+    def _begin(self, action):
+        self._busy.append(action)
+        self._waiting.put(action)
 
     def _finish(self):
         self._waiting.join()
@@ -91,15 +91,15 @@ class Campaign:
             raise self._broken[0]
 
     def _come_to_rest(self):
-        """With no fault, every errand must work. This also loads what loads on first use."""
+        """With no fault, every action must work. This also loads what loads on first use."""
         self._finish()
         eventually(self._jobs_have_ended, "the jobs to end", patience_s=240)
         self.venue.rack.wait_until("up")
         first = len(self.ledger.calls)
-        for errand in self._kinds:
-            self._begin(errand)
+        for action in self._kinds:
+            self._begin(action)
             self._finish()
-        for project in self.errands.projects:
+        for project in self.workload.projects:
             self.venue.rack.call("daw_project", action="save", project=project)
         self.violations += [
             f"calls: with no fault, {call.tool} gave {call.code}: {call.answer[:300]}"
@@ -128,9 +128,9 @@ class Campaign:
         yield from self.files.violations
         # From here on the songs come from the disk, and not from the engine's memory.
         endure(Fault("kill", "opendaw"), venue, self.ledger)
-        yield from audit.song_violations(venue, writes, self.errands.projects)
+        yield from audit.song_violations(venue, writes, self.workload.projects)
         yield from audit.project_violations(venue, writes)
-        yield from audit.copy_violations(venue, self.errands.projects)
+        yield from audit.copy_violations(venue, self.workload.projects)
         yield from lasting(lambda: leaks.orphans(venue.ever_seen, venue.processes()))
 
     @contextmanager
@@ -152,13 +152,13 @@ class Campaign:
             yield
 
     def _serve(self, client):
-        while errand := self._waiting.get():
+        while action := self._waiting.get():
             try:
-                getattr(self.errands, errand.name)(client)
+                getattr(self.workload, action.name)(client)
             except Exception as error:
                 self._broken.append(error)
             finally:
-                self._busy.remove(errand)
+                self._busy.remove(action)
                 self._waiting.task_done()
 
 

@@ -12,10 +12,10 @@ import pytest
 from backline_mainstage.simulator import journal
 from tests.chaos import audit, leaks
 from tests.chaos.campaign import Campaign
-from tests.chaos.errands import ERRANDS, STEP_DB, TRACK
 from tests.chaos.faults import LINKS, PROCESSES, Fault, plan
 from tests.chaos.ledger import Ledger, Write
 from tests.chaos.venue import open_venue
+from tests.chaos.workload import ACTIONS, STEP_DB, TRACK
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ PASSING = [Fault("freeze", "console"), Fault("stall", "mainstage"), Fault("cut",
 
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory):
-    quick = [errand for errand in ERRANDS if errand.name not in ("master", "split")]
+    quick = [action for action in ACTIONS if action.name not in ("master", "split")]
     with open_venue(tmp_path_factory.mktemp("chaos")) as venue:
         campaign = Campaign(venue, seed=1, projects=2, kinds=quick)
         campaign.run(400, ENDING, PASSING + [Fault("fill", "disk")] * bool(venue.disk))
@@ -83,7 +83,9 @@ def test_a_write_that_arrives_though_not_sent_is_noticed(campaign, venue):
 
 def test_a_lost_edit_and_a_repeated_one_are_noticed(campaign, venue):
     def found():
-        return list(audit.song_violations(venue, campaign.ledger.writes, campaign.errands.projects))
+        return list(
+            audit.song_violations(venue, campaign.ledger.writes, campaign.workload.projects)
+        )
 
     edit = acknowledged(campaign, "song")[0]
     project, marker = edit.mark.split("/")

@@ -1,3 +1,3 @@
 """Notation, MIDI, theory, generators, transforms and styles. It knows no DAW or protobuf."""
 
-import backline_service  # noqa: F401  (keeps moved names importable)
+import backline_service

@@ -1,3 +1,3 @@
 """The DAW worker: the openDAW engine in headless Chromium, behind the `daw_*` tools."""
 
-import backline_service  # noqa: F401  (keeps moved names importable)
+import backline_service

@@ -1,3 +1,3 @@
 """The stem separation service."""
 
-import backline_service  # noqa: F401  (keeps moved names importable)
+import backline_service

@@ -3,17 +3,3 @@
 from backline_audio.files.decode import Audio, AudioReader, probe, read_audio
 from backline_audio.files.encode import AudioWriter, Encoding, open_writer, write_audio
 from backline_audio.files.source import AudioInfo, Samples, UnreadableAudio
-
-__all__ = [
-    "Audio",
-    "AudioInfo",
-    "AudioReader",
-    "AudioWriter",
-    "Encoding",
-    "Samples",
-    "UnreadableAudio",
-    "open_writer",
-    "probe",
-    "read_audio",
-    "write_audio",
-]

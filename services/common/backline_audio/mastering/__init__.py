@@ -1,9 +1,3 @@
 """Tone, limiting, and delivery of a file at a loudness target."""
 
 from backline_audio.mastering.delivery import DEFAULT_CEILING_DBTP, DeliveredFile, deliver
-
-__all__ = [
-    "DEFAULT_CEILING_DBTP",
-    "DeliveredFile",
-    "deliver",
-]

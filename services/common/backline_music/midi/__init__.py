@@ -3,5 +3,3 @@
 from .parts import MidiPart
 from .reading import Marker, MidiSong, read_midi
 from .writing import write_midi
-
-__all__ = ["Marker", "MidiPart", "MidiSong", "read_midi", "write_midi"]

@@ -2,5 +2,3 @@
 
 from backline_opendaw.pictures.arrangement import arrangement
 from backline_opendaw.pictures.piano_roll import piano_roll
-
-__all__ = ["arrangement", "piano_roll"]

@@ -16,16 +16,3 @@ from backline_opendaw.render.specs import (
     Rendered,
     Seconds,
 )
-
-__all__ = [
-    "CLICK",
-    "MIX",
-    "CountIn",
-    "Output",
-    "Progress",
-    "Pulses",
-    "Rendered",
-    "Seconds",
-    "bounce",
-    "render",
-]

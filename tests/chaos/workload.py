@@ -34,39 +34,39 @@ _UNDEFINED_CONTROLS = range(102, 120)
 
 
 @dataclass(frozen=True)
-class Errand:
+class Action:
     name: str
     # The backend that it keeps busy.
     area: str
     weight: float
 
 
-ERRANDS = (
-    Errand("move_strip", "console", 3),
-    Errand("patch_row", "console", 13),
-    Errand("read_row", "console", 14),
-    Errand("read_meters", "console", 2),
-    Errand("send_control", "mainstage", 6),
-    Errand("select_patch", "mainstage", 1),
-    Errand("edit_song", "opendaw", 16),
-    Errand("read_song", "opendaw", 10),
-    Errand("new_project", "opendaw", 1),
-    Errand("export_midi", "opendaw", 2),
-    Errand("render", "opendaw", 1),
-    Errand("master", "opendaw", 0.4),
-    Errand("split", "stems", 0.4),
-    Errand("list_modes", "stems", 3),
-    Errand("ask_law", "corpus", 6),
-    Errand("cue_song", "show", 0.7),
-    Errand("read_setlist", "show", 1),
-    Errand("upload", "gateway", 3),
-    Errand("list_files", "gateway", 3),
-    Errand("list_jobs", "gateway", 1),
+ACTIONS = (
+    Action("move_strip", "console", 3),
+    Action("patch_row", "console", 13),
+    Action("read_row", "console", 14),
+    Action("read_meters", "console", 2),
+    Action("send_control", "mainstage", 6),
+    Action("select_patch", "mainstage", 1),
+    Action("edit_song", "opendaw", 16),
+    Action("read_song", "opendaw", 10),
+    Action("new_project", "opendaw", 1),
+    Action("export_midi", "opendaw", 2),
+    Action("render", "opendaw", 1),
+    Action("master", "opendaw", 0.4),
+    Action("split", "stems", 0.4),
+    Action("list_modes", "stems", 3),
+    Action("ask_law", "corpus", 6),
+    Action("cue_song", "show", 0.7),
+    Action("read_setlist", "show", 1),
+    Action("upload", "gateway", 3),
+    Action("list_files", "gateway", 3),
+    Action("list_jobs", "gateway", 1),
 )
 
 
-class Errands:
-    """A method for each errand. Many clients run them at once."""
+class Workload:
+    """A method for each action. Many clients run them at once."""
 
     def __init__(self, seed, projects):
         self.projects = [f"Song {number}" for number in range(projects)]
