@@ -22,7 +22,6 @@ HEALTH_PATH = "/healthz"
 PAGE_PATH = "/"
 CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _ROLE_KEY = "backline.role"
-_NAMING = (b"host", b"origin")
 
 
 class Role(Enum):
@@ -65,7 +64,7 @@ class AccessGuard:
     def __init__(self, app: ASGIApp, hosts: Iterable[str], access: Access) -> None:
         self._app = app
         self._access = access
-        names = [url_host(host).lower() for host in (*LOOPBACK_NAMES, *hosts)]
+        names = [url_host(host) for host in (*LOOPBACK_NAMES, *hosts)]
         authorities = [*names, *(f"{name}:*" for name in names)]
         origins = [f"{scheme}://{each}" for scheme in ("http", "https") for each in authorities]
         self._host_and_origin = TransportSecurityMiddleware(
@@ -77,10 +76,7 @@ class AccessGuard:
         await (refusal or self._app)(scope, receive, send)
 
     async def _refusal(self, request: Request) -> Response | None:
-        # Host names know no letter case, and a Mac's own has capitals. The SDK compares exactly.
-        names = [(key, value.lower()) for key, value in request.headers.raw if key in _NAMING]
-        named = Request({"type": "http", "headers": names})
-        if foreign := await self._host_and_origin.validate_request(named):
+        if foreign := await self._host_and_origin.validate_request(request):
             message = "This Host or Origin is not allowed. Name it in BACKLINE_ALLOWED_HOSTS."
             return JSONResponse({"error": message}, foreign.status_code)
         path = request.scope["path"]
