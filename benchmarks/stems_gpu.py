@@ -45,7 +45,7 @@ def compare(folder, device, seconds):
 def _engine(weights, device):
     from backline_stems import modes
     from backline_stems.engine.chunks import overlap_add
-    from backline_stems.engine.workers import open_workers
+    from backline_stems.engine.entry import open_workers
     from backline_stems.settings import StemsSettings
     from tests.stems.shrunken import checkpoint_in
 

@@ -16,12 +16,12 @@ SPARE_MB = 40
 # Chromium collects its garbage when it likes, torch keeps the heap of its largest job, and the DAW
 # service's memory swings by over 100 MB with its thread count.
 ROOMY_MB = 300
-_ROOMY = ("chromium", "backline_stems.engine", "backline_opendaw", "node")
+_ROOMY = ("chromium", "stems child", "opendaw child", "backline_opendaw", "node")
 # One for each job that may run at once, kept for the next.
 _POOLED = {
     "chromium renderer": 6,
     "chromium utility": 2,
-    "backline_opendaw.serving.side_process": 2,
+    "opendaw child": 2,
 }
 _SCRATCH = (
     "**/.partial-*",

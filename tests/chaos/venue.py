@@ -73,7 +73,8 @@ def role_of(process):
     with suppress(psutil.Error):
         words = " ".join(process.cmdline()).split()
         if "-m" in words:
-            return words[words.index("-m") + 1]
+            module, *arguments = words[words.index("-m") + 1 :]
+            return f"{arguments[0]} child" if module.endswith(".child_process") else module
         # Debian's launcher script has the browser's name, and stays alive as its parent.
         if words[:1] == ["/bin/sh"]:
             return "sh"

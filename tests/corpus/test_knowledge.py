@@ -11,7 +11,7 @@ import uvicorn
 from mcp.server.mcpserver import MCPServer
 from starlette.responses import PlainTextResponse
 
-from backline_corpus.search.knowledge import Declined, ask
+from backline_corpus.search.knowledge import ServerError, ask
 from backline_corpus.settings import CorpusSettings
 from tests.corpus.trees import Checkout, skipped
 from tests.support.rack import running_rack
@@ -140,7 +140,7 @@ def test_a_server_that_indexes_other_trees_is_not_sent_the_query(rack, knowledge
 
 def declined(url, **settings):
     settings = CorpusSettings(OPENMIXER_KNOWLEDGE_MCP=url, knowledge_token="open", **settings)
-    with pytest.raises(Declined) as refusal:
+    with pytest.raises(ServerError) as refusal:
         asyncio.run(ask(settings, "desk", "blackout", 3))
     return str(refusal.value)
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline_stems.engine.chunks import Tap, fan_out, overlap_add
+from backline_stems.engine.chunks import BlockReader, fan_out, overlap_add
 
 
 @given(
@@ -27,7 +27,7 @@ def test_unchanged_chunks_join_into_the_input(sizes, chunk, overlap, centred):
 def test_a_stream_is_read_only_as_far_as_it_is_needed():
     source = iter(np.arange(100_000, dtype=np.float32).reshape(1000, 1, 100))
     plain, feed = fan_out(source, 2)
-    joined = Tap(overlap_add(feed, lambda chunks: chunks, 400, 0.25, centred=True))
+    joined = BlockReader(overlap_add(feed, lambda chunks: chunks, 400, 0.25, centred=True))
 
     for _ in range(500):
         np.testing.assert_allclose(joined.read(100), next(plain), rtol=1e-6)

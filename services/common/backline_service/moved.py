@@ -53,6 +53,13 @@ MOVED: dict[str, str] = {
         "backline_music.transforms.context:SongContext"
     ),
     # The DAW
+    "backline_opendaw.serving.side_process:LENGTH_BYTES": (
+        "backline_service.child_process:LENGTH_BYTES"
+    ),
+    "backline_opendaw.serving.side_process:NICENESS": "backline_service.child_process:NICENESS",
+    "backline_opendaw.serving.side_process:PROGRESS_GAP_S": (
+        "backline_service.child_process:PROGRESS_GAP_S"
+    ),
     "backline_opendaw.editing.arranging": "backline_opendaw.editing.arrangement.arranging",
     "backline_opendaw.editing.audio": "backline_opendaw.editing.arrangement.audio",
     "backline_opendaw.editing.automation": "backline_opendaw.editing.arrangement.automation",
@@ -109,8 +116,28 @@ MOVED: dict[str, str] = {
     ),
     # The console
     # Stems
+    "backline_stems.engine.__main__": "backline_service.child_process",
+    "backline_stems.shelf": "backline_stems.split_cache",
+    "backline_stems.shelf:Shelf": "backline_stems.split_cache:SplitCache",
+    "backline_stems.engine.workers:LocalWorker": "backline_stems.engine.runner:LocalWorker",
+    "backline_stems.engine.workers:open_workers": "backline_stems.engine.entry:open_workers",
+    "backline_stems.model_process:COMMAND": "backline_service.child_process:COMMAND",
+    "backline_stems.engine.chunks:Tap": "backline_stems.engine.chunks:BlockReader",
+    "backline_stems.engine.workers:Account": "backline_stems.engine.workers:RunSummary",
+    "backline_stems.splitter:Delivery": "backline_stems.splitter:SplitResult",
     # The show
+    "backline_show.backing.maker:Brief": "backline_show.backing.maker:BackingTrackSpec",
+    "backline_show.backing.plan:Plan": "backline_show.backing.plan:RenderSpec",
     # The corpus
+    "backline_corpus.citations:Finding": "backline_corpus.citations:CitationCheck",
+    "backline_corpus.ledger:Job": "backline_corpus.ledger:LedgerJob",
+    "backline_corpus.ledger:Probe": "backline_corpus.ledger:HttpProbe",
+    "backline_corpus.repository:Reading": "backline_corpus.repository:RepositoryView",
+    "backline_corpus.search.knowledge:Declined": "backline_corpus.search.knowledge:ServerError",
+    "backline_corpus.search.local:Found": "backline_corpus.search.local:SearchResult",
+    "backline_corpus.search.model:Model": "backline_corpus.search.model:EmbeddingModel",
+    "backline_corpus.suites.source:Place": "backline_corpus.suites.source:PathExpression",
+    "backline_corpus.search.model:NICENESS": "backline_service.child_process:NICENESS",
     # MainStage
     # The gateway and the command
 }

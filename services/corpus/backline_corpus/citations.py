@@ -15,7 +15,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 @dataclass(frozen=True)
-class Finding:
+class CitationCheck:
     file: str
     test: str
     line: int = 0
@@ -24,26 +24,28 @@ class Finding:
     checked: bool = True
 
 
-def look_up(citation: Citation, ledger: str, tree: Tree, contents: Contents) -> Finding:
+def look_up(citation: Citation, ledger: str, tree: Tree, contents: Contents) -> CitationCheck:
     file, test = citation.file, citation.test
     places = [inside(file), inside(posixpath.dirname(ledger), file)]
     if places == [None, None]:
-        return Finding(file, test, problem=f"{file} is outside the tree.")
+        return CitationCheck(file, test, problem=f"{file} is outside the tree.")
     matches = [place for place in places if place in contents.files][:1] or [
         each for each in contents.listing.files if each.endswith("/" + file)
     ]
     findings = [_look_in(match, test, tree) for match in matches if match]
-    gone = Finding(file, test, problem=f"{file} no longer exists.")
+    gone = CitationCheck(file, test, problem=f"{file} no longer exists.")
     return min(findings, key=lambda finding: bool(finding.problem), default=gone)
 
 
-def _look_in(file: str, test: str, tree: Tree) -> Finding:
+def _look_in(file: str, test: str, tree: Tree) -> CitationCheck:
     try:
         line = _line_of(test, file, tree.text(file))
     except Unreadable as reason:
         problem = f"{file} was not checked: it is {reason}."
-        return Finding(file, test, problem=problem, checked=False)
-    return Finding(file, test, line, "" if line else f"{file} no longer has the test {test!r}.")
+        return CitationCheck(file, test, problem=problem, checked=False)
+    return CitationCheck(
+        file, test, line, "" if line else f"{file} no longer has the test {test!r}."
+    )
 
 
 def _line_of(test: str, file: str, text: str) -> int:

@@ -31,7 +31,7 @@ class Citation:
 
 
 @dataclass(frozen=True)
-class Probe:
+class HttpProbe:
     method: str
     path: str
     status: int
@@ -39,7 +39,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Job:
+class LedgerJob:
     name: str
     tier: str
     tier_number: int | None
@@ -47,14 +47,14 @@ class Job:
     probe_cell: str
     line: int
     citations: list[Citation]
-    probe: Probe | None
+    probe: HttpProbe | None
 
     @property
     def proven(self) -> bool:
         return self.tier_number == 1
 
 
-def parse_ledger(file: str, text: str, skipped: list[Skipped]) -> list[Job]:
+def parse_ledger(file: str, text: str, skipped: list[Skipped]) -> list[LedgerJob]:
     """By line, since a Markdown parser pads a short row in silence and ends a table at a gap."""
     lines = [line.strip() for line in without_comments(text).split("\n")]
     jobs = []
@@ -88,10 +88,10 @@ def _column(cell: str) -> str | None:
     return next((name for name, words in _COLUMNS.items() if any(w in label for w in words)), None)
 
 
-def _job(named: dict[str | None, str], line: int) -> Job:
+def _job(named: dict[str | None, str], line: int) -> LedgerJob:
     evidence, probe = named.get("evidence", ""), named.get("probe", "")
     tier = re.search(r"\d{1,6}", re.sub(r"~~[^~]*~~", "", named["tier"]))
-    return Job(
+    return LedgerJob(
         name=plain(named["job"]),
         tier=plain(named["tier"]),
         tier_number=int(tier[0]) if tier else None,
@@ -118,7 +118,7 @@ def _citations(cell: str) -> list[Citation]:
     return found
 
 
-def _probe(cell: str) -> Probe | None:
+def _probe(cell: str) -> HttpProbe | None:
     if not (found := _PROBE.search(cell)):
         return None
     rest = found[4]
@@ -129,4 +129,4 @@ def _probe(cell: str) -> Probe | None:
     body = "".join(fragment.groups("")) if fragment else ""
     if fragment and fragment[3] and body.count('"') == 2:
         body = body.strip('"')
-    return Probe("GET", found[2].rstrip("`"), int(found[3]), body)
+    return HttpProbe("GET", found[2].rstrip("`"), int(found[3]), body)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from backline_corpus.guidance import Guidance, Guides
 from backline_corpus.layout import MARKDOWN, Contents, read_layout
-from backline_corpus.ledger import Job, parse_ledger
+from backline_corpus.ledger import LedgerJob, parse_ledger
 from backline_corpus.markdown import parse_page
 from backline_corpus.records import read_claims, standings
 from backline_corpus.spec_map import Row, governing, parse_spec_map
@@ -46,8 +46,8 @@ class Repository:
         return contents
 
 
-class Reading:
-    """Collects what the call had to leave out, and what the tree lacks."""
+class RepositoryView:
+    """One call's view of the repository. It notes what was left out, and what the tree lacks."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -82,7 +82,7 @@ class Reading:
             self._lacks("conformance or ratchet suite", "suites")
         return Suites(self.tree, self.contents, self._repository.sources, self.skipped)
 
-    def jobs(self, name: str) -> list[Job]:
+    def jobs(self, name: str) -> list[LedgerJob]:
         """The jobs of that very name, or else those whose names hold its words."""
         words = name.casefold().split()
         exact = [job for job in self.ledger if job.name.casefold().split() == words]
@@ -92,7 +92,7 @@ class Reading:
         return jobs
 
     @cached_property
-    def ledger(self) -> list[Job]:
+    def ledger(self) -> list[LedgerJob]:
         file, text = self._read(self.contents.ledger, "job ledger", "ledger")
         jobs = parse_ledger(file, text, self.skipped)
         if text and not jobs:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from backline_corpus.repository import Reading
-from backline_corpus.search.local import Found, LocalSearch
+from backline_corpus.repository import RepositoryView
+from backline_corpus.search.local import LocalSearch, SearchResult
 from backline_corpus.settings import CorpusSettings
 from backline_corpus.tree import Tree
 
 
-def _documents(reading: Reading) -> list[str]:
+def _documents(reading: RepositoryView) -> list[str]:
     if others := reading.contents.in_other_markup:
         reading.notices.append(
             f"Only Markdown is searched, which leaves out {len(others)}, such as {others[0]}."
@@ -25,7 +25,9 @@ class Rulings:
         self._settings = settings
         self.local = LocalSearch(tree, cache, settings.embedding_model)
 
-    async def search(self, reading: Reading, query: str, limit: int) -> tuple[Found, str]:
+    async def search(
+        self, reading: RepositoryView, query: str, limit: int
+    ) -> tuple[SearchResult, str]:
         """What was found, and why the knowledge server, if there is one, did not find it."""
         files = await asyncio.to_thread(_documents, reading)
         fallback = ""
@@ -34,7 +36,7 @@ class Rulings:
             address = re.sub(r"(?<=//)[^/]*@|[?#].*", "", url.strip())
             # The MCP client takes most of a second to import.
             await asyncio.to_thread(import_module, "backline_corpus.search.knowledge")
-            from backline_corpus.search.knowledge import Declined, ask
+            from backline_corpus.search.knowledge import ServerError, ask
 
             try:
                 hits = await ask(self._settings, reading.contents.layout.source, query, limit)
@@ -45,7 +47,7 @@ class Rulings:
                     searched = f"{self._settings.knowledge_search_tool} at {address}"
                     return replace(found, searched=searched), ""
                 fallback = f"{address} found nothing{' that the tree still holds' * bool(hits)}."
-            except Declined as reason:
+            except ServerError as reason:
                 fallback = f"{address} {reason}."
         found = await asyncio.to_thread(self.local.search, files, query, limit, reading.skipped)
         return found, fallback

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from backline.corpus.v1 import corpus_pb2 as pb
 from backline_corpus.citations import look_up
-from backline_corpus.ledger import Job
-from backline_corpus.repository import Law, Reading, Repository
+from backline_corpus.ledger import LedgerJob
+from backline_corpus.repository import Law, Repository, RepositoryView
 from backline_corpus.settings import CorpusSettings
 from backline_corpus.tree import LAYOUT_FILE, find_root
 from backline_service.errors import InvalidArgument, RackError
@@ -138,13 +138,13 @@ class CorpusServicer:
             **_provenance(reading),
         )
 
-    def _reading(self) -> Reading:
+    def _reading(self) -> RepositoryView:
         root = find_root(self._settings.tree, self._start)
         if self._repository is None or self._repository.tree.root != root:
             self._repository = Repository(root)
-        return Reading(self._repository)
+        return RepositoryView(self._repository)
 
-    async def _rulings_of(self, reading: Reading) -> "Rulings":
+    async def _rulings_of(self, reading: RepositoryView) -> "Rulings":
         root = reading.tree.root
         if root not in self._rulings:
             # NumPy and the index stay out of a service that is never asked to search.
@@ -155,7 +155,7 @@ class CorpusServicer:
         return self._rulings[root]
 
 
-def _provenance(reading: Reading) -> dict[str, Any]:
+def _provenance(reading: RepositoryView) -> dict[str, Any]:
     skipped = list(dict.fromkeys(reading.skipped))
     notices = reading.notices
     if len(skipped) > MAX_SKIPPED:
@@ -177,7 +177,7 @@ def _law(law: Law) -> pb.PathLaw:
     )
 
 
-def _job(job: Job, reading: Reading) -> pb.JobRow:
+def _job(job: LedgerJob, reading: RepositoryView) -> pb.JobRow:
     ledger = reading.contents.ledger or ""
     found = [look_up(each, ledger, reading.tree, reading.contents) for each in job.citations]
     problems = [finding.problem for finding in found if finding.problem]

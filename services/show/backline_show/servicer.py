@@ -15,7 +15,7 @@ from backline_show.backends.desk import Desk
 from backline_show.backends.mainstage import MainStage
 from backline_show.backends.peer import given
 from backline_show.backends.studio import Studio
-from backline_show.backing.maker import Brief, Maker
+from backline_show.backing.maker import BackingTrackSpec, Maker
 from backline_show.checks.line_check import LineCheck
 from backline_show.checks.resolving import check_setlist, missing_files
 from backline_show.cues.caller import Caller
@@ -119,7 +119,7 @@ class ShowServicer:
         if request.song:
             song, place = await asyncio.to_thread(self._song_to_attach_to, request)
         tempo = song.tempo if song and MIN_BPM <= (song.tempo or 0) <= MAX_BPM else None
-        brief = Brief(
+        brief = BackingTrackSpec(
             source=source,
             remove=list(request.remove),
             mode=request.mode,

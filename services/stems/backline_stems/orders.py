@@ -1,4 +1,4 @@
-"""What the service and the model process say to each other, as lines of JSON."""
+"""What the service and the model process say to each other."""
 
 from pathlib import Path
 
@@ -55,7 +55,7 @@ class Separation(BaseModel):
 
 
 class Report(BaseModel):
-    """Progress, until one has a separation or an error's code."""
+    """Progress, a separation or an error. Only programs written for the first release use it."""
 
     fraction: float = 0
     message: str = ""

@@ -13,7 +13,7 @@ from backline_service.serve import Host
 from backline_stems import daw
 from backline_stems.modes import DEFAULT_MODE, MODES, RESIDUAL, Mode, find_mode
 from backline_stems.settings import Precision
-from backline_stems.splitter import Delivery, Splitter
+from backline_stems.splitter import SplitResult, Splitter
 
 
 class StemsServicer:
@@ -37,8 +37,8 @@ class StemsServicer:
             project = await daw.default_project(self._host.settings)
 
         async def work(progress: Progress) -> pb.SplitStemsResponse:
-            delivery = await self._splitter.split(request.file, mode, stems, precision, progress)
-            response = _response(mode, delivery)
+            result = await self._splitter.split(request.file, mode, stems, precision, progress)
+            response = _response(mode, result)
             if request.import_to_daw:
                 progress(0.99, "Importing into the DAW")
                 await self._import(response, project)
@@ -85,12 +85,12 @@ class StemsServicer:
             stem.track = track.name
 
 
-def _response(mode: Mode, delivery: Delivery) -> pb.SplitStemsResponse:
-    separation = delivery.split.separation
+def _response(mode: Mode, result: SplitResult) -> pb.SplitStemsResponse:
+    separation = result.split.separation
     stems = {
         name: pb.Stem(
             name=name,
-            path=delivery.split.path_of(name),
+            path=result.split.path_of(name),
             peak_dbfs=_decibels(level.peak),
             rms_dbfs=_decibels(level.rms),
         )
@@ -103,10 +103,10 @@ def _response(mode: Mode, delivery: Delivery) -> pb.SplitStemsResponse:
         rate=separation.rate,
         channels=separation.channels,
         seconds=round(separation.frames / separation.rate, 3),
-        cached=delivery.cached,
+        cached=result.cached,
         device=separation.device,
         precision=separation.precision,
-        warnings=delivery.warnings,
+        warnings=result.warnings,
     )
 
 

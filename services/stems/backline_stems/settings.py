@@ -9,6 +9,11 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "fp32"]
 
+# Left alone, glibc returns each large tensor to the kernel, which must then clear its pages again.
+# Its caches of small blocks pin the gaps between aligned ones, which makes the heap creep upward.
+_MALLOC = ("mmap_max=0", f"trim_threshold={2**40}", "hugetlb=1", "tcache_count=0", "mxfast=0")
+ALLOCATOR_VARIABLES = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{each}" for each in _MALLOC)}
+
 
 class StemsSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BACKLINE_STEMS_", env_ignore_empty=True)

@@ -12,12 +12,12 @@ from backline_stems.model_process import ModelProcess
 from backline_stems.modes import Mode
 from backline_stems.orders import Order, OrderPart
 from backline_stems.settings import Precision, StemsSettings
-from backline_stems.shelf import Shelf, Split, key_of
+from backline_stems.split_cache import Split, SplitCache, key_of
 from backline_stems.weights import SUMS_FILE, WeightsStore, is_published, sha256_of
 
 
 @dataclass(frozen=True)
-class Delivery:
+class SplitResult:
     split: Split
     cached: bool
     warnings: list[str]
@@ -31,8 +31,8 @@ class Splitter:
         self.process = ModelProcess(settings.keep_warm_s)
         self._workspace = workspace
         self._settings = settings
-        self._shelf = Shelf(workspace)
-        self._shelf.clear_scratch()
+        self._cache = SplitCache(workspace)
+        self._cache.clear_scratch()
 
     def source(self, file: str) -> Path:
         """The file, if its header shows that it can be split. This blocks."""
@@ -60,15 +60,15 @@ class Splitter:
         stems: Sequence[str],
         precision: Precision | None,
         progress: Progress,
-    ) -> Delivery:
+    ) -> SplitResult:
         source = await asyncio.to_thread(self.source, file)
         # Tried now, so that a workspace with no place for stems is refused before the long work.
-        await asyncio.to_thread(self._shelf.free_folder, source, mode.name)
+        await asyncio.to_thread(self._cache.free_folder, source, mode.name)
         parts, warnings = await asyncio.to_thread(self._parts, mode, stems, progress)
         try:
             order = Order(
                 source=source,
-                folder=await asyncio.to_thread(self._shelf.new_scratch),
+                folder=await asyncio.to_thread(self._cache.new_scratch),
                 parts=parts,
                 stems=list(stems),
                 remainder=mode.remainder,
@@ -77,7 +77,7 @@ class Splitter:
             )
             content_hash = await asyncio.to_thread(sha256_of, source)
             key = key_of(order, mode.name, content_hash, self._settings.device)
-            split = await asyncio.to_thread(self._shelf.find, key)
+            split = await asyncio.to_thread(self._cache.find, key)
             cached = split is not None
             if split is None:
                 progress(0, f"Loading {mode.name}")
@@ -88,11 +88,11 @@ class Splitter:
                 ):
                     raise Conflict(f"{quoted(file)} changed while it was being split. Start again.")
                 # Only renames, and kept off a thread so that a cancel cannot come between them.
-                folder = self._shelf.free_folder(source, mode.name)
-                split = self._shelf.keep(key, order.folder, folder, separation)
+                folder = self._cache.free_folder(source, mode.name)
+                split = self._cache.keep(key, order.folder, folder, separation)
         finally:
-            await asyncio.to_thread(self._shelf.clear_scratch)
-        return Delivery(split, cached, warnings + split.separation.warnings)
+            await asyncio.to_thread(self._cache.clear_scratch)
+        return SplitResult(split, cached, warnings + split.separation.warnings)
 
     def _parts(
         self, mode: Mode, stems: Sequence[str], progress: Progress

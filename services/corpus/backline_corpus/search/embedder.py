@@ -1,18 +1,20 @@
 """Getting the model, and embedding passages, without a call waiting for either."""
 
-import json
+import asyncio
 import logging
-import subprocess
-import sys
+import math
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from backline_corpus.search.vectors import VECTOR_BYTES
+from backline_service.child_process import ChildModule, ChildProcesses
 
 if TYPE_CHECKING:
-    from backline_corpus.search.model import Model
+    from backline_corpus.search import model as embedding
+else:
+    embedding = ChildModule("backline_corpus.search.model")
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ class Embedder:
         self, name: str, fetch: Callable[[], Batch], store: Callable[[Batch, list[bytes]], None]
     ) -> None:
         self.name = name
-        self.model: Model | None = None
+        self.model: embedding.EmbeddingModel | None = None
         self.failure = ""
         self._fetch = fetch
         self._store = store
@@ -45,28 +47,25 @@ class Embedder:
 
     def _work(self) -> None:
         try:
-            from backline_corpus.search.model import Model, locate
+            from backline_corpus.search.model import EmbeddingModel, locate
 
-            self.model = self.model or Model(locate(self.name))
+            self.model = self.model or EmbeddingModel(locate(self.name))
             self.failure = ""
             if batch := self._fetch():
-                self._embed_all(self.model, batch)
+                asyncio.run(self._embed_all(self.model.folder, batch))
         except Exception as error:  # The hub and the runtime each have many kinds of their own.
             self.failure = " ".join(str(error).split())[:200] or type(error).__name__
             self._retry_at = time.monotonic() + RETRY_S
             log.warning("the model %s cannot be used: %s", self.name, self.failure)
 
-    def _embed_all(self, model: "Model", batch: Batch) -> None:
+    async def _embed_all(self, folder: Path, batch: Batch) -> None:
         """In a process, since a low-priority thread that held Python's lock would stall calls."""
-        # -P keeps the working directory, which is often the user's repository, off the import path.
-        command = [sys.executable, "-P", "-m", type(model).__module__, str(model.folder)]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
-            assert worker.stdin and worker.stdout
+        ended = OSError("the embedding process ended early")
+        child = ChildProcesses("corpus", lambda status: ended, idle_s=math.inf)
+        try:
             while batch:
-                worker.stdin.write(json.dumps([text for _, text in batch]).encode() + b"\n")
-                worker.stdin.flush()
-                vectors = [worker.stdout.read(VECTOR_BYTES) for _ in batch]
-                if len(vectors[-1]) != VECTOR_BYTES:
-                    raise OSError("the embedding process ended early")
-                self._store(batch, vectors)
+                texts = [text for _, text in batch]
+                self._store(batch, await child.run(embedding.embed_all, folder, texts))
                 batch = self._fetch()
+        finally:
+            await child.stop()

@@ -15,8 +15,8 @@ MAX_HITS = 200
 _LIMIT_NAMES = ("limit", "top_k", "k", "max_results", "n_results")
 
 
-class Declined(Exception):
-    """Its text completes a sentence that starts with the server's address."""
+class ServerError(Exception):
+    """Why the server gave no hits. Its text completes a sentence that starts with the address."""
 
 
 async def ask(
@@ -25,7 +25,7 @@ async def ask(
     """The server's hits, best first, each a file and a text."""
     url = (settings.knowledge_mcp or "").strip()
     if not url.lower().startswith(("http://", "https://")):
-        raise Declined("is not an http or https address")
+        raise ServerError("is not an http or https address")
     auth = BearerAuth(settings.knowledge_token) if settings.knowledge_token else None
     try:
         async with (
@@ -37,12 +37,12 @@ async def ask(
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        if isinstance(cause, Declined):
+        if isinstance(cause, ServerError):
             raise cause from None
         if isinstance(cause, TimeoutError):
-            raise Declined(f"did not answer in {settings.knowledge_timeout_s:g} s") from None
+            raise ServerError(f"did not answer in {settings.knowledge_timeout_s:g} s") from None
         detail = str(cause).replace(url, "it")[:200] or type(cause).__name__
-        raise Declined(f"could not be reached as an MCP server: {detail}") from None
+        raise ServerError(f"could not be reached as an MCP server: {detail}") from None
 
 
 async def _search(
@@ -55,7 +55,7 @@ async def _search(
     ):
         if name not in tools:
             offered = ", ".join(tools)[:200] or "nothing"
-            raise Declined(f"has no tool {name!r}. It offers {offered}; set {variable}")
+            raise ServerError(f"has no tool {name!r}. It offers {offered}; set {variable}")
 
     listed = await _entries(client, settings.knowledge_sources_tool, {})
     names = [
@@ -63,7 +63,7 @@ async def _search(
     ]
     ours = next((name for name in names if _is_source(name, source)), None)
     if ours is None:
-        raise Declined(f"does not index {source!r}, only: {', '.join(names)[:200] or 'nothing'}")
+        raise ServerError(f"does not index {source!r}, only: {', '.join(names)[:200] or 'nothing'}")
 
     accepted = tools[settings.knowledge_search_tool].input_schema.get("properties", {})
     optional = {"source": ours} | dict.fromkeys(_LIMIT_NAMES, limit)
@@ -75,7 +75,7 @@ async def _search(
         if _is_source(_text(each, "source") or source, source)
     ]
     if not all(file and text for file, text in hits):
-        raise Declined("gave hits without a file and a text")
+        raise ServerError("gave hits without a file and a text")
     return hits
 
 
@@ -84,7 +84,7 @@ async def _entries(client: Client, tool: str, arguments: dict[str, Any]) -> list
     result = await client.call_tool(tool, arguments)
     texts = [block.text for block in result.content if block.type == "text"]
     if result.is_error:
-        raise Declined(f"failed in {tool}: {' '.join(texts)[:200]}")
+        raise ServerError(f"failed in {tool}: {' '.join(texts)[:200]}")
     value: Any = result.structured_content
     try:
         # The SDK wraps a tool's text as {"result": text}.
@@ -95,7 +95,7 @@ async def _entries(client: Client, tool: str, arguments: dict[str, Any]) -> list
     if isinstance(value, dict):
         value = next((each for each in value.values() if isinstance(each, list)), [value])
     if not isinstance(value, list):
-        raise Declined(f"answered {tool} with something other than a JSON list")
+        raise ServerError(f"answered {tool} with something other than a JSON list")
     return value
 
 

@@ -31,7 +31,7 @@ ANCHOR = 60
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     rulings: list[Ruling]
     ranking: str
     searched: str
@@ -50,8 +50,10 @@ class LocalSearch:
         self._lock = threading.Lock()
         self.embedder = Embedder(model_name, self._unembedded, self._store)
 
-    def search(self, files: Sequence[str], query: str, limit: int, skipped: list[Skipped]) -> Found:
-        def search(index: Index) -> Found:
+    def search(
+        self, files: Sequence[str], query: str, limit: int, skipped: list[Skipped]
+    ) -> SearchResult:
+        def search(index: Index) -> SearchResult:
             unread = index.refresh(files, skipped, INDEXING_S)
             model = self.embedder.model
             if model and 0 < len(index.vectors.waiting()) <= EMBEDDED_AT_ONCE:
@@ -64,16 +66,18 @@ class LocalSearch:
             vector = model.embed(query) if model and index.vectors.embedded.any() else None
             rulings = ranking.best(index, ranking.score(index, query, vector), limit)
             kind = "words" if vector is None else "hybrid"
-            return Found(rulings, kind, self._searcher(kind), len(index.by_file), unread, pending)
+            return SearchResult(
+                rulings, kind, self._searcher(kind), len(index.by_file), unread, pending
+            )
 
         return self._with_index(search)
 
     def confirm(
         self, files: Sequence[str], hits: list[tuple[str, str]], limit: int, skipped: list[Skipped]
-    ) -> Found:
+    ) -> SearchResult:
         """Another searcher's hits, each a file and a text, as the tree holds them now."""
 
-        def confirm(index: Index) -> Found:
+        def confirm(index: Index) -> SearchResult:
             unread = index.refresh(files, skipped, INDEXING_S)
             scores = np.zeros(len(index.vectors.document))
             for place, (name, text) in enumerate(hits):
@@ -87,7 +91,7 @@ class LocalSearch:
                     state = "no longer in this file" if file else "in no current document"
                     skipped.append(Skipped(name, f"a knowledge server's hit that is {state}"))
             rulings = ranking.best(index, scores, limit)
-            return Found(rulings, "remote", "", len(index.by_file), unread)
+            return SearchResult(rulings, "remote", "", len(index.by_file), unread)
 
         return self._with_index(confirm)
 

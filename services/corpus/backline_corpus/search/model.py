@@ -1,8 +1,6 @@
-"""The sentence model. As a program, it embeds each line of JSON that it is sent."""
+"""The sentence model, which turns a text into a vector."""
 
-import json
-import os
-import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +9,12 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from backline_corpus.search.vectors import DIMENSIONS
+from backline_service.jobs import Progress
 
 # Eight-bit weights: a quarter of the download, and less than half the time.
 WEIGHTS = "onnx/model_quantized.onnx"
 TOKENIZER = "tokenizer.json"
 MAX_TOKENS = 256
-NICENESS = 10
 
 
 def locate(name: str) -> Path:
@@ -33,7 +31,7 @@ def locate(name: str) -> Path:
     return Path(path).parent
 
 
-class Model:
+class EmbeddingModel:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         options = onnxruntime.SessionOptions()
@@ -55,9 +53,9 @@ class Model:
         return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
 
 
-if __name__ == "__main__":
-    os.nice(NICENESS)
-    model = Model(Path(sys.argv[1]))
-    for line in sys.stdin:
-        sys.stdout.buffer.write(b"".join(model.embed(text).tobytes() for text in json.loads(line)))
-        sys.stdout.flush()
+_loaded = cache(EmbeddingModel)
+
+
+def embed_all(folder: Path, texts: list[str], progress: Progress) -> list[bytes]:
+    """Runs in the embedder's child process."""
+    return [_loaded(folder).embed(text).tobytes() for text in texts]

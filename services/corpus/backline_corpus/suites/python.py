@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 
-from backline_corpus.suites.source import SOME_ROOT, Mention, Place, Source, Walk
+from backline_corpus.suites.source import SOME_ROOT, Mention, PathExpression, Source, Walk
 from backline_corpus.tree import Unreadable
 
 _SAME_PATH = {"resolve", "absolute", "abspath", "realpath", "normpath", "str", "fspath"}
@@ -44,7 +44,7 @@ def read_python(file: str, text: str) -> Source:
 class _Reader(ast.NodeVisitor):
     def __init__(self, file: str, source: Source) -> None:
         self.source = source
-        self._names = {"__file__": Place(file, anchored=True)}
+        self._names = {"__file__": PathExpression(file, anchored=True)}
         # What each imported name stands for, as a dotted name.
         self._modules: dict[str, str] = {}
 
@@ -103,10 +103,10 @@ class _Reader(ast.NodeVisitor):
             return None
         return Walk(call.lineno, self._place(owner), patterns[name])
 
-    def _place(self, node: ast.expr | None) -> Place | None:
+    def _place(self, node: ast.expr | None) -> PathExpression | None:
         match node:
             case ast.Constant(value=str(text)):
-                return Place(text)
+                return PathExpression(text)
             case ast.Name(id=name):
                 return self._names.get(name)
             case ast.JoinedStr(
@@ -115,7 +115,7 @@ class _Reader(ast.NodeVisitor):
                 return self._joined([start, tail])
             case ast.Attribute(value=value, attr="__file__"):
                 module = self._modules.get(ast.unparse(value))
-                return Place(".", anchored=True, module=module) if module else None
+                return PathExpression(".", anchored=True, module=module) if module else None
             case ast.BinOp(left=left, op=ast.Div(), right=right):
                 return self._joined([left, right])
             case ast.Attribute(value=value, attr="parent"):
@@ -124,7 +124,7 @@ class _Reader(ast.NodeVisitor):
                 value=ast.Attribute(value=value, attr="parents"), slice=ast.Constant(value=int(up))
             ):
                 return (place := self._place(value)) and place.joined(
-                    Place("../" * (min(up, 99) + 1))
+                    PathExpression("../" * (min(up, 99) + 1))
                 )
             case ast.Call(args=arguments):
                 name, owner = _callee(node)
@@ -139,7 +139,7 @@ class _Reader(ast.NodeVisitor):
                     return self._joined(parts)
         return None
 
-    def _joined(self, parts: list[ast.expr]) -> Place | None:
+    def _joined(self, parts: list[ast.expr]) -> PathExpression | None:
         places = [place for part in parts if (place := self._place(part))]
         return places[0].joined(*places[1:]) if parts and len(places) == len(parts) else None
 

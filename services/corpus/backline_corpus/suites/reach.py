@@ -9,7 +9,7 @@ from backline_corpus.globs import matches_glob
 from backline_corpus.layout import SCRIPTS, Contents
 from backline_corpus.suites.imports import Imports
 from backline_corpus.suites.python import read_python
-from backline_corpus.suites.source import Place, Source
+from backline_corpus.suites.source import PathExpression, Source
 from backline_corpus.suites.typescript import read_typescript
 from backline_corpus.tree import ParsedFiles, Skipped, Tree, composed
 
@@ -72,10 +72,14 @@ class Suites:
 
         package = self._imports.package_of(suite)
 
-        def paths(place: Place) -> set[str]:
+        def paths(place: PathExpression) -> set[str]:
             if place.module:
                 files = self._imports.resolve(place.module, suite)[-1:]
-                return {path for file in files for path in Place(file).joined(place).from_root("")}
+                return {
+                    path
+                    for file in files
+                    for path in PathExpression(file).joined(place).from_root("")
+                }
             found = place.from_root(package)
             if not place.anchored and place.path.startswith(("./", "../")):
                 found |= place.from_root(posixpath.dirname(suite))

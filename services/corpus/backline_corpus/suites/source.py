@@ -15,7 +15,7 @@ class Mention:
 
 
 @dataclass(frozen=True)
-class Place:
+class PathExpression:
     """The value of an expression that makes a path."""
 
     path: str
@@ -24,13 +24,13 @@ class Place:
     # The Python module at whose file the path starts, if it does.
     module: str = ""
 
-    def joined(self, *others: "Place") -> "Place":
+    def joined(self, *others: "PathExpression") -> "PathExpression":
         path = posixpath.join(self.path, *(each.path.lstrip("/") for each in others))
-        return Place(posixpath.normpath(path)[:MAX_PATH], self.anchored, self.module)
+        return PathExpression(posixpath.normpath(path)[:MAX_PATH], self.anchored, self.module)
 
     @property
-    def parent(self) -> "Place":
-        return self.joined(Place(".."))
+    def parent(self) -> "PathExpression":
+        return self.joined(PathExpression(".."))
 
     def from_root(self, package: str) -> set[str]:
         if len(self.path) > MAX_PATH or not self.path.isprintable():
@@ -40,14 +40,14 @@ class Place:
 
 
 # What a name that the file does not define stands for, at the start of a path.
-SOME_ROOT = Place(".")
+SOME_ROOT = PathExpression(".")
 
 
 @dataclass(frozen=True)
 class Walk:
     line: int
     # None if the folder is only known when the suite runs.
-    folder: Place | None
+    folder: PathExpression | None
     pattern: str = "**"
 
 
@@ -55,5 +55,5 @@ class Walk:
 class Source:
     lines: list[str]
     imports: list[Mention] = field(default_factory=list)
-    places: list[tuple[Place, int]] = field(default_factory=list)
+    places: list[tuple[PathExpression, int]] = field(default_factory=list)
     walks: list[Walk] = field(default_factory=list)

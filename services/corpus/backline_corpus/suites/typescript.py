@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from backline_corpus.suites.source import SOME_ROOT, Mention, Place, Source, Walk
+from backline_corpus.suites.source import SOME_ROOT, Mention, PathExpression, Source, Walk
 
 MAX_NESTING = 12
 
@@ -69,7 +69,7 @@ class _Reader:
     def __init__(self, file: str, text: str) -> None:
         self._tokens = _tokens(text)
         self._source = Source(text.split("\n"))
-        itself = Place(file, anchored=True)
+        itself = PathExpression(file, anchored=True)
         self._folder = itself.parent
         self._names = dict.fromkeys(
             ("__filename", "import.meta.url", "import.meta.filename"), itself
@@ -114,7 +114,7 @@ class _Reader:
         else:
             self._source.walks.append(Walk(line, place, ""))
 
-    def _place(self, at: int, depth: int = 0) -> tuple[Place | None, int]:
+    def _place(self, at: int, depth: int = 0) -> tuple[PathExpression | None, int]:
         """The path that the expression at a token makes, and the token after it."""
         token = self._tokens[at]
         if token.kind == "text":
@@ -142,10 +142,10 @@ class _Reader:
             return (parts[1].parent.joined(parts[0]) if parts[1:] else None), at + 1
         return (parts[0].parent if name == "dirname" else parts[0].joined(*parts[1:])), at + 1
 
-    def _named(self, name: str) -> Place | None:
+    def _named(self, name: str) -> PathExpression | None:
         return self._names.get(name) or (SOME_ROOT if _ROOT_NAME.search(name) else None)
 
-    def _template(self, text: str) -> Place | None:
+    def _template(self, text: str) -> PathExpression | None:
         if found := re.fullmatch(r"\$\{([\w$.]+)\}(/.*)", text):
-            return (start := self._named(found[1])) and start.joined(Place(found[2]))
-        return Place(text)
+            return (start := self._named(found[1])) and start.joined(PathExpression(found[2]))
+        return PathExpression(text)

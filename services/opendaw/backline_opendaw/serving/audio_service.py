@@ -1,7 +1,10 @@
 """The RPCs that measure, master and transcribe audio files."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
+
+from google.protobuf.message import Message
 
 from backline.opendaw.v1 import audio_pb2 as pb
 from backline.rack.v1.results_pb2 import Job
@@ -23,9 +26,20 @@ from backline_opendaw.project.names import checked_name, find_named
 from backline_opendaw.project.song import TrackKind
 from backline_opendaw.serving.side_process import SideProcesses
 from backline_opendaw.serving.tool_set import ToolSet
+from backline_service.child_process import ChildModule
 from backline_service.errors import InvalidArgument, quoted
 from backline_service.handlers import Context
 from backline_service.jobs import Progress
+from backline_service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from backline_opendaw.serving import analyze_tool, master_tool, transcribe_tool
+else:
+    analyze_tool = ChildModule("backline_opendaw.serving.analyze_tool")
+    master_tool = ChildModule("backline_opendaw.serving.master_tool")
+    transcribe_tool = ChildModule("backline_opendaw.serving.transcribe_tool")
+
+Request = TypeVar("Request")
 
 # With to_track the notes are in the song, where daw_notes_read gives any part of them.
 MAX_ECHO_CHARACTERS = 2000
@@ -36,12 +50,12 @@ class AudioService(ToolSet):
     async def AudioAnalyze(
         self, request: pb.AudioAnalyzeRequest, context: Context
     ) -> pb.AudioAnalyzeResponse:
-        return pb.AudioAnalyzeResponse(job=self._start("analyze_tool", request))
+        return pb.AudioAnalyzeResponse(job=self._start(analyze_tool.run, request))
 
     async def AudioMaster(
         self, request: pb.AudioMasterRequest, context: Context
     ) -> pb.AudioMasterResponse:
-        return pb.AudioMasterResponse(job=self._start("master_tool", request))
+        return pb.AudioMasterResponse(job=self._start(master_tool.run, request))
 
     async def AudioTranscribe(
         self, request: pb.AudioTranscribeRequest, context: Context
@@ -59,10 +73,9 @@ class AudioService(ToolSet):
             raise InvalidArgument("`at` is a place on a track. Give to_track too, or leave it out.")
 
         async def work(progress: Progress) -> pb.AudioTranscribeResponse:
-            heard: tuple[pb.AudioTranscribeResponse, str] = await self._aside(
-                "transcribe_tool", progress, path, request.kind, timing
+            response, sound = await self._side_processes.run(
+                transcribe_tool.run, path, request.kind, timing, progress=progress
             )
-            response, sound = heard
             if project and response.count:
                 progress(1, "Writing the notes")
                 async with project.edit("audio_transcribe") as edit:
@@ -77,14 +90,13 @@ class AudioService(ToolSet):
     def _side_processes(self) -> SideProcesses:
         return SideProcesses()
 
-    def _start(self, tool: str, request: object) -> Job:
-        workspace = self.studio.workspace
-        return self.jobs.start(lambda progress: self._aside(tool, progress, request, workspace))
-
-    async def _aside(self, tool: str, progress: Progress, *arguments: object) -> Any:
-        """Call `run` in the module of that name beside this one."""
-        function = f"{__package__}.{tool}:run"
-        return await self._side_processes.run(function, *arguments, progress=progress)
+    def _start(
+        self, tool: Callable[[Request, Workspace, Progress], Message], request: Request
+    ) -> Job:
+        pool, workspace = self._side_processes, self.studio.workspace
+        return self.jobs.start(
+            lambda progress: pool.run(tool, request, workspace, progress=progress)
+        )
 
 
 def _timing_in(edit: Edit, request: pb.AudioTranscribeRequest, timing: Timing) -> Timing:

@@ -1,20 +1,25 @@
 """One backing track, from the recording to two files in the workspace."""
 
 import asyncio
-import json
 import shutil
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from backline_service.errors import InvalidArgument, RackError, quoted
+from backline_service.child_process import ChildModule, ChildProcesses
+from backline_service.errors import InvalidArgument, Outcome, RackError, quoted
 from backline_service.jobs import Progress
 from backline_service.workspace import Workspace, file_stem
 from backline_show.backends.peer import portion
 from backline_show.backends.studio import Master, Pulse, Split, Studio
-from backline_show.backing.plan import Plan, place_clicks
+from backline_show.backing.plan import RenderSpec, place_clicks
+
+if TYPE_CHECKING:
+    from backline_show.backing import render
+else:
+    render = ChildModule("backline_show.backing.render")
 
 FOLDER = "backing"
 # Hidden from listings. It cannot be in the rack's own folder, which the DAW's tools do not read.
@@ -23,7 +28,7 @@ SURE_OF_TEMPO = 0.5
 
 
 @dataclass(frozen=True)
-class Brief:
+class BackingTrackSpec:
     source: Path
     remove: Sequence[str]
     mode: str
@@ -48,6 +53,7 @@ class Maker:
 
     def __init__(self, workspace: Workspace, studio: Studio) -> None:
         self._workspace, self._studio = workspace, studio
+        self._renderer = ChildProcesses("show", _crashed, outcome=Outcome.REFUSED)
         self._scratch = workspace.root / SCRATCH
         self._clear_scratch()
 
@@ -64,7 +70,7 @@ class Maker:
         self._workspace.writable(f"{FOLDER}/track.wav")
         return path
 
-    async def make(self, brief: Brief, progress: Progress) -> BackingTrack:
+    async def make(self, brief: BackingTrackSpec, progress: Progress) -> BackingTrack:
         # Known now, and not after minutes of separation.
         await self._studio.daw.link.status()
         source = self._workspace.relative(brief.source)
@@ -76,7 +82,7 @@ class Maker:
         step = portion(progress, 0.7, 0.8, "Finding the beats")
         pulse = await self._studio.pulse(source, brief.bpm, step)
         track, click = await asyncio.to_thread(self._free_paths, brief, list(split.paths))
-        plan = Plan(
+        plan = RenderSpec(
             source=self._workspace.root / split.rest,
             track=self._scratch / track.name,
             click=self._scratch / click.name,
@@ -85,7 +91,8 @@ class Maker:
         if pulse:
             plan.lead_in_s, plan.clicks = place_clicks(pulse, brief.count_in)
         try:
-            await _render(plan, portion(progress, 0.8, 0.9, "Rendering"))
+            step = portion(progress, 0.8, 0.9, "Rendering")
+            await self._renderer.run(render.render, plan, progress=step)
             step = portion(progress, 0.9, 1, "Setting the loudness")
             rendered = self._workspace.relative(plan.track)
             master = await self._studio.master(rendered, FOLDER, brief.lufs, step)
@@ -110,7 +117,7 @@ class Maker:
             [*split.warnings, *_doubts(pulse), *master.warnings],
         )
 
-    def _free_paths(self, brief: Brief, removed: Sequence[str]) -> tuple[Path, Path]:
+    def _free_paths(self, brief: BackingTrackSpec, removed: Sequence[str]) -> tuple[Path, Path]:
         """Never those of an earlier track, which a setlist may be using."""
         words = [file_stem(brief.source.stem), *(f"no {stem}" for stem in removed)]
         name = " ".join([*words, f"{brief.semitones:+g}"] if brief.semitones else words).strip()
@@ -125,27 +132,9 @@ class Maker:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-async def _render(plan: Plan, progress: Progress) -> None:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", f"{__package__}.render", stdin=pipe, stdout=pipe
-    )
-    assert process.stdin and process.stdout
-    try:
-        process.stdin.write(plan.model_dump_json().encode())
-        process.stdin.close()
-        async for line in process.stdout:
-            said = json.loads(line)
-            if "progress" not in said:
-                raise RackError(said["message"], code=said["code"])
-            progress(said["progress"], "")
-        if status := await process.wait():
-            message = f"The rendering process ended with status {status}. The rack's log says why."
-            raise RackError(message, code="interrupted")
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
+def _crashed(status: int) -> RackError:
+    message = f"The rendering process ended with status {status}. The rack's log says why."
+    return RackError(message, code="interrupted")
 
 
 def _doubts(pulse: Pulse | None) -> list[str]:

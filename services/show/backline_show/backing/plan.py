@@ -12,7 +12,7 @@ from backline_show.backends.studio import Pulse
 OPENING_BEATS = 8
 
 
-class Plan(BaseModel):
+class RenderSpec(BaseModel):
     source: Path
     track: Path
     click: Path

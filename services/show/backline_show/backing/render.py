@@ -1,20 +1,13 @@
-"""Writes the track and its click. It is a process of its own, so that cues never wait for it.
+"""Writes the track and its click. It runs in a child process, so that cues never wait for it."""
 
-It reads a plan on standard input, and prints JSON lines: its progress, and at last any failure.
-"""
-
-import json
-import os
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from backline_audio.files import AudioReader, Encoding, Samples, open_writer
 from backline_audio.files.source import BLOCK_FRAMES
-from backline_service import wire
-from backline_service.errors import RackError
-from backline_show.backing.plan import Plan
+from backline_audio.metering.progress import Progress, reported_blocks
+from backline_show.backing.plan import RenderSpec
 from backline_show.backing.transposing import transposed
 
 CLICK_S = 0.03
@@ -22,10 +15,10 @@ CLICK_S = 0.03
 CLICK_TONES = {True: (1500, 0.7), False: (1000, 0.45)}
 
 
-def render(plan: Plan) -> None:
+def render(plan: RenderSpec, progress: Progress | None = None) -> None:
     with AudioReader(plan.source) as reader:
         rate, channels = reader.rate, reader.channels
-        blocks = _reported(reader.blocks(), reader.info.frames)
+        blocks = reported_blocks(reader, progress, "")
         if plan.semitones:
             blocks = transposed(blocks, rate, channels, plan.semitones)
         encoding = Encoding(bits=32)
@@ -37,13 +30,6 @@ def render(plan: Plan) -> None:
         with open_writer(plan.click, rate=rate, channels=1, encoding=Encoding()) as click:
             for block in _click_blocks(plan.clicks, rate, track.frames):
                 click.write(block)
-
-
-def _reported(blocks: Iterable[Samples], frames: int) -> Iterator[Samples]:
-    """Printing also ends this process if the service has gone."""
-    for number, block in enumerate(blocks):
-        print(json.dumps({"progress": min(1, number * BLOCK_FRAMES / max(1, frames))}), flush=True)
-        yield block
 
 
 def _click_blocks(clicks: list[tuple[float, bool]], rate: int, frames: int) -> Iterator[Samples]:
@@ -60,12 +46,3 @@ def _click_blocks(clicks: list[tuple[float, bool]], rate: int, frames: int) -> I
             offset = starts[at] - first + len(time)
             block[offset : offset + len(time)] += sounds[clicks[at][1]]
         yield block[len(time) :][: min(BLOCK_FRAMES, frames - first)]
-
-
-if __name__ == "__main__":
-    os.nice(10)
-    try:
-        render(Plan.model_validate_json(sys.stdin.buffer.read()))
-    except (RackError, OSError) as error:
-        failure = wire.failure_of(error)
-        print(json.dumps({"code": failure.code, "message": failure.message}))

@@ -64,7 +64,7 @@ def _cut(
             yield joined[:, start : start + size], slice(margin, margin + length)
 
 
-class Tap:
+class BlockReader:
     """Reads a stream in whatever amounts are asked for."""
 
     def __init__(self, blocks: Iterator[Samples]) -> None:

@@ -20,11 +20,10 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from backline_audio.files import Samples
 from backline_service.errors import RackError, Unavailable
 from backline_stems.engine.cluster_worker import ClusterWorker, Readiness
-from backline_stems.engine.workers import Account, Picks
-from backline_stems.model_process import ALLOCATOR_VARIABLES
+from backline_stems.engine.workers import Picks, RunSummary
 from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
-from backline_stems.settings import Precision, StemsSettings
+from backline_stems.settings import ALLOCATOR_VARIABLES, Precision, StemsSettings
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +50,12 @@ class Cluster:
         self._address, self._settings = address, settings
         self._actors: dict[Seat, Any] = {}
         self._ready: dict[Seat, Readiness] = {}
-        self._accounts: dict[Seat, Account] = {}
+        self._summaries: dict[Seat, RunSummary] = {}
         self._lost = 0
         _connect(address)
 
     def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
-        self._accounts, self._lost = {}, 0
+        self._summaries, self._lost = {}, 0
         self._seat_actors()
         paths = {h: p for each in checkpoints for h, p in zip(each.hashes, each.paths, strict=True)}
         lacking = self._ask_all(START_S, "lacks", list(paths))
@@ -90,22 +89,22 @@ class Cluster:
                 return
             task = tasks.popleft()
             if answered := self._gather(None, {task.seat: task.answer}):
-                stems, self._accounts[task.seat] = answered[task.seat]
+                stems, self._summaries[task.seat] = answered[task.seat]
                 yield from stems
             else:
                 tasks.appendleft(send(task.chunks))
 
-    def account(self) -> Account:
-        accounts = self._accounts.values()
-        devices = "+".join(sorted({each.device for each in accounts}))
-        precisions = {name for each in accounts for name in each.precision.split("+")}
-        warnings = sorted({warning for each in accounts for warning in each.warnings})
+    def account(self) -> RunSummary:
+        summaries = self._summaries.values()
+        devices = "+".join(sorted({each.device for each in summaries}))
+        precisions = {name for each in summaries for name in each.precision.split("+")}
+        warnings = sorted({warning for each in summaries for warning in each.warnings})
         if self._lost:
             warnings.append(
                 f"{self._lost} of the cluster's workers died or did not answer. "
                 "The others did the work."
             )
-        return Account(f"{devices} x{len(accounts)}", "+".join(sorted(precisions)), warnings)
+        return RunSummary(f"{devices} x{len(summaries)}", "+".join(sorted(precisions)), warnings)
 
     def rest(self) -> None:
         for actor in self._actors.values():

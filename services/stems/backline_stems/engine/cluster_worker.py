@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from backline_audio.files import Samples
 from backline_service.workspace import write_atomically
-from backline_stems.engine.workers import Account, Picks
+from backline_stems.engine.workers import Picks, RunSummary
 from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
 from backline_stems.settings import Precision, StemsSettings
@@ -45,7 +45,7 @@ class ClusterWorker:
 
     def run(
         self, name: str, chunks: Sequence[Samples], picks: Picks
-    ) -> tuple[list[Samples], Account]:
+    ) -> tuple[list[Samples], RunSummary]:
         return self._runner.run(name, chunks, picks), self._runner.account()
 
     def rest(self) -> None:

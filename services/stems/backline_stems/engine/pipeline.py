@@ -10,7 +10,7 @@ import soxr
 
 from backline_audio.files import AudioInfo, AudioReader, Encoding, Samples, open_writer
 from backline_audio.files.encode import FLOAT_BITS, AudioWriter
-from backline_stems.engine.chunks import Tap, fan_out, overlap_add
+from backline_stems.engine.chunks import BlockReader, fan_out, overlap_add
 from backline_stems.engine.workers import Workers
 from backline_stems.modes import RESIDUAL
 from backline_stems.orders import BadWeights, Level, Order, OrderPart, Separation
@@ -45,8 +45,8 @@ def separate(order: Order, workers: Workers, progress: Callable[[float, str], No
         workers.begin([part.checkpoint for part in order.parts], order.precision)
         stack.callback(workers.rest)
         mix, *feeds = fan_out((block.T.copy() for block in reader.blocks()), 1 + len(order.parts))
-        taps = [
-            Tap(_stems_of(part, feed, info, workers, order.overlap))
+        readers = [
+            BlockReader(_stems_of(part, feed, info, workers, order.overlap))
             for part, feed in zip(order.parts, feeds, strict=True)
         ]
         files = {}
@@ -64,27 +64,27 @@ def separate(order: Order, workers: Workers, progress: Callable[[float, str], No
                     done / 100, f"Separating: {frames / info.rate:.0f} of {info.seconds:.0f} s"
                 )
             stems: dict[str, Samples] = {}
-            for part, tap in zip(order.parts, taps, strict=True):
-                stems.update(zip(part.stems, tap.read(block.shape[1]), strict=True))
+            for part, separated in zip(order.parts, readers, strict=True):
+                stems.update(zip(part.stems, separated.read(block.shape[1]), strict=True))
             if order.remainder:
-                stems[order.remainder] = _less(block, stems.values())
-            stems[RESIDUAL] = _less(block, (stems[name] for name in order.stems))
+                stems[order.remainder] = _subtract(block, stems.values())
+            stems[RESIDUAL] = _subtract(block, (stems[name] for name in order.stems))
             for name, file in files.items():
                 file.write(stems[name])
             frames += block.shape[1]
-        account = workers.account()
+        summary = workers.account()
     return Separation(
         rate=info.rate,
         channels=info.channels,
         frames=frames,
-        device=account.device,
-        precision=account.precision,
+        device=summary.device,
+        precision=summary.precision,
         levels={name: file.level for name, file in files.items()},
-        warnings=account.warnings,
+        warnings=summary.warnings,
     )
 
 
-def _less(mix: Samples, stems: Iterable[Samples]) -> Samples:
+def _subtract(mix: Samples, stems: Iterable[Samples]) -> Samples:
     for stem in stems:
         mix = mix - stem
     return mix

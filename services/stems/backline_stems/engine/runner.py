@@ -1,7 +1,8 @@
 """Warm networks on one device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ import torch
 from backline_audio.files import Samples
 from backline_service.errors import LimitExceeded
 from backline_stems.engine import hardware
-from backline_stems.engine.workers import Account, Picks
+from backline_stems.engine.workers import Picks, RunSummary
 from backline_stems.networks.layout import Layout
 from backline_stems.networks.loading import load_separator
 from backline_stems.networks.separator import Separator
@@ -61,9 +62,9 @@ class Runner:
         silence = np.broadcast_to(np.float32(0), (len(picks), *chunks[0].shape))
         return [answers.pop(0) if sounds else silence for sounds in sounding]
 
-    def account(self) -> Account:
+    def account(self) -> RunSummary:
         names = sorted(hardware.PRECISION_NAMES[dtype] for dtype in self._dtypes)
-        return Account(self.device.type, "+".join(names), list(self._warnings))
+        return RunSummary(self.device.type, "+".join(names), list(self._warnings))
 
     def rest(self) -> None:
         hardware.release_freed_memory(self.device)
@@ -116,3 +117,28 @@ class Runner:
             f"The {self.device.type} has too little free memory for {name}, even one chunk at a "
             "time. Free some, or choose a lighter mode."
         )
+
+
+@dataclass
+class LocalWorker:
+    """`Workers` on this machine's device."""
+
+    runner: Runner
+
+    def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
+        self.runner.begin(checkpoints, precision)
+
+    def layout(self, checkpoint: Checkpoint) -> Layout:
+        return self.runner.layout(checkpoint.name)
+
+    def run(
+        self, checkpoint: Checkpoint, picks: Picks, chunks: Iterator[Samples]
+    ) -> Iterator[Samples]:
+        while batch := list(islice(chunks, self.runner.batch)):
+            yield from self.runner.run(checkpoint.name, batch, picks)
+
+    def account(self) -> RunSummary:
+        return self.runner.account()
+
+    def rest(self) -> None:
+        self.runner.rest()

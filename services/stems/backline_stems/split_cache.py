@@ -37,8 +37,8 @@ def key_of(order: Order, mode: str, content_hash: str, device: str) -> str:
     return hashlib.sha256(described.encode()).hexdigest()
 
 
-class Shelf:
-    """Its methods block, so call them in a thread."""
+class SplitCache:
+    """Finds and keeps finished splits. Its methods block, so call them in a thread."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
