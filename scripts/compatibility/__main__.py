@@ -3,28 +3,50 @@
 import argparse
 import json
 import sys
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-from . import python_names
+from .python_names import packages
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-GATES = {"python": python_names}
+# Each gate's module here, and the file that holds its record. A module has `record(tree)`,
+# `breaks(released, tree)` and `FIX`.
+GATES = {
+    "protos": "protos.binpb",
+    "tools": "tools.json",
+    "commands": "commands.json",
+    "variables": "variables.json",
+    "routes": "routes.json",
+    "python_names": "python.json",
+}
+
+
+def load(gate: str) -> ModuleType:
+    """Late, because a gate imports the source, and `--tree` says which."""
+    return import_module(f".{gate}", __package__)
 
 
 def record(tree: Path, folder: Path, gates: list[str]) -> None:
-    for name in gates:
-        entries = sorted(GATES[name].record(tree).items())
-        lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries]
-        (folder / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    if kept := [GATES[gate] for gate in gates if (folder / GATES[gate]).exists()]:
+        sys.exit(f"{folder} has {', '.join(kept)} already, and a release is recorded once.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for gate in gates:
+        found = load(gate).record(tree)
+        if isinstance(found, dict):
+            lines = [f"{json.dumps(key)}: {json.dumps(found[key])}" for key in sorted(found)]
+            found = ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+        (folder / GATES[gate]).write_bytes(found)
 
 
 def check(tree: Path, folder: Path, gates: list[str]) -> bool:
     passed = True
-    for name in gates:
-        released = json.loads((folder / f"{name}.json").read_text())
-        if found := list(GATES[name].breaks(released, tree)):
-            print(f"This breaks release {folder.name}:", *found, sep="\n  ")
-            print(GATES[name].FIX)
+    for gate in gates:
+        path = folder / GATES[gate]
+        released = json.loads(path.read_bytes()) if path.suffix == ".json" else path.read_bytes()
+        if found := list(load(gate).breaks(released, tree)):
+            print(f"This breaks release {folder.name} ({gate}):", *found, sep="\n  ")
+            print(load(gate).FIX)
             passed = False
     return passed
 
@@ -36,7 +58,7 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=GATES, help="run just this gate")
     options = parser.parse_args()
     tree, gates = options.tree.resolve(), options.only or list(GATES)
-    sys.path[:0] = [str(package.parent) for package in python_names.packages(tree)]
+    sys.path[:0] = [str(package.parent) for package in packages(tree)]
     if options.record:
         record(tree, options.record, gates)
         return 0

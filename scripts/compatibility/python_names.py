@@ -42,7 +42,10 @@ def sources(tree: Path) -> Iterator[tuple[str, Path]]:
 def record(tree: Path) -> dict[str, Names]:
     modules: dict[str, Names] = {}
     for module, path in sources(tree):
-        defined = set(_defined(ast.parse(path.read_bytes()).body))
+        body = ast.parse(path.read_bytes()).body
+        defined = set(_defined(body))
+        if path.stem == "__init__":
+            defined.update(_reexported(body, module))
         if path.stem == "__main__" and b"__name__ ==" not in path.read_bytes():
             continue  # Importing it would run it.
         loaded = import_module(module)
@@ -113,6 +116,14 @@ def _defined(body: list[ast.stmt]) -> Iterator[str]:
                 # A comprehension's variable is stored too, but to the right of the `=`.
                 if stored and node.value and part not in ast.walk(node.value):
                     yield ast.unparse(part)
+
+
+def _reexported(body: list[ast.stmt], package: str) -> Iterator[str]:
+    for node in body:
+        if isinstance(node, ast.ImportFrom) and (
+            node.level == 1 or f"{node.module}.".startswith(f"{package}.")
+        ):
+            yield from (each.asname or each.name for each in node.names)
 
 
 def _members(owner: Any) -> set[str]:
