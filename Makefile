@@ -4,7 +4,7 @@ PAGE := services/opendaw/backline_opendaw/page
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: run setup runtime test test-slow test-rack check generate bench chaos
+.PHONY: run setup runtime test test-slow test-rack check generate release bench chaos
 
 run: runtime
 	$(BIN)/backline up --simulate
@@ -44,6 +44,14 @@ generate: .venv/installed
 	$(BIN)/python scripts/generate_stubs.py
 	$(BIN)/python scripts/generate_reference.py
 	$(BIN)/python scripts/generate_migration_page.py
+
+# Records what this commit promises. A record that fails halfway is removed.
+release: RELEASE = releases/$(shell git rev-parse --short=7 HEAD)
+release: setup check
+	@test -z "$$(git status --porcelain)" || { echo "Commit every change first."; exit 1; }
+	mkdir $(RELEASE)
+	$(BIN)/python -m scripts.compatibility --record $(RELEASE) && \
+		$(BIN)/python -m tests.released.record $(RELEASE) || { rm -r $(RELEASE); exit 1; }
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,9 +1,10 @@
-"""Answers a tool call that waits for no job with one JSON body.
+"""A fast path for tool calls that wait for no job. It bypasses the MCP SDK's HTTP transport.
 
-The SDK's transport builds streams, tasks and a session for every request, which costs more than the
-rest of a call. This hands the request straight to the SDK's kernel. Whatever is not plainly such a
-call goes to that transport untouched, so the protocol's refusals remain the SDK's. A job needs its
-stream even without progress: its pings keep a proxy from hanging up, which would cancel the job.
+That transport builds streams, tasks and a session for every request, which costs more than the rest
+of a call. This calls the SDK's internal `serve_one` and answers with one JSON body, so the SDK's
+minor version is pinned. Any other request goes to the transport untouched, so the protocol's
+refusals remain the SDK's. A job needs its stream even without progress: its pings keep a proxy from
+hanging up, which would cancel the job.
 """
 
 import asyncio
