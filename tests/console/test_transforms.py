@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from backline_console import series
+from backline_console.osc.scales import Linear, Logarithmic
 from backline_console.paths import row_path
 from backline_console.tools.planning import Move, plan
 from backline_console.travels import FADER_LAW, Limit, Taper
-from backline_console.x32.scales import Linear, Logarithmic
 from backline_service.errors import InvalidArgument
 
 PIECES = ["/", ".", "..", "%2e", "%2F", "%25", "%5c", "2e", "api", "a", ";", " ", "@", "é", "%00"]

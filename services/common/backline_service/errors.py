@@ -12,6 +12,12 @@ class Outcome(StrEnum):
     REFUSED = "refused"
     UNKNOWN = "unknown"
 
+    @classmethod
+    def overall(cls, outcomes: Iterable[str]) -> "Outcome":
+        """Of several writes. They are safe to repeat only if none of them changed anything."""
+        sent = set(outcomes) - {cls.NOT_SENT}
+        return cls.UNKNOWN if sent - {cls.REFUSED} else cls.REFUSED if sent else cls.NOT_SENT
+
 
 class RackError(Exception):
     """The message names the cause and the next step. By default nothing was changed."""

@@ -115,6 +115,14 @@ MOVED: dict[str, str] = {
         "backline_opendaw.engine.bridge:RenderPage.finish_background_tasks"
     ),
     # The console
+    "backline_console.x32.link": "backline_console.osc.link",
+    "backline_console.x32.osc_row": "backline_console.osc.row",
+    "backline_console.x32.scales": "backline_console.osc.scales",
+    "backline_console.practice.channel_rows:STRIP": "backline_service.desk_rows:STRIP",
+    "backline_console.x32.channel_rows:STRIP": "backline_service.desk_rows:STRIP",
+    "backline_console.practice.kinds:View": "backline_console.rows.model:View",
+    "backline_console.tools.moving:Report": "backline_console.tools.moving:MoveStatus",
+    "backline_console.tools.planning:Plan": "backline_console.tools.planning:PlannedMove",
     # Stems
     "backline_stems.engine.__main__": "backline_service.child_process",
     "backline_stems.shelf": "backline_stems.split_cache",
@@ -128,6 +136,15 @@ MOVED: dict[str, str] = {
     # The show
     "backline_show.backing.maker:Brief": "backline_show.backing.maker:BackingTrackSpec",
     "backline_show.backing.plan:Plan": "backline_show.backing.plan:RenderSpec",
+    "backline_show.backends.desk:CONFIRM_REQUIRED": "backline_service.desk_rows:CONFIRM_REQUIRED",
+    "backline_show.backends.peer:given": "backline_service.wire:given",
+    "backline_show.checks.line_check:Report": "backline_show.checks.line_check:LineCheckReport",
+    "backline_show.checks.signal_path:Heard": "backline_show.checks.signal_path:MeterSummary",
+    "backline_show.checks.signal_path:Keyboard": "backline_show.checks.signal_path:MainStageStatus",
+    "backline_show.cues.caller:Account": "backline_show.cues.caller:CueResult",
+    "backline_show.cues.choosing:Order": "backline_show.cues.choosing:CueRequest",
+    "backline_show.cues.choosing:Resolving": "backline_show.cues.choosing:SongToResolve",
+    "backline_show.cues.choosing:Sending": "backline_show.cues.choosing:StepsToSend",
     # The corpus
     "backline_corpus.citations:Finding": "backline_corpus.citations:CitationCheck",
     "backline_corpus.ledger:Job": "backline_corpus.ledger:LedgerJob",

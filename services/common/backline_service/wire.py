@@ -2,8 +2,10 @@
 
 import errno
 import logging
+from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from backline.rack.v1.results_pb2 import Failure
 from backline_service import logs
@@ -85,6 +87,11 @@ def failure_of(error: Exception) -> Failure:
 def error_of(failure: Failure) -> RackError:
     outcome = Outcome(failure.outcome or Outcome.UNKNOWN)
     return RackError(failure.message, code=failure.code, outcome=outcome, nearest=failure.nearest)
+
+
+def given(message: Message, *, but: str = "") -> dict[str, Any]:
+    """The fields that are set."""
+    return {field.name: value for field, value in message.ListFields() if field.name != but}
 
 
 def _sendable(text: str, limit: int) -> str:

@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from backline_service.desk_rows import MISSING_FAULTS
 from backline_service.errors import Outcome, RackError
 
 JsonObject = dict[str, Any]
@@ -31,7 +32,7 @@ class Answer:
 
     @property
     def is_missing(self) -> bool:
-        return (self.body or {}).get("fault") in ("no-such-resource", "no-such-instance")
+        return (self.body or {}).get("fault") in MISSING_FAULTS
 
 
 class BadAnswer(RackError):
@@ -42,7 +43,7 @@ class BadAnswer(RackError):
 
 
 class Desk(Protocol):
-    """A call that gets no answer raises a RackError whose outcome says whether it was sent."""
+    """A driver. An unanswered call raises a RackError whose outcome says whether it was sent."""
 
     address: str
     simulated: bool
@@ -55,8 +56,10 @@ class Desk(Protocol):
 
     async def liveness(self) -> Answer | None:
         """The server's own health, where it has one apart from its rows."""
+        return None
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        return None
 
 
 def object_in(parent: JsonObject | None, key: str) -> JsonObject:

@@ -28,33 +28,43 @@ async def open_desk(settings: ConsoleSettings) -> AsyncIterator[Desk]:
             desk = OpenMixer(httpx.URL(await stack.enter_async_context(serving())), simulated=True)
         else:
             try:
-                desk = _driver(settings.address.strip(), settings)
+                url = _url(settings.address.strip())
+                _, driver = SCHEMES[url.scheme]
+                desk = driver(url, settings)
             except ValueError as mistake:
                 desk = Misconfigured(re.sub(r"[^/]*@", "", settings.address), str(mistake))
         stack.push_async_callback(desk.close)
         yield desk
 
 
-def _driver(address: str, settings: ConsoleSettings) -> Desk:
-    url = _url(address)
-    if url.scheme == "x32":
-        from backline_console.x32.driver import X32
-
-        return X32(url.host, url.port)
+def _openmixer(url: httpx.URL, settings: ConsoleSettings) -> Desk:
     tls = _tls(settings) if url.scheme == "https" else None
     return OpenMixer(url, headers=_headers(settings), tls=tls)
 
 
+def _x32(url: httpx.URL, settings: ConsoleSettings) -> Desk:
+    from backline_console.x32.driver import X32
+
+    return X32(url.host, url.port)
+
+
+# For each scheme of OPENMIXER_CONSOLE, an example and what opens its driver.
+SCHEMES = {
+    "http": ("http://HOST:8080", _openmixer),
+    "https": ("https://HOST:8443", _openmixer),
+    "x32": ("x32://HOST", _x32),
+}
+
+
 def _url(address: str) -> httpx.URL:
-    mistake = ValueError(
-        "OPENMIXER_CONSOLE must look like http://HOST:8080, https://HOST:8443 or x32://HOST."
-    )
+    *examples, last = (example for example, _ in SCHEMES.values())
+    mistake = ValueError(f"OPENMIXER_CONSOLE must look like {', '.join(examples)} or {last}.")
     try:
         url = httpx.URL(address if "://" in address else f"http://{address}")
     except httpx.InvalidURL:
         raise mistake from None
     port_fits = url.port is None or 0 < url.port < 2**16
-    if url.scheme not in ("http", "https", "x32") or not url.host or url.query or not port_fits:
+    if url.scheme not in SCHEMES or not url.host or url.query or not port_fits:
         raise mistake
     return url
 
@@ -80,8 +90,8 @@ def _headers(settings: ConsoleSettings) -> dict[str, str]:
         ) from None
 
 
-class Misconfigured:
-    """Stands where no driver can, so that the tools stay listed and each names the mistake."""
+class Misconfigured(Desk):
+    """The driver for a wrong setting: the tools stay listed, and each names the mistake."""
 
     simulated = False
 
@@ -94,9 +104,3 @@ class Misconfigured:
 
     def watch_meters(self) -> AbstractAsyncContextManager[AsyncIterator[JsonObject]]:
         raise Unavailable(self._message)
-
-    async def liveness(self) -> None:
-        return None
-
-    async def close(self) -> None:
-        return None

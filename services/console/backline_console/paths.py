@@ -1,4 +1,4 @@
-"""A caller's path can name a row of this desk, and nothing else."""
+"""Checks a caller's path, so that it can name a row of this desk and nothing else."""
 
 import re
 from urllib.parse import quote, unquote

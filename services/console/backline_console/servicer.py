@@ -13,7 +13,7 @@ from backline.console.v1 import strips_pb2 as strips
 from backline_console.desk import Answer, Desk, Method
 from backline_console.paths import row_path
 from backline_console.tools import meters, reading
-from backline_console.tools.moving import Mover, Report, failure_of
+from backline_console.tools.moving import Mover, MoveStatus, failure_of
 from backline_console.tools.planning import Move
 from backline_console.tools.strips import read_strips
 from backline_console.tools.verdicts import checked, fault_in, write_fault_in
@@ -115,7 +115,7 @@ class ConsoleServicer:
     async def ConsoleSet(self, request: strips.ConsoleSetRequest, _: Context) -> Message:
         # The mover keeps its own time: cutting it off would lose its account of what was sent.
         async with self._answering(strips.ConsoleSetResponse(), within_s=None) as response:
-            moves = [_move(move) for move in request.moves]
+            moves = [Move(one.strip, **wire.given(one, but="strip")) for one in request.moves]
             if request.preview:
                 reports = await self._mover.preview(moves)
             else:
@@ -167,13 +167,7 @@ def _shown(response: Any, path: str, answer: Answer) -> Answer:
     return answer
 
 
-def _move(move: strips.Move) -> Move:
-    given: dict[str, Any] = {field.name: value for field, value in move.ListFields()}
-    given["strip"] = move.strip  # ListFields leaves out empty text.
-    return Move(**given)
-
-
-def _move_report(report: Report) -> strips.MoveReport:
+def _move_report(report: MoveStatus) -> strips.MoveReport:
     before: dict[str, Any] = report.before
     after: dict[str, Any] = report.after
     return strips.MoveReport(

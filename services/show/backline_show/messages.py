@@ -6,9 +6,9 @@ from typing import Any
 
 from backline.show.v1 import show_pb2 as pb
 from backline_service.errors import InvalidArgument, quoted
-from backline_show.backends.peer import given
+from backline_service.wire import given
 from backline_show.backing.maker import BackingTrack
-from backline_show.checks.line_check import Report
+from backline_show.checks.line_check import LineCheckReport
 from backline_show.checks.resolving import Problem
 from backline_show.cues.record import Cue, Step
 from backline_show.setlist.editing import Edit, SongChange
@@ -72,7 +72,7 @@ def problems(some: Sequence[Problem]) -> list[pb.Unresolved]:
     ]
 
 
-def line_check(report: Report, *, in_full: bool) -> pb.ShowCheckResponse:
+def line_check(report: LineCheckReport, *, in_full: bool) -> pb.ShowCheckResponse:
     response = pb.ShowCheckResponse(
         ok=report.ok,
         summary=report.summary,

@@ -13,13 +13,12 @@ from backline_service.serve import Host
 from backline_show import messages
 from backline_show.backends.desk import Desk
 from backline_show.backends.mainstage import MainStage
-from backline_show.backends.peer import given
 from backline_show.backends.studio import Studio
 from backline_show.backing.maker import BackingTrackSpec, Maker
 from backline_show.checks.line_check import LineCheck
 from backline_show.checks.resolving import check_setlist, missing_files
 from backline_show.cues.caller import Caller
-from backline_show.cues.choosing import Order, position_of, upcoming
+from backline_show.cues.choosing import CueRequest, position_of, upcoming
 from backline_show.cues.record import CueRecords
 from backline_show.setlist.editing import Edit, SongChange
 from backline_show.setlist.files import Setlists
@@ -66,30 +65,30 @@ class ShowServicer:
 
     async def ShowCue(self, request: pb.ShowCueRequest, context: Context) -> pb.ShowCueResponse:
         name, setlist = await asyncio.to_thread(self._setlists.open, request.setlist)
-        order = Order(**{key: value for key, value in given(request).items() if key != "setlist"})
+        order = CueRequest(**wire.given(request, but="setlist"))
         songs = setlist.songs
-        account = await self._caller.cue(name, songs, order)
+        result = await self._caller.cue(name, songs, order)
         last = await self._records.last(name)
         following = upcoming(last, songs)
         response = pb.ShowCueResponse(
             setlist=name,
             position=position_of(last, songs),
             next=following.name if following else None,
-            steps=messages.steps(account.steps),
-            problems=messages.problems(account.problems),
-            warnings=account.warnings,
+            steps=messages.steps(result.steps),
+            problems=messages.problems(result.problems),
+            warnings=result.warnings,
         )
-        if account.number:
-            song = songs[account.number - 1]
-            response.song.CopyFrom(messages.song(account.number, song, with_moves=False))
+        if result.number:
+            song = songs[result.number - 1]
+            response.song.CopyFrom(messages.song(result.number, song, with_moves=False))
             if song.backing_track or song.click:
                 missing = await asyncio.to_thread(missing_files, song, self._host.workspace)
                 response.warnings.extend(missing)
-        if account.error:
-            response.failure.CopyFrom(wire.failure_of(account.error))
-            if account.error.code == "conflict" and (earlier := messages.last_cue(last)):
+        if result.error:
+            response.failure.CopyFrom(wire.failure_of(result.error))
+            if result.error.code == "conflict" and (earlier := messages.last_cue(last)):
                 response.last_cue.CopyFrom(earlier)
-        desk, mainstage = any(s.strip for s in account.steps), any(s.patch for s in account.steps)
+        desk, mainstage = any(s.strip for s in result.steps), any(s.patch for s in result.steps)
         self._name_simulators(response, desk=desk, mainstage=mainstage)
         return response
 

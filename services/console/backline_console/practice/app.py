@@ -12,10 +12,10 @@ from pydantic_core import from_json
 from backline_console.desk import Answer, JsonObject
 from backline_console.openmixer.driver import SIMULATED_HEADER
 from backline_console.practice.channel_rows import channel_rows
-from backline_console.practice.kinds import View
 from backline_console.practice.memory_rows import memory_rows
 from backline_console.practice.mixer import Mixer
 from backline_console.practice.rig_rows import rig_rows
+from backline_console.rows.model import View
 from backline_console.rows.router import Router
 
 COUNTERS = "/practice/counters"

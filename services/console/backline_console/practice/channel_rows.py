@@ -5,14 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from backline_console.desk import JsonObject
-from backline_console.practice.kinds import Stored, View, check_confirmed, confirm_gate
-from backline_console.practice.mixer import AUXES, BAND, MAIN, Mixer
+from backline_console.practice.kinds import Stored, check_confirmed, confirm_gate
+from backline_console.practice.mixer import AUXES, BAND, Mixer
 from backline_console.practice.signal_flow import BANDS, measure
 from backline_console.rows.metering import MetersRow, frame_of
-from backline_console.rows.model import LEVEL_DB, POSITION, READ_ONLY, SWITCH, Field, Instance, Row
+from backline_console.rows.model import (
+    LEVEL_DB,
+    POSITION,
+    READ_ONLY,
+    SWITCH,
+    Field,
+    Instance,
+    Row,
+    View,
+    strip_list,
+)
 from backline_console.travels import FADER_LAW, Limit
+from backline_service.desk_rows import MAIN, StripRow, send_to
 
-STRIP = "/channel/{kind}/{index}"
 UNITY = 0.75
 
 
@@ -53,7 +63,7 @@ class _Mute(Stored):
         derived = dict.fromkeys(("byGroup", "byPanic", "bySip"), (READ_ONLY, lambda _: False))
         super().__init__(
             mixer,
-            f"{STRIP}/mute",
+            StripRow.MUTE.template,
             {"individual": (SWITCH, False)},
             _instances(mixer.strips),
             derived={"audibleMute": (READ_ONLY, lambda row: row["individual"]), **derived},
@@ -63,7 +73,7 @@ class _Mute(Stored):
         self.gate = confirm_gate("individual", "confirmMute")
 
     async def write(self, instance: Instance, delta: JsonObject) -> tuple[JsonObject, JsonObject]:
-        path = f"/channel/{'/'.join(instance)}/mute"
+        path = self.path(instance)
         was = self._mixer.stored[path]["individual"]
         wanted = delta.get("individual", was)
         move = {"path": path, "field": "individual", "from": was, "to": wanted}
@@ -81,36 +91,34 @@ class _Send(Stored):
 
 def channel_rows(mixer: Mixer) -> list[Row]:
     strips, inputs = _instances(mixer.strips), _instances(mixer.inputs)
+    panned = _instances([*mixer.inputs, MAIN])
     fader_db = (LEVEL_DB, lambda row: FADER_LAW.db_at(row["position"]))
-    listed = [{"kind": kind, "index": int(index)} for kind, index in strips]
 
     def bands(kind: str, index: str) -> JsonObject:
         rows = {band: mixer.row(f"{kind}/{index}", f"eq/bands/{band}") for band in BANDS}
         return {"bands": [{"id": int(band)} | row for band, row in rows.items()]}
 
     rows = [
-        View("/channel", "strips", lambda: {"strips": listed}),
-        Stored(mixer, f"{STRIP}/name", {"name": (Field(str, max_length=64), "")}, strips),
+        strip_list(strips),
+        Stored(mixer, StripRow.NAME.template, {"name": (Field(str, max_length=64), "")}, strips),
         Stored(
             mixer,
-            f"{STRIP}/fader",
+            StripRow.FADER.template,
             {"position": (POSITION, UNITY)},
             strips,
             derived={"db": fader_db, "audibleDb": (READ_ONLY, fader_db[1])},
         ),
         _Mute(mixer),
-        Stored(
-            mixer, f"{STRIP}/pan", {"pan": _number(-1, 1, "", 0)}, _instances([*mixer.inputs, MAIN])
-        ),
-        Stored(mixer, f"{STRIP}/trim", {"db": _number(-24, 24, "dB", 0)}, inputs),
-        Stored(mixer, f"{STRIP}/eq", {"on": (SWITCH, True)}, strips),
-        View(f"{STRIP}/eq/bands", "bands", bands, strips),
-        Stored(mixer, f"{STRIP}/eq/bands/{{bandId}}", _BAND, _instances(mixer.strips, BANDS)),
-        Stored(mixer, f"{STRIP}/gate", _GATE, inputs),
-        Stored(mixer, f"{STRIP}/dynamics", _DYNAMICS, strips),
+        Stored(mixer, StripRow.PAN.template, {"pan": _number(-1, 1, "", 0)}, panned),
+        Stored(mixer, StripRow.TRIM.template, {"db": _number(-24, 24, "dB", 0)}, inputs),
+        Stored(mixer, StripRow.EQ.template, {"on": (SWITCH, True)}, strips),
+        View(StripRow.BANDS.template, "bands", bands, strips),
+        Stored(mixer, StripRow.BAND.template, _BAND, _instances(mixer.strips, BANDS)),
+        Stored(mixer, StripRow.GATE.template, _GATE, inputs),
+        Stored(mixer, StripRow.DYNAMICS.template, _DYNAMICS, strips),
         _Send(
             mixer,
-            f"{STRIP}/send/{{busKind}}/{{busIndex}}",
+            StripRow.SEND.template,
             {
                 "on": (SWITCH, True),
                 "level": (POSITION, 0),
@@ -133,7 +141,7 @@ def _set_up(mixer: Mixer) -> None:
         for band, hz in zip(BANDS, (100, 500, 2000, 8000), strict=True):
             mixer.row(strip, f"eq/bands/{band}")["freqHz"] = hz
     for strip in mixer.inputs:
-        mixer.row(strip, f"send/{MAIN}")["level"] = UNITY
+        mixer.row(strip, send_to(MAIN))["level"] = UNITY
 
 
 def _frame(mixer: Mixer) -> JsonObject:

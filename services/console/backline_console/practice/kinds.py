@@ -1,4 +1,4 @@
-"""The practice desk's three kinds of row: stored values, views and operations."""
+"""The practice desk's own kinds of row: stored values and operations."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from backline_console.desk import JsonObject
 from backline_console.practice.mixer import Mixer, now
 from backline_console.rows.model import APPLIED, READ_ONLY, SWITCH, Field, Instance, Refusal, Row
+from backline_service.desk_rows import CONFIRM_REQUIRED
 
 PREFERENCES = "/surface/preferences"
 ENGINE_STOPPED = {"applied": False, "refusal": {"code": "ENGINE_NOT_STARTED"}}
@@ -28,23 +29,8 @@ class Changing(Collection[Instance]):
         return len(list(iter(self)))
 
 
-class View(Row):
-    def __init__(
-        self,
-        template: str,
-        names: str,
-        state: Callable[..., JsonObject],
-        instances: Collection[Instance] = ((),),
-    ) -> None:
-        super().__init__(template, dict.fromkeys(names.split(), READ_ONLY), instances)
-        self._state = state
-
-    async def read(self, instance: Instance) -> JsonObject:
-        return self._state(*instance)
-
-
 class Stored(Row):
-    """`controls` gives each writable field with its first value. `derived` adds the others."""
+    """A row of values: writable `controls` with their first values, and `derived` ones."""
 
     def __init__(
         self,
@@ -61,7 +47,7 @@ class Stored(Row):
         super().__init__(template, fields, instances)
         self.defaults = {name: value for name, (_, value) in controls.items()}
         self._mixer, self._journaled = mixer, journaled
-        self._paths = {instance: _filled(template, instance) for instance in instances}
+        self._paths = {instance: self.path(instance) for instance in instances}
         mixer.stored.update({path: dict(self.defaults) for path in self._paths.values()})
 
     async def read(self, instance: Instance) -> JsonObject:
@@ -79,7 +65,7 @@ class Stored(Row):
 
 
 class Operation(Row):
-    """Fired by `running: true`, with its arguments in the same delta. It ends at once."""
+    """An action, fired by `running: true` with its arguments in one delta. It ends at once."""
 
     def __init__(
         self,
@@ -116,11 +102,6 @@ def check_confirmed(
     mixer: Mixer, gate: JsonObject, delta: JsonObject, moves: list[JsonObject]
 ) -> None:
     if moves and mixer.stored[PREFERENCES][gate["settingField"]] and not delta.get("confirm"):
-        refused = Refusal("CONFIRM_REQUIRED", "the operator signs this off", status=409)
+        refused = Refusal(CONFIRM_REQUIRED, "the operator signs this off", status=409)
         refused.extra = {"preview": {"moves": moves}}
         raise refused
-
-
-def _filled(template: str, instance: Instance) -> str:
-    values = iter(instance)
-    return "/".join(next(values) if part[:1] == "{" else part for part in template.split("/"))

@@ -9,12 +9,11 @@ from backline_console.practice.kinds import (
     Changing,
     Operation,
     Stored,
-    View,
     check_confirmed,
     confirm_gate,
 )
 from backline_console.practice.mixer import Mixer, now
-from backline_console.rows.model import SWITCH, TEXT, Refusal, Row
+from backline_console.rows.model import SWITCH, TEXT, Refusal, Row, View
 
 MAX_ITEMS = 100
 

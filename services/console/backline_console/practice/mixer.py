@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from backline_console.desk import JsonObject
 from backline_console.practice.history import History
+from backline_service.desk_rows import MAIN, strip_path
 
 # Each input's name, and the level and frequency of the tone that stands for its player.
 BAND = (
@@ -27,7 +28,6 @@ BAND = (
     ("Playback", -22, 2000),
 )
 AUXES = ("Drum Wedge", "Front Wedge", "In-Ears", "Reverb")
-MAIN = "main/1"
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Mixer:
         return bool(self.stored["/practice/engine"]["on"])
 
     def row(self, strip: str, name: str) -> JsonObject:
-        return self.stored[f"/channel/{strip}/{name}"]
+        return self.stored[strip_path(strip, name)]
 
 
 def socket_of(input_key: str) -> str:

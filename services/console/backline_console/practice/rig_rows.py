@@ -3,10 +3,10 @@
 import itertools
 
 from backline_console.desk import JsonObject
-from backline_console.practice.kinds import Operation, Stored, View
+from backline_console.practice.kinds import Operation, Stored
 from backline_console.practice.mixer import BAND, Mixer, socket_of
 from backline_console.practice.signal_flow import measure
-from backline_console.rows.model import SWITCH, TEXT, Field, Refusal, Row
+from backline_console.rows.model import SWITCH, TEXT, Field, Refusal, Row, View
 from backline_console.travels import Limit
 
 CLOCK = {"rate": 48000, "quantum": 256}

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable
 
 from backline_console.desk import JsonObject
-from backline_console.practice.mixer import MAIN, Mixer
+from backline_console.practice.mixer import Mixer
 from backline_console.travels import FADER_LAW
+from backline_service.desk_rows import MAIN, send_to
 
 BANDS = ("1", "2", "3", "4")
 
@@ -26,10 +27,10 @@ def measure(mixer: Mixer) -> dict[str, dict[str, float]]:
         output = _scaled(pre_fader, _fader(mixer.row(strip, "fader")["position"]))
         levels[strip] = _meter(_db(trimmed), _db(output), comp_db) | {"gateGr": gate_db}
         for aux in mixer.auxes:
-            send = mixer.row(strip, f"send/{aux}")
+            send = mixer.row(strip, send_to(aux))
             tapped = pre_fader if send["tap"] == "Pre-Fader" else output
             feeds[aux] += _scaled(tapped, _fader(send["level"]) * send["on"])
-        if mixer.row(strip, f"send/{MAIN}")["on"]:
+        if mixer.row(strip, send_to(MAIN))["on"]:
             angle = (mixer.row(strip, "pan")["pan"] + 1) * math.pi / 4
             feeds["left"] += _scaled(output, math.cos(angle) ** 2)
             feeds["right"] += _scaled(output, math.sin(angle) ** 2)

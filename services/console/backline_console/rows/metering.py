@@ -6,16 +6,12 @@ from backline_console import series
 from backline_console.desk import JsonObject
 from backline_console.rows.model import READ_ONLY, Field, Instance, Row
 from backline_console.travels import Limit
+from backline_service.desk_rows import Series
 
 LEVEL = Limit(-96, 0, 96 / 255, "dBFS")
 REDUCTION = Limit(0, 96, 96 / 255, "dB")
-_WINDOWS = {
-    "level": LEVEL,
-    "right": LEVEL,
-    "input": LEVEL,
-    "gateGr": REDUCTION,
-    "compGr": REDUCTION,
-}
+_WINDOWS: dict[str, Limit] = dict.fromkeys((Series.LEVEL, Series.RIGHT, Series.INPUT), LEVEL)
+_WINDOWS |= dict.fromkeys((Series.GATE_REDUCTION, Series.COMP_REDUCTION), REDUCTION)
 
 # Strip key, then series.
 Levels = Mapping[str, Mapping[str, float]]

@@ -1,6 +1,7 @@
 """A row: a path template, its instances, its fields, and how it is read and written."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from backline_console.desk import JsonObject
@@ -9,13 +10,14 @@ from backline_console.travels import FADER_LAW, Limit, Taper
 # The values of a template's variables, in order.
 Instance = tuple[str, ...]
 
+VARIABLE = re.compile(r"\{(\w+)\}")
 APPLIED = {"applied": True}
 
 _TYPE_NAMES = {bool: "boolean", float: "number", str: "string"}
 
 
 class Refusal(Exception):
-    """The request changed nothing. `extra` goes into the error envelope."""
+    """A rejected request, which changed nothing. `extra` goes into the error envelope."""
 
     def __init__(
         self, code: str, reason: str, *, status: int = 422, args: JsonObject | None = None
@@ -28,7 +30,7 @@ class Refusal(Exception):
 
 @dataclass(frozen=True)
 class Field:
-    """It is writable if it takes a type of value."""
+    """One value of a row. It is writable if it takes a type of value."""
 
     takes: type | None = None
     limit: Limit | None = None
@@ -81,6 +83,9 @@ class Row:
         self.gate: JsonObject = {}
         self.declares: JsonObject = {}
 
+    def path(self, instance: Instance) -> str:
+        return VARIABLE.sub("{}", self.template).format(*instance)
+
     def fields_of(self, instance: Instance) -> Mapping[str, Field]:
         return self.fields
 
@@ -90,3 +95,25 @@ class Row:
     async def write(self, instance: Instance, delta: JsonObject) -> tuple[JsonObject, JsonObject]:
         """The state afterwards, and the projection. The delta has passed its fields' checks."""
         raise NotImplementedError
+
+
+class View(Row):
+    """A read-only row. `names` are its fields, with spaces between them."""
+
+    def __init__(
+        self,
+        template: str,
+        names: str,
+        state: Callable[..., JsonObject],
+        instances: Collection[Instance] = ((),),
+    ) -> None:
+        super().__init__(template, dict.fromkeys(names.split(), READ_ONLY), instances)
+        self._state = state
+
+    async def read(self, instance: Instance) -> JsonObject:
+        return self._state(*instance)
+
+
+def strip_list(strips: Collection[Instance]) -> Row:
+    listed = [{"kind": kind, "index": int(index)} for kind, index in strips]
+    return View("/channel", "strips", lambda: {"strips": listed})

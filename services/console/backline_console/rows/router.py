@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 from backline_console.desk import Answer, JsonObject
-from backline_console.rows.model import Field, Instance, Refusal, Row
+from backline_console.rows.model import VARIABLE, Field, Instance, Refusal, Row
 
-_VARIABLE = re.compile(r"\{(\w+)\}")
 _READING = ["GET", "OPTIONS"]
 
 
 class Router:
     def __init__(self, rows: Iterable[Row]) -> None:
-        self._rows = {re.compile(_VARIABLE.sub(r"(?P<\1>[^/]+)", r.template)): r for r in rows}
+        self._rows = {re.compile(VARIABLE.sub(r"(?P<\1>[^/]+)", r.template)): r for r in rows}
         # Rises with every write that is taken.
         self.rev = 0
 
@@ -25,11 +24,7 @@ class Router:
         return None
 
     def paths(self) -> list[str]:
-        return [
-            _VARIABLE.sub("{}", row.template).format(*instance)
-            for row in self._rows.values()
-            for instance in row.instances
-        ]
+        return [row.path(instance) for row in self._rows.values() for instance in row.instances]
 
     async def answer(self, method: str, path: str, delta: object = None) -> Answer:
         if path == "/":
@@ -99,7 +94,7 @@ def _declaration(row: Row, fields: Mapping[str, Field]) -> JsonObject:
 
 
 def _ids(row: Row, instances: Iterable[Instance]) -> list[JsonObject]:
-    names = _VARIABLE.findall(row.template)
+    names = VARIABLE.findall(row.template)
     return [
         {name: int(part) if part.isdigit() else part for name, part in zip(names, one, strict=True)}
         for one in instances

@@ -8,6 +8,7 @@ from backline_console.desk import BadAnswer, Desk
 from backline_console.tools.fanout import each
 from backline_console.tools.reading import state_if_served
 from backline_console.tools.verdicts import checked
+from backline_service.desk_rows import MAIN, StripRow, strip_path
 from backline_service.errors import Conflict, LimitExceeded, NotFound, nearest_names, quoted
 
 MAX_STRIPS = 1024
@@ -49,7 +50,7 @@ class Directory:
         named = by_key if wanted and len(by_key) == len(wanted) else keys
 
         async def name_of(key: str) -> str:
-            name = (await state_if_served(desk, f"/channel/{key}/name") or {}).get("name")
+            name = (await state_if_served(desk, strip_path(key, StripRow.NAME)) or {}).get("name")
             return name if isinstance(name, str) else ""
 
         return cls(keys, dict(zip(named, await each(name_of, named), strict=True)))
@@ -79,8 +80,8 @@ class Directory:
             return []
         exact = [key for key, name in self.names.items() if name == text]
         alike = exact or [key for key, name in self.names.items() if _folded(name) == folded]
-        if not alike and folded in ("main", "master") and "main/1" in self._keys:
-            return ["main/1"]
+        if not alike and folded in ("main", "master") and MAIN in self._keys:
+            return [MAIN]
         return alike
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from backline_console.desk import NOT_READ_BACK, BadAnswer, Desk
 from backline_console.tools.fanout import each
-from backline_console.tools.planning import Change, Move, Plan, plan, value_in
-from backline_console.tools.verdicts import CONFIRM_REQUIRED, checked, write_fault_in
+from backline_console.tools.planning import Change, Move, PlannedMove, plan, value_in
+from backline_console.tools.verdicts import checked, write_fault_in
+from backline_service.desk_rows import CONFIRM_REQUIRED
 from backline_service.errors import Outcome, RackError, Timeout, Unavailable
 
 FADE_STEP_S = 0.04
@@ -20,10 +21,10 @@ SENDING_S = 38
 
 
 @dataclass(eq=False)
-class Report:
+class MoveStatus:
     """One move as it runs, and afterwards."""
 
-    plan: Plan
+    plan: PlannedMove
     after: dict[str, float]
     previewed: bool = False
     writes: int = 0
@@ -50,21 +51,21 @@ class Report:
 
 
 class Mover:
-    """Calls take turns, so that two relative moves add up. A fade gives way between its steps."""
+    """Sends moves a call at a time, so that relative ones add up. A fade yields between steps."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._turn = asyncio.Lock()
         self._batches: set[_Batch] = set()
 
-    async def preview(self, moves: Sequence[Move]) -> list[Report]:
+    async def preview(self, moves: Sequence[Move]) -> list[MoveStatus]:
         plans = await self._planned(moves, False, time.monotonic() + PLANNING_S)
         return [
-            Report(one, {c.control: c.shown(c.target) for c in one.changes}, previewed=True)
+            MoveStatus(one, {c.control: c.shown(c.target) for c in one.changes}, previewed=True)
             for one in plans
         ]
 
-    async def run(self, moves: Sequence[Move], *, confirm: bool) -> list[Report]:
+    async def run(self, moves: Sequence[Move], *, confirm: bool) -> list[MoveStatus]:
         plan_by = time.monotonic() + PLANNING_S
         try:
             await asyncio.wait_for(self._turn.acquire(), PLANNING_S)
@@ -91,7 +92,7 @@ class Mover:
         for report in (report for batch in self._batches for report in batch.fading):
             report.taken |= {c.control for c in report.plan.changes if c.path in paths}
 
-    async def _planned(self, moves: Sequence[Move], confirm: bool, by: float) -> list[Plan]:
+    async def _planned(self, moves: Sequence[Move], confirm: bool, by: float) -> list[PlannedMove]:
         try:
             async with asyncio.timeout(by - time.monotonic()):
                 return await plan(self._desk, moves, confirm=confirm)
@@ -103,8 +104,8 @@ class Mover:
 
 
 class _Batch:
-    def __init__(self, desk: Desk, plans: list[Plan]) -> None:
-        self.reports = [Report(one, {}) for one in plans]
+    def __init__(self, desk: Desk, plans: list[PlannedMove]) -> None:
+        self.reports = [MoveStatus(one, {}) for one in plans]
         for report in self.reports:
             report.after = report.before
         self._desk = desk
@@ -112,7 +113,7 @@ class _Batch:
         self._desk_lost = False
 
     @property
-    def fading(self) -> list[Report]:
+    def fading(self) -> list[MoveStatus]:
         return [report for report in self.reports if not report.finished]
 
     @property
@@ -127,14 +128,14 @@ class _Batch:
         elapsed_s = time.monotonic() - self._began
         await each(lambda report: self._step(report, elapsed_s / report.plan.fade_s), self.fading)
 
-    async def _begin(self, report: Report) -> None:
+    async def _begin(self, report: MoveStatus) -> None:
         """The strip is never heard at a level that it is only passing through."""
         glides, mutes, unmutes = _parts(report)
         for change in unmutes if report.plan.fade_s else [*mutes, *glides, *unmutes]:
             await self._write(report, change, 1)
         report.finished |= not report.plan.fade_s
 
-    async def _step(self, report: Report, share: float) -> None:
+    async def _step(self, report: MoveStatus, share: float) -> None:
         glides, mutes, _ = _parts(report)
         for change in glides:
             if share >= 1 or change.start != change.target:
@@ -153,7 +154,7 @@ class _Batch:
             _stop(report, RackError(message, code="superseded", outcome=Outcome.NOT_SENT))
         report.finished = True
 
-    async def _notice_a_hand(self, report: Report, change: Change, share: float) -> None:
+    async def _notice_a_hand(self, report: MoveStatus, change: Change, share: float) -> None:
         """An engineer who pulls a fader down must not have it pushed back up."""
         if report.error or change.control in report.taken or self._is_cut_off:
             return
@@ -170,7 +171,7 @@ class _Batch:
             report.taken.add(change.control)
             report.after[change.control] = change.shown(value)
 
-    async def _write(self, report: Report, change: Change, share: float) -> None:
+    async def _write(self, report: MoveStatus, change: Change, share: float) -> None:
         if report.error:
             return
         if self._is_cut_off:
@@ -201,8 +202,8 @@ class _Batch:
             _stop(report, error)
 
 
-def failure_of(reports: Sequence[Report]) -> RackError | None:
-    """The batch as a whole. It is safe to repeat only if none of it changed anything."""
+def failure_of(reports: Sequence[MoveStatus]) -> RackError | None:
+    """The batch as a whole."""
     failed = [(report, report.error) for report in reports if report.error]
     if not failed:
         return None
@@ -211,11 +212,6 @@ def failure_of(reports: Sequence[Report]) -> RackError | None:
         failed, key=lambda pair: (pair[1].code == CONFIRM_REQUIRED, not pair[0].writes)
     )
     outcomes = {report.outcome for report in reports}
-    if outcomes == {Outcome.NOT_SENT}:
-        outcome = Outcome.NOT_SENT
-    else:
-        untouched = outcomes <= {Outcome.NOT_SENT, Outcome.REFUSED}
-        outcome = Outcome.REFUSED if untouched else Outcome.UNKNOWN
     in_part = sum(report.outcome == "partial" for report in reports)
     partly = f", and {in_part} in part" if in_part else ""
     others = " Do not repeat those: see each outcome." if outcomes & {"applied", "partial"} else ""
@@ -223,11 +219,11 @@ def failure_of(reports: Sequence[Report]) -> RackError | None:
         f"{len(reports) - len(failed)} of {len(reports)} moves were applied{partly}.{others} "
         f"{report.plan.name or report.plan.key}: {error.message}",
         code=error.code,
-        outcome=outcome,
+        outcome=Outcome.overall(outcomes),
     )
 
 
-def _parts(report: Report) -> tuple[list[Change], list[Change], list[Change]]:
+def _parts(report: MoveStatus) -> tuple[list[Change], list[Change], list[Change]]:
     changes = report.plan.changes
     return (
         [change for change in changes if change.control != "mute"],
@@ -236,7 +232,7 @@ def _parts(report: Report) -> tuple[list[Change], list[Change], list[Change]]:
     )
 
 
-def _stop(report: Report, error: RackError) -> None:
+def _stop(report: MoveStatus, error: RackError) -> None:
     report.error, report.finished = error, True
 
 

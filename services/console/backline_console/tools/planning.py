@@ -10,30 +10,20 @@ from backline_console.tools.directory import Directory, check_unchanged, strip_k
 from backline_console.tools.fanout import each
 from backline_console.tools.verdicts import checked
 from backline_console.travels import Taper
+from backline_service.desk_rows import StripMove, StripRow, strip_path
 from backline_service.errors import InvalidArgument, NotFound, RackError, quoted
 
 MAX_FADE_S = 30
 
-# For each control, its row and that row's writable field.
-_ROWS = {"db": ("fader", "position"), "pan": ("pan", "pan"), "mute": ("mute", "individual")}
+# A control is the main field of its row.
+_ROWS = {"db": StripRow.FADER, "pan": StripRow.PAN, "mute": StripRow.MUTE}
 # Enough for `before` to bring a fader back to the very same position.
 _DB_DIGITS = 6
 
 
 @dataclass(frozen=True)
-class Move:
-    strip: str
-    db: float | None = None
-    by_db: float | None = None
-    mute: bool | None = None
-    pan: float | None = None
+class Move(StripMove):
     fade_s: float = 0
-
-    @property
-    def controls(self) -> list[str]:
-        level = self.by_db if self.db is None else self.db
-        given = {"db": level, "pan": self.pan, "mute": self.mute}
-        return [control for control, value in given.items() if value is not None]
 
 
 @dataclass(frozen=True)
@@ -59,7 +49,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlannedMove:
     key: str
     name: str
     fade_s: float
@@ -67,10 +57,10 @@ class Plan:
 
 
 def value_in(state: JsonObject, control: str) -> float | None:
-    return (flag_in if control == "mute" else number_in)(state, _ROWS[control][1])
+    return (flag_in if control == "mute" else number_in)(state, _ROWS[control].fields[0])
 
 
-async def plan(desk: Desk, moves: Sequence[Move], *, confirm: bool) -> list[Plan]:
+async def plan(desk: Desk, moves: Sequence[Move], *, confirm: bool) -> list[PlannedMove]:
     for move in moves:
         _check_shape(move)
     keys, wanted = await strip_keys(desk), [move.strip for move in moves]
@@ -78,10 +68,10 @@ async def plan(desk: Desk, moves: Sequence[Move], *, confirm: bool) -> list[Plan
     key_of = directory.resolve_all(wanted)
     _check_no_repeats(moves, key_of)
 
-    async def planned(move: Move) -> Plan:
+    async def planned(move: Move) -> PlannedMove:
         key = key_of[move.strip]
         changes = [await _change(desk, move, key, control, confirm) for control in move.controls]
-        return Plan(key, directory.names[key], move.fade_s, changes)
+        return PlannedMove(key, directory.names[key], move.fade_s, changes)
 
     plans = await each(planned, moves)
     await check_unchanged(desk, keys)
@@ -96,14 +86,8 @@ def _check_shape(move: Move) -> None:
             f"The move for {quoted(move.strip)} needs a level that is a number, a pan from -1 to "
             f"1, and a fade of at most {MAX_FADE_S} s."
         )
-    if move.db is not None and move.by_db is not None:
-        raise InvalidArgument(f"The move for {quoted(move.strip)} has both db and by_db: give one.")
-    if not move.controls:
-        raise InvalidArgument(f"The move for {quoted(move.strip)} needs db, by_db, mute or pan.")
-    if move.fade_s and move.controls == ["mute"]:
-        raise InvalidArgument(
-            f"The move for {quoted(move.strip)} has nothing to fade: add db, by_db or pan."
-        )
+    if mistake := move.mistake():
+        raise InvalidArgument(mistake)
 
 
 def _check_no_repeats(moves: Sequence[Move], key_of: dict[str, str]) -> None:
@@ -111,14 +95,14 @@ def _check_no_repeats(moves: Sequence[Move], key_of: dict[str, str]) -> None:
     for move in moves:
         for control in move.controls:
             if (key_of[move.strip], control) in seen:
-                row = _ROWS[control][0]
+                row = _ROWS[control]
                 raise InvalidArgument(f"Two moves set the {row} of {quoted(move.strip)}: keep one.")
             seen.add((key_of[move.strip], control))
 
 
 async def _change(desk: Desk, move: Move, key: str, control: str, confirm: bool) -> Change:
-    row, field = _ROWS[control]
-    path = f"/channel/{key}/{row}"
+    row = _ROWS[control]
+    path, field = strip_path(key, row), row.fields[0]
     answer = await desk.request("GET", path)
     if answer.is_missing:
         raise NotFound(f"{quoted(move.strip)} has no {row} on this desk.")

@@ -10,8 +10,10 @@ from backline_console.tools.fanout import each
 from backline_console.tools.meters import METERS, Frame, read_frame
 from backline_console.tools.verdicts import checked
 from backline_console.travels import FLOOR_DB
+from backline_service.desk_rows import StripRow, strip_path
 from backline_service.errors import RackError
 
+_ROWS = (StripRow.FADER, StripRow.MUTE, StripRow.PAN)
 _MUTE_CAUSES = {"byGroup": "group", "byPanic": "panic", "bySip": "sip"}
 
 
@@ -40,7 +42,7 @@ async def read_strips(desk: Desk, wanted: Sequence[str]) -> Overview:
     try:
         directory = await Directory.read(desk, keys, wanted)
         chosen = list(dict.fromkeys(directory.resolve_all(wanted).values())) or keys
-        rows = [await _states(desk, chosen, row) for row in ("fader", "mute", "pan")]
+        rows = [await _states(desk, chosen, row) for row in _ROWS]
         await check_unchanged(desk, keys)
         frame, meters_missing = await metering
     finally:
@@ -62,7 +64,7 @@ async def _frame_or_why_not(desk: Desk) -> tuple[Frame | None, str]:
 
 
 async def _states(desk: Desk, keys: Sequence[str], row: str) -> list[JsonObject]:
-    paths = [f"/channel/{key}/{row}" for key in keys]
+    paths = [strip_path(key, row) for key in keys]
     answers = await each(lambda path: desk.request("GET", path), paths)
     if len({(answer.body or {}).get("fault") == "no-such-resource" for answer in answers}) > 1:
         raise roster_changed()

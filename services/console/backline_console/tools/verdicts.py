@@ -4,9 +4,8 @@ import json
 from http import HTTPStatus
 
 from backline_console.desk import NOT_READ_BACK, Answer, BadAnswer, JsonObject, object_in
+from backline_service.desk_rows import CONFIRM_REQUIRED
 from backline_service.errors import Outcome, RackError
-
-CONFIRM_REQUIRED = "CONFIRM_REQUIRED"
 
 _NEXT_STEPS = {
     "no-such-resource": "console_discover lists the rows that it serves.",

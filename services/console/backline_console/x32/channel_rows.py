@@ -4,27 +4,26 @@ from collections.abc import Collection, Mapping
 from contextlib import closing
 
 from backline_console.desk import JsonObject
-from backline_console.rows.model import LEVEL_DB, READ_ONLY, Instance, Row
+from backline_console.osc.link import Line, Link
+from backline_console.osc.row import Control, Controls, OscRow, read_raw, values_of
+from backline_console.osc.scales import Choice, Linear, Logarithmic, Name, Position, Scale, Switch
+from backline_console.rows.model import LEVEL_DB, READ_ONLY, Instance, Row, strip_list
 from backline_console.travels import FADER_LAW, FLOOR_DB
-from backline_console.x32.link import Line, Link
-from backline_console.x32.osc_row import Control, Controls, OscRow, read_raw, values_of
-from backline_console.x32.scales import Choice, Linear, Logarithmic, Name, Position, Scale, Switch
-
-STRIP = "/channel/{kind}/{index}"
+from backline_service.desk_rows import AUX, DCA, FX_RETURN, INPUT, MAIN_BUS, MATRIX, StripRow
 
 
 def _numbered(kind: str, address: str, count: int, after: int = 0) -> dict[Instance, str]:
     return {(kind, str(after + n)): address.format(n) for n in range(1, count + 1)}
 
 
-CHANNELS = _numbered("input", "/ch/{:02}", 32)
-AUX_INPUTS = _numbered("input", "/auxin/{:02}", 8, after=32)
-FX_RETURNS = _numbered("fxReturn", "/fxrtn/{:02}", 8)
-BUSES = _numbered("aux", "/bus/{:02}", 16)
-MATRICES = _numbered("matrix", "/mtx/{:02}", 6)
-STEREO: dict[Instance, str] = {("main", "1"): "/main/st"}
-MONO: dict[Instance, str] = {("main", "2"): "/main/m"}
-DCAS = _numbered("dca", "/dca/{}", 8)
+CHANNELS = _numbered(INPUT, "/ch/{:02}", 32)
+AUX_INPUTS = _numbered(INPUT, "/auxin/{:02}", 8, after=32)
+FX_RETURNS = _numbered(FX_RETURN, "/fxrtn/{:02}", 8)
+BUSES = _numbered(AUX, "/bus/{:02}", 16)
+MATRICES = _numbered(MATRIX, "/mtx/{:02}", 6)
+STEREO: dict[Instance, str] = {(MAIN_BUS, "1"): "/main/st"}
+MONO: dict[Instance, str] = {(MAIN_BUS, "2"): "/main/m"}
+DCAS = _numbered(DCA, "/dca/{}", 8)
 
 SOURCES = CHANNELS | AUX_INPUTS | FX_RETURNS
 OUTPUTS = BUSES | MATRICES | STEREO | MONO
@@ -61,13 +60,14 @@ _BAND: Layout = {
     "gainDb": ("g", Linear(-15, 15, 120, "dB")),
     "q": ("q", Logarithmic(10, 0.3, 71)),
 }
+_TRIM: Layout = {"db": ("trim", Linear(-18, 18, 144, "dB"))}
 _TAP = Choice(("Post-Trim", "Pre-EQ", "Post-EQ", "Pre-Fader", "Post-Fader", "Group"))
 
 
 def channel_rows(link: Link) -> list[Row]:
-    def row(name: str, strips: Mapping[Instance, str], below: str, layout: Layout) -> Row:
+    def row(name: StripRow, strips: Mapping[Instance, str], below: str, layout: Layout) -> Row:
         controls = {strip: _at(f"{root}/{below}", layout) for strip, root in strips.items()}
-        return OscRow(link, f"{STRIP}/{name}", controls)
+        return OscRow(link, name.template, controls)
 
     mixes = {strip: root if strip in DCAS else f"{root}/mix" for strip, root in STRIPS.items()}
     faders = {strip: _at(mix, {"position": ("fader", _FADER)}) for strip, mix in mixes.items()}
@@ -77,22 +77,21 @@ def channel_rows(link: Link) -> list[Row]:
         for strip, root in (SOURCES | OUTPUTS).items()
         for band in range(1, 5 if strip in SOURCES else 7)
     }
+    levels = {"db": LEVEL_DB, "audibleDb": READ_ONLY}
     audible_mute = {"audibleMute": READ_ONLY, "byGroup": READ_ONLY}
     return [
-        _StripList(),
-        row("name", STRIPS, "config", {"name": ("name", Name())}),
-        OscRow(link, f"{STRIP}/fader", faders, {"db": LEVEL_DB, "audibleDb": READ_ONLY}, _levels),
-        OscRow(link, f"{STRIP}/mute", mutes, audible_mute, _audible_mute),
-        row("pan", SOURCES | BUSES | STEREO, "mix", {"pan": ("pan", Linear(-1, 1, 100))}),
-        row("trim", CHANNELS | AUX_INPUTS, "preamp", {"db": ("trim", Linear(-18, 18, 144, "dB"))}),
-        row("eq", SOURCES | OUTPUTS, "eq", {"on": ("on", _ON)}),
+        strip_list(STRIPS),
+        row(StripRow.NAME, STRIPS, "config", {"name": ("name", Name())}),
+        OscRow(link, StripRow.FADER.template, faders, levels, _levels),
+        OscRow(link, StripRow.MUTE.template, mutes, audible_mute, _audible_mute),
+        row(StripRow.PAN, SOURCES | BUSES | STEREO, "mix", {"pan": ("pan", Linear(-1, 1, 100))}),
+        row(StripRow.TRIM, CHANNELS | AUX_INPUTS, "preamp", _TRIM),
+        row(StripRow.EQ, SOURCES | OUTPUTS, "eq", {"on": ("on", _ON)}),
         _BandList(link, bands, (SOURCES | OUTPUTS).keys()),
-        OscRow(link, f"{STRIP}/eq/bands/{{bandId}}", bands),
-        row("gate", CHANNELS, "gate", _GATE),
-        row("dynamics", CHANNELS | OUTPUTS, "dyn", _DYNAMICS),
-        OscRow(
-            link, f"{STRIP}/send/{{busKind}}/{{busIndex}}", _sends(), {"db": LEVEL_DB}, _send_db
-        ),
+        OscRow(link, StripRow.BAND.template, bands),
+        row(StripRow.GATE, CHANNELS, "gate", _GATE),
+        row(StripRow.DYNAMICS, CHANNELS | OUTPUTS, "dyn", _DYNAMICS),
+        OscRow(link, StripRow.SEND.template, _sends(), {"db": LEVEL_DB}, _send_db),
     ]
 
 
@@ -112,9 +111,9 @@ def _sends() -> dict[Instance, Controls]:
         for strip, root in strips.items():
             sends |= {(*strip, *bus): send(root, int(bus[1])) for bus in buses}
     for strip, root in (SOURCES | BUSES).items():
-        sends[*strip, "main", "1"] = _at(f"{root}/mix", {"on": ("st", _ON)})
+        sends[*strip, MAIN_BUS, "1"] = _at(f"{root}/mix", {"on": ("st", _ON)})
         mono = {"on": ("mono", _ON), "level": ("mlevel", _SEND)}
-        sends[*strip, "main", "2"] = _at(f"{root}/mix", mono)
+        sends[*strip, MAIN_BUS, "2"] = _at(f"{root}/mix", mono)
     return sends
 
 
@@ -142,19 +141,11 @@ async def _send_db(line: Line, send: Instance, state: JsonObject) -> JsonObject:
     return {"db": round(FADER_LAW.db_at(state["level"]), 2) if "level" in state else 0}
 
 
-class _StripList(Row):
-    def __init__(self) -> None:
-        super().__init__("/channel", {"strips": READ_ONLY})
-
-    async def read(self, instance: Instance) -> JsonObject:
-        return {"strips": [{"kind": kind, "index": int(index)} for kind, index in STRIPS]}
-
-
 class _BandList(Row):
     def __init__(
         self, link: Link, bands: Mapping[Instance, Controls], strips: Collection[Instance]
     ) -> None:
-        super().__init__(f"{STRIP}/eq/bands", {"bands": READ_ONLY}, strips)
+        super().__init__(StripRow.BANDS.template, {"bands": READ_ONLY}, strips)
         self._link, self._bands = link, bands
 
     async def read(self, instance: Instance) -> JsonObject:

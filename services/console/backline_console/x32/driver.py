@@ -4,12 +4,12 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager, closing
 
-from backline_console.desk import Answer, JsonObject, Method
+from backline_console.desk import Answer, Desk, JsonObject, Method
+from backline_console.osc.link import Link
 from backline_console.rows.metering import MetersRow
 from backline_console.rows.model import READ_ONLY, Instance, Row
 from backline_console.rows.router import Router
 from backline_console.x32.channel_rows import channel_rows
-from backline_console.x32.link import Link
 from backline_console.x32.meters import METERED, Meters
 from backline_service.addresses import url_host
 
@@ -34,12 +34,12 @@ class _Health(Row):
         return state
 
 
-class X32:
+class X32(Desk):
     def __init__(self, host: str, port: int | None) -> None:
         port = port or DEFAULT_PORT
         self.address = f"x32://{url_host(host)}:{port}"
         self.simulated = False
-        self._link = Link(host, port, self.address)
+        self._link = Link(host, port, self.address, model="an X32", page="Setup, Network")
         self._health, self._meters = _Health(self._link), Meters(self._link)
         unmeasured = MetersRow(lambda: {"at": 0, "channels": METERED})
         self._router = Router([*channel_rows(self._link), unmeasured, self._health])
@@ -54,9 +54,6 @@ class X32:
     async def watch_meters(self) -> AsyncIterator[AsyncIterator[JsonObject]]:
         async with aclosing(self._frames()) as frames:
             yield frames
-
-    async def liveness(self) -> None:
-        return None
 
     async def close(self) -> None:
         self._meters.close()

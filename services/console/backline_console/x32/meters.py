@@ -7,9 +7,10 @@ import time
 from collections.abc import Iterable
 
 from backline_console.desk import BadAnswer, JsonObject
+from backline_console.osc.link import Line, Link
 from backline_console.rows.metering import frame_of
 from backline_console.x32.channel_rows import CHANNELS, OUTPUTS, SOURCES, STEREO
-from backline_console.x32.link import Line, Link
+from backline_service.desk_rows import Series
 
 METERED = ["/".join(strip) for strip in SOURCES | OUTPUTS]
 
@@ -18,7 +19,7 @@ _BANKS = {"/meters/0": 70, "/meters/1": 96, "/meters/2": 49}
 
 
 class Meters:
-    """The desk streams a bank for 10 s after each request. One port keeps that to one stream."""
+    """The meter reader. A request starts 10 s of frames, and one port keeps that to one stream."""
 
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -58,17 +59,17 @@ def _by_strip(
     """The desk has one meter for each strip, which serves as both its level and its input."""
     left, right, mono = outputs[22:25]
     levels = [*sources[:48], *outputs[:22], left, mono]
-    frame = {
-        key: dict.fromkeys(("level", "right", "input"), level)
+    frame: dict[str, dict[str, float]] = {
+        key: dict.fromkeys((Series.LEVEL, Series.RIGHT, Series.INPUT), level)
         for key, level in zip(METERED, levels, strict=True)
     }
-    frame["/".join(*STEREO)]["right"] = right
+    frame["/".join(*STEREO)][Series.RIGHT] = right
 
     def reductions(name: str, strips: Iterable[tuple[str, ...]], gains: list[float]) -> None:
         for strip, gain in zip(strips, gains, strict=True):
             frame["/".join(strip)][name] = -gain
 
-    reductions("gateGr", CHANNELS, channels[32:64])
-    reductions("compGr", CHANNELS, channels[64:96])
-    reductions("compGr", OUTPUTS, outputs[25:49])
+    reductions(Series.GATE_REDUCTION, CHANNELS, channels[32:64])
+    reductions(Series.COMP_REDUCTION, CHANNELS, channels[64:96])
+    reductions(Series.COMP_REDUCTION, OUTPUTS, outputs[25:49])
     return frame

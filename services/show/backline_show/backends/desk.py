@@ -1,4 +1,4 @@
-"""The console backend."""
+"""The client of the console backend."""
 
 import json
 from collections.abc import Sequence
@@ -7,16 +7,16 @@ from typing import Any
 
 from backline.console.v1 import rows_pb2 as rows
 from backline.console.v1 import strips_pb2 as strips
+from backline_service.desk_rows import MISSING_FAULTS, strip_path
 from backline_service.errors import RackError
-from backline_show.backends.peer import Peer, checked, given
+from backline_service.wire import given
+from backline_show.backends.peer import Peer, checked
 from backline_show.setlist.model import Move
 
-CONFIRM_REQUIRED = "CONFIRM_REQUIRED"
 # The console's own deadline, which allows for the longest fade.
 SET_S = 55
 
 _SERVICE = "/backline.console.v1.ConsoleService/"
-_MISSING = ("no-such-resource", "no-such-instance")
 
 # db, mute and pan, as far as they are known.
 Controls = dict[str, bool | float]
@@ -106,11 +106,11 @@ class Desk:
 
     async def row(self, strip: str, name: str) -> dict[str, Any]:
         """Its state, which is empty if the desk lacks the row."""
-        request = rows.ConsoleGetRequest(path=f"/channel/{strip}/{name}")
+        request = rows.ConsoleGetRequest(path=strip_path(strip, name))
         try:
             response = await self._read("ConsoleGet", request, rows.ConsoleGetResponse)
         except RackError as error:
-            if error.code in _MISSING:
+            if error.code in MISSING_FAULTS:
                 return {}
             raise
         state = json.loads(response.body).get("state")

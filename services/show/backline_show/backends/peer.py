@@ -76,11 +76,6 @@ def checked(response: Response) -> Response:
     return response
 
 
-def given(message: Message) -> dict[str, Any]:
-    """The fields that are set."""
-    return {field.name: value for field, value in message.ListFields()}
-
-
 def portion(progress: Progress, start: float, end: float, doing: str) -> Progress:
     progress(start, doing)
     return lambda done, detail: progress(

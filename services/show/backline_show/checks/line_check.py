@@ -6,20 +6,21 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from backline_service import desk_rows as rows
+from backline_service.desk_rows import MAIN, StripRow, send_to
 from backline_service.errors import RackError, quoted
 from backline_service.workspace import fold_name
 from backline_show.backends.desk import Desk, Strip
 from backline_show.backends.mainstage import MainStage
 from backline_show.checks import signal_path as path
-from backline_show.checks.signal_path import DEAD, Heard, Keyboard, Point
+from backline_show.checks.signal_path import DEAD, MainStageStatus, MeterSummary, Point
 from backline_show.setlist.model import Setlist
 
-MAIN = "main/1"
 FRAME_S = 0.05
 # A signal that should reach the main this loud cannot be mistaken there for silence.
 CLEARLY_HEARD_DBFS = -45
 
-_SOURCES = ("input", "fxReturn")
+_SOURCES = (rows.INPUT, rows.FX_RETURN)
 _KEYBOARD_NAME = re.compile(r"\b(keys?|keyboards?|main ?stage)\b", re.IGNORECASE)
 
 
@@ -34,7 +35,7 @@ class Finding:
 
 
 @dataclass
-class Report:
+class LineCheckReport:
     console: str
     findings: list[Finding] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
@@ -61,24 +62,24 @@ class Report:
 
 
 class LineCheck:
-    """One run."""
+    """One run of the line check."""
 
     def __init__(self, desk: Desk, mainstage: MainStage, setlist: Setlist) -> None:
         self._desk, self._mainstage, self._setlist = desk, mainstage, setlist
         self._strips: dict[str, Strip] = {}
-        self._heard: dict[str, Heard] = {}
+        self._heard: dict[str, MeterSummary] = {}
         self._sources: dict[str, list[str]] = {}
-        self._keyboard = Keyboard()
+        self._keyboard = MainStageStatus()
 
-    async def run(self, wanted: str, listen_s: float) -> Report:
+    async def run(self, wanted: str, listen_s: float) -> LineCheckReport:
         # The strip is read apart, because only the console knows what a name means.
         overview, named = await asyncio.gather(
             self._desk.overview(), self._desk.overview([wanted]) if wanted else asyncio.sleep(0)
         )
         self._strips = {strip.strip: strip for strip in overview.strips}
-        everything = [s for s in overview.strips if s.kind == "input" or s.strip == MAIN]
+        everything = [s for s in overview.strips if s.kind == rows.INPUT or s.strip == MAIN]
         chosen = named.strips if named else everything
-        report = Report(overview.address, metered=not overview.meters_missing)
+        report = LineCheckReport(overview.address, metered=not overview.meters_missing)
         report.asked_mainstage = any(map(self._is_keyboard, chosen))
         await asyncio.gather(
             self._listen(chosen, listen_s) if report.metered else asyncio.sleep(0),
@@ -88,7 +89,7 @@ class LineCheck:
         if overview.meters_missing:
             report.warnings.append(overview.meters_missing)
         for strip in chosen:
-            heard = self._heard.get(strip.strip, Heard())
+            heard = self._heard.get(strip.strip, MeterSummary())
             if not (wanted or strip.name or heard.has_signal or strip.strip == MAIN):
                 report.unused.append(strip.strip)
             else:
@@ -101,44 +102,44 @@ class LineCheck:
         until = time.monotonic() + seconds
         while True:
             for key, frame in (await self._desk.meters()).items():
-                self._heard[key] = self._heard.get(key, Heard()).including(frame)
+                self._heard[key] = self._heard.get(key, MeterSummary()).including(frame)
             awaited = [strip for strip in chosen if strip.name or len(chosen) == 1]
-            heard = [self._heard.get(strip.strip, Heard()) for strip in awaited]
+            heard = [self._heard.get(strip.strip, MeterSummary()) for strip in awaited]
             if time.monotonic() >= until or not any(h.is_silent or h.is_gated for h in heard):
                 return
             await asyncio.sleep(FRAME_S)
 
-    async def _read_links(self, report: Report) -> None:
+    async def _read_links(self, report: LineCheckReport) -> None:
         try:
             self._sources = await self._desk.sources()
         except RackError as error:
             report.warnings.append(f"The patchbay could not be read. {error.message}")
 
-    async def _ask_mainstage(self, report: Report) -> None:
+    async def _ask_mainstage(self, report: LineCheckReport) -> None:
         if not report.asked_mainstage:
             return
         setlist = self._setlist
         expected = bool(setlist.mainstage_strips) or any(song.patch for song in setlist.songs)
         try:
-            self._keyboard = Keyboard(await self._mainstage.selected())
+            self._keyboard = MainStageStatus(await self._mainstage.selected())
         except RackError as error:
-            self._keyboard = Keyboard(trouble=error.message, expected=expected)
+            self._keyboard = MainStageStatus(trouble=error.message, expected=expected)
             if expected:
                 report.warnings.append(f"MainStage does not answer. {error.message}")
 
     def _is_keyboard(self, strip: Strip) -> bool:
         if declared := self._setlist.mainstage_strips:
             return bool({fold_name(strip.name), strip.strip} & set(map(fold_name, declared)))
-        is_named_so = strip.kind == "input" and bool(_KEYBOARD_NAME.search(strip.name))
+        is_named_so = strip.kind == rows.INPUT and bool(_KEYBOARD_NAME.search(strip.name))
         return is_named_so and self._mainstage.peer.in_rack
 
-    async def _points(self, strip: Strip, heard: Heard, *, to_the_end: bool) -> list[Point]:
+    async def _points(self, strip: Strip, heard: MeterSummary, *, to_the_end: bool) -> list[Point]:
         """In a check of all strips a dead main is reported once, as a strip of its own."""
         controls = [path.mute_point(strip), path.fader_point(strip)]
         if strip.kind not in _SOURCES:
             # Some desks meter a bus only after its fader, where a mute looks like no input.
             return [*controls, path.input_point(strip, heard)]
-        gate = await self._desk.row(strip.strip, "gate") if heard.is_gated else {}
+        gate = await self._desk.row(strip.strip, StripRow.GATE) if heard.is_gated else {}
         points = [
             *([path.patch_point(self._keyboard, heard)] if self._is_keyboard(strip) else []),
             path.link_point(self._sources.get(strip.strip), heard),
@@ -159,22 +160,22 @@ class LineCheck:
             and all(point.state != DEAD for point in points)
             and sum(gain or 0 for gain in gains) > CLEARLY_HEARD_DBFS
         )
-        at_main = self._heard.get(main, Heard())
+        at_main = self._heard.get(main, MeterSummary())
         return [*points, path.main_point(self._strips[main], at_main, is_fed=is_fed)]
 
     async def _main_of(self, strip: Strip) -> str | None:
         """The main that it reaches, directly or through a bus."""
-        if (await self._desk.row(strip.strip, f"send/{MAIN}")).get("on") is not False:
+        if (await self._desk.row(strip.strip, send_to(MAIN))).get(rows.ON) is not False:
             return MAIN
         for bus in self._strips.values():
-            if bus.kind not in ("aux", "group", "main") or bus.strip == MAIN:
+            if bus.kind not in (rows.AUX, rows.GROUP, rows.MAIN_BUS) or bus.strip == MAIN:
                 continue
-            send = await self._desk.row(strip.strip, f"send/{bus.strip}")
-            if not send.get("on") or send.get("level") == 0:
+            send = await self._desk.row(strip.strip, send_to(bus.strip))
+            if not send.get(rows.ON) or send.get(rows.LEVEL) == 0:
                 continue
-            if bus.kind == "main":
+            if bus.kind == rows.MAIN_BUS:
                 return bus.strip
             is_open = DEAD not in (path.mute_point(bus).state, path.fader_point(bus).state)
-            if is_open and (await self._desk.row(bus.strip, f"send/{MAIN}")).get("on"):
+            if is_open and (await self._desk.row(bus.strip, send_to(MAIN))).get(rows.ON):
                 return MAIN
         return None

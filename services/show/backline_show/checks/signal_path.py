@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from backline_service.desk_rows import INPUT, MAIN, ON, THRESHOLD_DB, Series, send_to, strip_path
 from backline_service.errors import quoted
 from backline_show.backends.desk import Strip
 
@@ -23,7 +24,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Heard:
+class MeterSummary:
     """A strip's meters over the time of listening."""
 
     input_db: float | None = None
@@ -31,11 +32,12 @@ class Heard:
     # The least, which is the gate at its most open.
     gate_db: float | None = None
 
-    def including(self, frame: Mapping[str, float]) -> "Heard":
-        return Heard(
-            max(_known(self.input_db, frame.get("input")), default=None),
-            max(_known(self.level_db, frame.get("level"), frame.get("right")), default=None),
-            min(_known(self.gate_db, frame.get("gateGr")), default=None),
+    def including(self, frame: Mapping[str, float]) -> "MeterSummary":
+        sides = frame.get(Series.LEVEL), frame.get(Series.RIGHT)
+        return MeterSummary(
+            max(_known(self.input_db, frame.get(Series.INPUT)), default=None),
+            max(_known(self.level_db, *sides), default=None),
+            min(_known(self.gate_db, frame.get(Series.GATE_REDUCTION)), default=None),
         )
 
     @property
@@ -52,7 +54,7 @@ class Heard:
 
 
 @dataclass(frozen=True)
-class Keyboard:
+class MainStageStatus:
     """What MainStage said: its patch, or why it said nothing."""
 
     patch: str | None = None
@@ -61,7 +63,7 @@ class Keyboard:
     expected: bool = False
 
 
-def patch_point(keyboard: Keyboard, heard: Heard) -> Point:
+def patch_point(keyboard: MainStageStatus, heard: MeterSummary) -> Point:
     """A signal at the desk outweighs whatever is said about the points before it."""
     if keyboard.patch:
         return Point("patch", OK, f"MainStage has {quoted(keyboard.patch)} selected.")
@@ -75,7 +77,7 @@ def patch_point(keyboard: Keyboard, heard: Heard) -> Point:
     return Point("patch", state, evidence, "Select a patch, or cue a song.")
 
 
-def link_point(sources: Sequence[str] | None, heard: Heard) -> Point:
+def link_point(sources: Sequence[str] | None, heard: MeterSummary) -> Point:
     if sources is None:
         return Point("link", UNKNOWN, "The desk does not show what is linked to it.")
     if sources:
@@ -84,26 +86,26 @@ def link_point(sources: Sequence[str] | None, heard: Heard) -> Point:
     return Point("link", state, "The patchbay links nothing to it.", "Link its source to it.")
 
 
-def input_point(strip: Strip, heard: Heard) -> Point:
+def input_point(strip: Strip, heard: MeterSummary) -> Point:
     if heard.input_db is None:
         return Point("input", UNKNOWN, "The desk gives no input meter for it.")
     evidence = f"Its input meter peaks at {heard.input_db:.0f} dBFS"
     if heard.has_signal:
         return Point("input", OK, f"{evidence}.")
     fix = "Check what is sent to it."
-    if strip.kind == "input":
+    if strip.kind == INPUT:
         fix = "Have the player play, and check the instrument, the cable and the gain."
     return Point("input", DEAD, f"{evidence}, which is silence.", fix)
 
 
-def gate_point(heard: Heard, gate: Mapping[str, object]) -> Point:
+def gate_point(heard: MeterSummary, gate: Mapping[str, object]) -> Point:
     if heard.gate_db is None:
         return Point("gate", UNKNOWN, "The desk gives no gate meter for it.")
-    if not heard.is_gated or gate.get("on") is False:
+    if not heard.is_gated or gate.get(ON) is False:
         return Point("gate", OK, "No gate holds it shut.")
     if not heard.has_signal:
         return Point("gate", UNKNOWN, "Its gate is shut, with no signal to open it.")
-    threshold = gate.get("thresholdDb")
+    threshold = gate.get(THRESHOLD_DB)
     against = (
         f" against a threshold of {threshold:g} dB" if isinstance(threshold, int | float) else ""
     )
@@ -137,7 +139,7 @@ def fader_point(strip: Strip) -> Point:
     return Point("fader", OK, f"{evidence}.")
 
 
-def main_point(main: Strip, heard: Heard, *, is_fed: bool) -> Point:
+def main_point(main: Strip, heard: MeterSummary, *, is_fed: bool) -> Point:
     """`is_fed` says that a signal is known to be on its way to the main."""
     for point in (mute_point(main), fader_point(main)):
         if point.state == DEAD:
@@ -153,7 +155,7 @@ def main_point(main: Strip, heard: Heard, *, is_fed: bool) -> Point:
 
 def unrouted_point(strip: Strip) -> Point:
     evidence = f"{strip.label} is sent neither to the main nor to an open bus that feeds it."
-    fix = f'console_patch /channel/{strip.strip}/send/main/1 with {{"on": true}}.'
+    fix = f'console_patch {strip_path(strip.strip, send_to(MAIN))} with {{"{ON}": true}}.'
     return Point("main", DEAD, evidence, fix)
 
 

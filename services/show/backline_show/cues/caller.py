@@ -11,7 +11,7 @@ from backline_show.backends.desk import Desk
 from backline_show.backends.mainstage import MainStage
 from backline_show.checks.resolving import Problem, move_problems, patch_problems
 from backline_show.cues import sending
-from backline_show.cues.choosing import Order, Sending, choose, new_cue
+from backline_show.cues.choosing import CueRequest, StepsToSend, choose, new_cue
 from backline_show.cues.record import OBSERVED, PREVIEWED, SENT, Cue, CueRecords, Step
 from backline_show.setlist.model import Song
 
@@ -20,7 +20,7 @@ TURN_S = 10
 
 
 @dataclass
-class Account:
+class CueResult:
     """What became of one call."""
 
     number: int | None = None
@@ -40,24 +40,24 @@ class Caller:
             self._records.put(setlist, None)
             await self._records.save(setlist)
 
-    async def cue(self, setlist: str, songs: Sequence[Song], order: Order) -> Account:
-        account = Account()
+    async def cue(self, setlist: str, songs: Sequence[Song], order: CueRequest) -> CueResult:
+        result = CueResult()
         try:
             async with self._turn():
                 last = await self._records.last(setlist)
-                chosen = await self._prepare(order, songs, last, account)
+                chosen = await self._prepare(order, songs, last, result)
                 if order.preview:
-                    account.steps = [_previewed(step) for step in chosen.steps]
-                    return account
+                    result.steps = [_previewed(step) for step in chosen.steps]
+                    return result
                 self._records.put(setlist, chosen.cue)
-                ending = await self._begin(setlist, chosen, last, order, account)
+                ending = await self._begin(setlist, chosen, last, order, result)
                 # The next cue need not wait for a fade. The console lets it take the strip over.
                 if not any(step.fade_s for step in chosen.steps):
                     await ending
             await ending
         except RackError as error:
-            account.error = error
-        return account
+            result.error = error
+        return result
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -72,21 +72,21 @@ class Caller:
             self._lock.release()
 
     async def _prepare(
-        self, order: Order, songs: Sequence[Song], last: Cue | None, account: Account
-    ) -> Sending:
+        self, order: CueRequest, songs: Sequence[Song], last: Cue | None, result: CueResult
+    ) -> StepsToSend:
         chosen = choose(order, songs, last)
-        if isinstance(chosen, Sending):
-            account.number = None if chosen.cue.restore else chosen.cue.place.number_in(songs)
+        if isinstance(chosen, StepsToSend):
+            result.number = None if chosen.cue.restore else chosen.cue.place.number_in(songs)
             return chosen
-        account.number, song = chosen.index + 1, songs[chosen.index]
+        result.number, song = chosen.index + 1, songs[chosen.index]
         if only := chosen.only:
             song = replace(song, moves=None) if only == "patch" else replace(song, patch=None)
         problems, (moves, more) = await asyncio.gather(
             patch_problems([song], self._mainstage), self._resolved_moves(song)
         )
-        account.problems = problems + more
-        if account.problems:
-            raise _unresolved(song, account.problems)
+        result.problems = problems + more
+        if result.problems:
+            raise _unresolved(song, result.problems)
         steps = ([Step(patch=song.patch)] if song.patch else []) + moves
         return new_cue(order, songs, last, chosen, steps)
 
@@ -106,9 +106,14 @@ class Caller:
         return steps, []
 
     async def _begin(
-        self, setlist: str, chosen: Sending, last: Cue | None, order: Order, account: Account
+        self,
+        setlist: str,
+        chosen: StepsToSend,
+        last: Cue | None,
+        order: CueRequest,
+        result: CueResult,
     ) -> asyncio.Task[None]:
-        """Selects the patch. The task makes the moves and closes the account."""
+        """Selects the patch. The task makes the moves and completes the result."""
         cue, save = chosen.cue, partial(self._records.save, setlist)
         patches = [step for step in chosen.steps if step.patch]
         moves = [step for step in chosen.steps if step.strip]
@@ -120,15 +125,15 @@ class Caller:
             # The moves may open a strip, which must not sound with the wrong patch.
             if moves and all(step.outcome in (OBSERVED, SENT) for step in patches):
                 await sending.send_moves(cue, moves, self._desk, save, confirm=order.confirm)
-            account.steps = [s for s in cue.steps if not any(s is each for each in earlier)]
-            account.error = sending.failure_of(account.steps)
+            result.steps = [s for s in cue.steps if not any(s is each for each in earlier)]
+            result.error = sending.failure_of(result.steps)
             came_to_nothing = all(s.is_pending and not s.awaits_confirmation for s in cue.steps)
             if cue.steps and came_to_nothing and await self._records.last(setlist) is cue:
                 self._records.put(setlist, last)
             with suppress(OSError):
                 await save()
             if not self._records.is_recorded(setlist):
-                account.warnings.append(
+                result.warnings.append(
                     "The cue could not be recorded, so a restart would lose the position. "
                     "Check the workspace's free space."
                 )

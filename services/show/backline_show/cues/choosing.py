@@ -14,7 +14,7 @@ NEXT = "next"
 
 
 @dataclass(frozen=True)
-class Order:
+class CueRequest:
     song: str = ""
     position: int | None = None
     preview: bool = False
@@ -28,7 +28,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Sending:
+class StepsToSend:
     """Some steps of a cue, which is a new one or the last."""
 
     cue: Cue
@@ -36,7 +36,7 @@ class Sending:
 
 
 @dataclass(frozen=True)
-class Resolving:
+class SongToResolve:
     """A song, or one half of it, that has still to be resolved into steps."""
 
     index: int
@@ -64,7 +64,9 @@ def upcoming(last: Cue | None, songs: Sequence[Song]) -> Song | None:
     return songs[number] if number is not None and number < len(songs) else None
 
 
-def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | Resolving:
+def choose(
+    order: CueRequest, songs: Sequence[Song], last: Cue | None
+) -> StepsToSend | SongToResolve:
     if order.restore and (order.song or order.again):
         raise InvalidArgument("restore undoes the last cue. Give it without song and again.")
     if order.only == "patch" and (order.restore or order.confirm):
@@ -84,18 +86,18 @@ def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | R
     if order.restore:
         return _restoring(songs, last)
     if _means_next(order.song, songs):
-        return Resolving(_next(order, songs, last), order.only)
+        return SongToResolve(_next(order, songs, last), order.only)
     index = index_of(songs, order.song)
     if not last or last.restore or last.place.number_in(songs) != index + 1:
-        return Resolving(index, order.only)
+        return SongToResolve(index, order.only)
     if order.again:
-        return Resolving(index, order.only, last if order.only else None)
+        return SongToResolve(index, order.only, last if order.only else None)
     if last.left_out and order.only in ("", last.left_out):
-        return Resolving(index, last.left_out, last)
+        return SongToResolve(index, last.left_out, last)
     if pending := [step for step in last.steps if step.is_pending and order.covers(step)]:
-        return Sending(last, pending)
+        return StepsToSend(last, pending)
     if order.preview:
-        return Resolving(index, order.only)
+        return SongToResolve(index, order.only)
     raise _not_sent(
         f"{quoted(last.song)} is the current song, and what you ask for has been sent: see "
         "`last_cue`. To send it once more, give again: true."
@@ -103,8 +105,12 @@ def choose(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending | R
 
 
 def new_cue(
-    order: Order, songs: Sequence[Song], last: Cue | None, chosen: Resolving, fresh: list[Step]
-) -> Sending:
+    order: CueRequest,
+    songs: Sequence[Song],
+    last: Cue | None,
+    chosen: SongToResolve,
+    fresh: list[Step],
+) -> StepsToSend:
     """`fresh` is what `chosen` resolved to."""
     song, place = songs[chosen.index], Place.of(chosen.index + 1, songs)
     cue = Cue(place=place, came_from=place_of(last, songs), steps=list(fresh))
@@ -120,7 +126,7 @@ def new_cue(
     # After a lost record, the moves may have been made already.
     elif chosen.only == "patch" and song.moves and not (last and last.lost):
         cue.left_out = "moves"
-    return Sending(cue, [step for step in cue.steps if step.is_pending and order.covers(step)])
+    return StepsToSend(cue, [step for step in cue.steps if step.is_pending and order.covers(step)])
 
 
 def _means_next(text: str, songs: Sequence[Song]) -> bool:
@@ -128,7 +134,7 @@ def _means_next(text: str, songs: Sequence[Song]) -> bool:
     return text == NEXT or (fold_name(text) == NEXT and all(song.name != text for song in songs))
 
 
-def _next(order: Order, songs: Sequence[Song], last: Cue | None) -> int:
+def _next(order: CueRequest, songs: Sequence[Song], last: Cue | None) -> int:
     position = position_of(last, songs)
     if order.position is None and not order.preview:
         raise InvalidArgument(
@@ -148,7 +154,7 @@ def _next(order: Order, songs: Sequence[Song], last: Cue | None) -> int:
     return position
 
 
-def _confirmed(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending:
+def _confirmed(order: CueRequest, songs: Sequence[Song], last: Cue | None) -> StepsToSend:
     """Only what the desk has asked about is confirmed, so that nothing is agreed to unseen."""
     if not last or not (asked := [step for step in last.steps if step.awaits_confirmation]):
         raise _not_sent("No step is waiting for confirmation. Call show_cue without confirm first.")
@@ -166,15 +172,15 @@ def _confirmed(order: Order, songs: Sequence[Song], last: Cue | None) -> Sending
             f"The steps that wait for confirmation are those of {quoted(last.song)}. Give confirm "
             "alone to send them, or leave it out to cue another song."
         )
-    return Sending(last, asked)
+    return StepsToSend(last, asked)
 
 
-def _restoring(songs: Sequence[Song], last: Cue | None) -> Sending:
+def _restoring(songs: Sequence[Song], last: Cue | None) -> StepsToSend:
     if last is None:
         raise _not_sent("No song of this setlist has been cued, so there is nothing to put back.")
     if last.restore:
         if pending := [step for step in last.steps if step.is_pending]:
-            return Sending(last, pending)
+            return StepsToSend(last, pending)
         raise _not_sent("The desk has been put back already: see `last_cue`.")
     found: dict[tuple[str, str | None], Controls] = {}
     # Where two steps moved one control, the first found it as it was.
@@ -183,10 +189,10 @@ def _restoring(songs: Sequence[Song], last: Cue | None) -> Sending:
             found[step.strip, step.name] = found.get((step.strip, step.name), {}) | step.before
     steps = [Step(strip=key, name=name, wanted=was) for (key, name), was in reversed(found.items())]
     cue = Cue(place=last.came_from, came_from=place_of(last, songs), restore=True, steps=steps)
-    return Sending(cue, list(steps))
+    return StepsToSend(cue, list(steps))
 
 
-def _moved_on(order: Order, position: int, last: Cue | None) -> Conflict:
+def _moved_on(order: CueRequest, position: int, last: Cue | None) -> Conflict:
     where = f"at {quoted(last.place.song)}" if last and position else "before the first song"
     return _not_sent(
         f"The position is {position}, {where}, and not {order.position}, so nothing was sent. "

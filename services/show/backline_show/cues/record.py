@@ -9,9 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from backline_service.desk_rows import CONFIRM_REQUIRED
 from backline_service.errors import Outcome
 from backline_service.workspace import Workspace, fold_name, write_atomically
-from backline_show.backends.desk import CONFIRM_REQUIRED, Controls
+from backline_show.backends.desk import Controls
 from backline_show.setlist.place import Place
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class Cue(BaseModel):
 
 
 class CueRecords:
-    """Names are folded, since a Mac opens one file by any of its spellings."""
+    """Each setlist's last cue. Names are folded, since a Mac opens a file by any spelling."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

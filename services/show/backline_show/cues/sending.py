@@ -52,11 +52,6 @@ def failure_of(steps: Sequence[Step]) -> RackError | None:
         return None
     # A request to confirm must not hide a fault.
     cause = min(failed, key=lambda step: (step.code is None, step.awaits_confirmation))
-    outcomes = {step.outcome for step in steps}
-    if not all(step.is_pending for step in steps):
-        outcome = Outcome.UNKNOWN
-    else:
-        outcome = Outcome.REFUSED if Outcome.REFUSED in outcomes else Outcome.NOT_SENT
     if cause.awaits_confirmation:
         reason = (
             "The desk asks for confirmation. Show the operator each step's `preview`, and if they "
@@ -70,7 +65,7 @@ def failure_of(steps: Sequence[Step]) -> RackError | None:
         f"{len(steps) - len(failed)} of {len(steps)} steps went through. "
         f"{cause.patch or cause.name or cause.strip}: {reason}",
         code=cause.code,
-        outcome=outcome,
+        outcome=Outcome.overall(step.outcome for step in steps),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from backline_service.desk_rows import StripMove
 from backline_service.errors import Conflict, NotFound, quoted
 from backline_service.workspace import fold_name
 
@@ -15,30 +16,14 @@ SONG_FIELDS = ("name", "patch", "tempo", "key", "backing_track", "click", "notes
 
 
 @dataclass(frozen=True)
-class Move:
-    strip: str
-    db: float | None = None
-    by_db: float | None = None
-    mute: bool | None = None
-    pan: float | None = None
-    fade_s: float | None = None
+class Move(StripMove):
     line: int = field(default=0, compare=False)
 
     def given(self) -> dict[str, Any]:
         return _given(self, MOVE_FIELDS)
 
     def mistake(self) -> str | None:
-        subject = f"The move for {quoted(self.strip)}"
-        glides = (self.db, self.by_db, self.pan) != (None, None, None)
-        if not self.strip:
-            return "A move needs a strip."
-        if self.db is not None and self.by_db is not None:
-            return f"{subject} has both db and by_db: give one."
-        if not glides and self.mute is None:
-            return f"{subject} needs db, by_db, mute or pan."
-        if self.fade_s and not glides:
-            return f"{subject} has nothing to fade: add db, by_db or pan."
-        return None
+        return super().mistake() if self.strip else "A move needs a strip."
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from backline_show.setlist.model import Song
 
 
 class Place(BaseModel):
-    """A song, by which the position follows edits to the file. Number 0 is before the first."""
+    """A position in the setlist, which follows its song through edits. 0 is before the first."""
 
     number: int = 0
     song: str = ""

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from backline_console.osc.link import Raw
 from backline_console.rows.model import POSITION, SWITCH, Field, Refusal
 from backline_console.travels import Limit
-from backline_console.x32.link import Raw
 
 NAME_BYTES = 12
 

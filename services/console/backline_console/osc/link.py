@@ -24,8 +24,12 @@ _ASCII = bytes(range(128)) + b"?" * 128
 
 
 class Link:
-    def __init__(self, host: str, port: int, address: str) -> None:
-        self.address = address
+    """A desk's UDP address. Errors name its `model`, and the `page` that shows its IP address."""
+
+    def __init__(
+        self, host: str, port: int, address: str, model: str = "a desk", page: str = "network"
+    ) -> None:
+        self.address, self.model, self._page = address, model, page
         self.last_heard = -float("inf")
         self._host, self._port = host, port
         self._peer: Any = None
@@ -47,13 +51,15 @@ class Link:
         self._peer, self.last_heard = None, -float("inf")
         return Unavailable(
             f"Cannot reach the desk at {self.address}: {reason}. Check that it is on, and that "
-            "OPENMIXER_CONSOLE has the IP address from its Setup, Network page."
+            f"OPENMIXER_CONSOLE has the IP address from its {self._page} page."
         )
 
 
 class Line:
+    """One UDP socket to the desk."""
+
     def __init__(self, link: Link, peer: Any) -> None:
-        self._link = link
+        self.link = link
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         try:
@@ -72,7 +78,7 @@ class Line:
         try:
             self._socket.send(builder.build().dgram)
         except OSError as error:
-            raise self._link.lost(str(error.strerror)) from None
+            raise self.link.lost(str(error.strerror)) from None
 
     async def read(self, addresses: Iterable[str]) -> Replies:
         return await self.ask({address: (address,) for address in addresses})
@@ -83,7 +89,7 @@ class Line:
         give_up, patience = time.monotonic() + ANSWER_S, FIRST_REPEAT_S
         while missing := [address for address in questions if address not in replies]:
             if time.monotonic() > give_up:
-                raise self._link.lost(f"it did not answer {missing[0]} within {ANSWER_S} s")
+                raise self.link.lost(f"it did not answer {missing[0]} within {ANSWER_S} s")
             for address in missing:
                 self.send(*questions[address])
             with suppress(TimeoutError):
@@ -92,7 +98,7 @@ class Line:
                         reply = await self._receive()
                         if reply and reply.address in questions and reply.params:
                             replies[reply.address] = reply.params
-                            self._link.last_heard = time.monotonic()
+                            self.link.last_heard = time.monotonic()
             patience = min(patience * 1.3, LONGEST_REPEAT_S)
         return replies
 
@@ -105,7 +111,7 @@ class Line:
         try:
             packet = await asyncio.get_running_loop().sock_recv(self._socket, 4096)
         except OSError as error:
-            raise self._link.lost(str(error.strerror)) from None
+            raise self.link.lost(str(error.strerror)) from None
         with suppress(ParseError, UnicodeDecodeError):
             try:
                 return OscMessage(packet)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from backline_console.desk import NOT_READ_BACK, BadAnswer, JsonObject
+from backline_console.osc.link import Line, Link, Raw
+from backline_console.osc.scales import Scale
 from backline_console.rows.model import APPLIED, Field, Instance, Row
-from backline_console.x32.link import Line, Link, Raw
-from backline_console.x32.scales import Scale
 from backline_service.errors import Outcome, RackError
 
 # A read can overtake the write before it, so a differing read-back is asked for again.
@@ -92,7 +92,8 @@ async def read_raw(line: Line, controls: Iterable[Control]) -> dict[Control, Any
         control = by_address[address]
         is_number = not isinstance(value, float) or math.isfinite(value)
         if not isinstance(value, control.scale.raw_type) or not is_number:
-            raise BadAnswer(f"The desk answered {address} with {value!r:.40}, unlike an X32.")
+            model = line.link.model
+            raise BadAnswer(f"The desk answered {address} with {value!r:.40}, unlike {model}.")
         raw[control] = value
     return raw
 

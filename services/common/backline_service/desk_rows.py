@@ -1,0 +1,94 @@
+"""The vocabulary of a mixing desk's rows, shared by the console service and its callers.
+
+The words are OpenMixer's. Every other desk is presented in them, and may serve only some.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from backline_service.errors import quoted
+
+# A strip's key is its kind and its index, as in input/3.
+INPUT, FX_RETURN, DCA = "input", "fxReturn", "dca"
+AUX, GROUP, MATRIX, MAIN_BUS = "aux", "group", "matrix", "main"
+MAIN = f"{MAIN_BUS}/1"
+STRIP = "/channel/{kind}/{index}"
+
+ON, LEVEL, THRESHOLD_DB = "on", "level", "thresholdDb"
+_DETECTOR = (THRESHOLD_DB, "attackMs", "holdMs", "releaseMs")
+
+CONFIRM_REQUIRED = "CONFIRM_REQUIRED"
+MISSING_FAULTS = ("no-such-resource", "no-such-instance")
+
+
+class StripRow(StrEnum):
+    """A row of a strip: the end of its path, then its fields, the main one first."""
+
+    NAME = "name", "name"
+    FADER = "fader", "position", "db", "audibleDb"
+    MUTE = "mute", "individual", "audibleMute", "byGroup", "byPanic", "bySip", "confirm"
+    PAN = "pan", "pan"
+    TRIM = "trim", "db"
+    EQ = "eq", ON
+    BANDS = "eq/bands", "bands"
+    BAND = "eq/bands/{bandId}", ON, "type", "freqHz", "gainDb", "q"
+    GATE = "gate", ON, "mode", "rangeDb", *_DETECTOR
+    DYNAMICS = "dynamics", ON, "kind", "ratio", "makeupDb", *_DETECTOR
+    SEND = "send/{busKind}/{busIndex}", LEVEL, ON, "tap", "db"
+
+    fields: tuple[str, ...]
+
+    def __new__(cls, end: str, *fields: str) -> "StripRow":
+        row = str.__new__(cls, end)
+        row._value_, row.fields = end, fields
+        return row
+
+    @property
+    def template(self) -> str:
+        return f"{STRIP}/{self}"
+
+
+class Series(StrEnum):
+    """One of a strip's meters."""
+
+    LEVEL = "level"
+    RIGHT = "right"
+    INPUT = "input"
+    GATE_REDUCTION = "gateGr"
+    COMP_REDUCTION = "compGr"
+
+
+@dataclass(frozen=True)
+class StripMove:
+    """A change to one strip's fader, mute or pan."""
+
+    strip: str
+    db: float | None = None
+    by_db: float | None = None
+    mute: bool | None = None
+    pan: float | None = None
+    fade_s: float | None = None
+
+    @property
+    def controls(self) -> list[str]:
+        level = self.by_db if self.db is None else self.db
+        given = {"db": level, "pan": self.pan, "mute": self.mute}
+        return [control for control, value in given.items() if value is not None]
+
+    def mistake(self) -> str | None:
+        subject = f"The move for {quoted(self.strip)}"
+        if self.db is not None and self.by_db is not None:
+            return f"{subject} has both db and by_db: give one."
+        if not self.controls:
+            return f"{subject} needs db, by_db, mute or pan."
+        if self.fade_s and self.controls == ["mute"]:
+            return f"{subject} has nothing to fade: add db, by_db or pan."
+        return None
+
+
+def strip_path(strip: str, row: str) -> str:
+    return f"/channel/{strip}/{row}"
+
+
+def send_to(bus: str) -> str:
+    return StripRow.SEND.replace("{busKind}/{busIndex}", bus)
