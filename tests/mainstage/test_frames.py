@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from backline_mainstage.msp2 import (
     MAX_FRAME_BYTES,
     PREFIX,
-    Damage,
-    Foreign,
     Frame,
     FrameParser,
+    LostFrame,
+    OtherSysex,
     encode,
 )
 
@@ -70,7 +70,7 @@ def test_a_frame_survives_whatever_came_before(noise, frame, cuts):
 def test_a_cut_frame_is_reported_and_never_taken(frame, at, interruption):
     whole = wire(frame)
     cut = whole[: len(PREFIX) + at % (len(whole) - len(PREFIX))]
-    damage = Damage("A frame from the profile was cut off.")
+    damage = LostFrame("A frame from the profile was cut off.")
     assert parse(cut, interruption, wire(GOOD)) == [damage, GOOD]
 
 
@@ -80,18 +80,18 @@ def test_a_cut_frame_is_reported_and_never_taken(frame, at, interruption):
 )
 def test_bad_text_is_damage(text, cause):
     (heard,) = parse(PREFIX + b"item\t" + text + b"\xf7")
-    assert isinstance(heard, Damage)
+    assert isinstance(heard, LostFrame)
     assert cause in heard.reason
 
 
 def test_the_size_limit_is_exact_and_an_endless_frame_is_reported_once():
     room = MAX_FRAME_BYTES - len(encode("item", ""))
     assert parse(encode("item", "x" * room)) == [Frame("item", ("x" * room,))]
-    oversized = Damage("A frame from the profile was over 65,536 bytes.")
+    oversized = LostFrame("A frame from the profile was over 65,536 bytes.")
     assert parse(encode("item", "x" * (room + 1))) == [oversized]
     assert parse(PREFIX, *[b"x" * 9999] * 99, b"\xf7", wire(GOOD)) == [oversized, GOOD]
 
 
 def test_other_midi_is_not_ours():
     (heard,) = parse(b"\x90\x3c\x40\xf7\xf0\x7e\x7f\x06\x01\xf7\xc0\x01")
-    assert isinstance(heard, Foreign)
+    assert isinstance(heard, OtherSysex)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from backline_mainstage import controls
-from backline_mainstage.msp2 import Damage, Foreign, Frame, Heard
+from backline_mainstage.msp2 import Frame, LostFrame, OtherSysex, Received
 from backline_mainstage.reports import (
     FIELD_COUNTS,
-    Assembly,
     BadReport,
     Fields,
     Parameter,
+    PartialSnapshot,
     Snapshot,
     greeted_capabilities,
     read_parameter,
@@ -45,7 +45,7 @@ class _Profile:
 
 
 @dataclass
-class Request:
+class PendingRefresh:
     """A refresh that is waiting for its answer."""
 
     id: str
@@ -59,12 +59,12 @@ class Mirror:
         self._clock = clock
         self._profiles: dict[str, _Profile] = {}
         self._current: _Profile | None = None
-        self._assembly: Assembly | None = None
+        self._assembly: PartialSnapshot | None = None
         # The rest of a snapshot that was dropped is no further news.
         self._skipping = False
         self._doubt: str | None = "MainStage has not answered yet. Call mainstage_refresh."
         self._fresh_until = 0.0
-        self.request: Request | None = None
+        self.request: PendingRefresh | None = None
         self.snapshot: Snapshot | None = None
 
     @property
@@ -99,8 +99,8 @@ class Mirror:
     def doubt(self, reason: str) -> None:
         self._doubt = reason
 
-    def ask(self, request_id: str) -> Request:
-        self.request = Request(request_id)
+    def ask(self, request_id: str) -> PendingRefresh:
+        self.request = PendingRefresh(request_id)
         return self.request
 
     def stop_asking(self) -> None:
@@ -115,11 +115,11 @@ class Mirror:
         self._doubt = why.message
         self._answer(why)
 
-    def hear(self, heard: Heard) -> None:
+    def hear(self, heard: Received) -> None:
         match heard:
-            case Foreign(reason):
+            case OtherSysex(reason):
                 self._doubt = reason
-            case Damage(reason):
+            case LostFrame(reason):
                 self._fault(reason)
             case Frame(kind, fields) if kind in FIELD_COUNTS:
                 try:
@@ -195,13 +195,13 @@ class Mirror:
                 self._fault("Two snapshots overlapped.")
             self._skipping = True
             return
-        self._assembly, self._skipping = Assembly(fields), False
+        self._assembly, self._skipping = PartialSnapshot(fields), False
         if overlapped:
             raise BadReport("Two snapshots overlapped.")
         self._greeted(fields[0])
         self._doubt = "A snapshot is incomplete."
 
-    def _commit(self, assembly: Assembly, closing: Fields) -> None:
+    def _commit(self, assembly: PartialSnapshot, closing: Fields) -> None:
         selection, items = assembly.finish(closing)
         profile = self._greeted(assembly.profile_name)
         snapshot = Snapshot(

@@ -21,19 +21,19 @@ class Frame(NamedTuple):
     fields: tuple[str, ...]
 
 
-class Damage(NamedTuple):
+class LostFrame(NamedTuple):
     """One of our frames was lost."""
 
     reason: str
 
 
-class Foreign(NamedTuple):
+class OtherSysex(NamedTuple):
     """Somebody else's SysEx. Nothing of ours was lost."""
 
     reason: str
 
 
-Heard = Frame | Damage | Foreign
+Received = Frame | LostFrame | OtherSysex
 
 
 def encode(kind: str, *fields: object) -> bytes:
@@ -50,8 +50,8 @@ class FrameParser:
     def __init__(self) -> None:
         self._open: bytearray | None = None
 
-    def feed(self, data: bytes) -> list[Heard]:
-        heard: list[Heard] = []
+    def feed(self, data: bytes) -> list[Received]:
+        heard: list[Received] = []
         for piece in _STATUS.split(data.translate(None, _REAL_TIME)):
             is_status = piece >= b"\x80"
             if self._open is not None:
@@ -69,7 +69,7 @@ class FrameParser:
         return heard
 
 
-def _decode(message: bytearray) -> Heard:
+def _decode(message: bytearray) -> Received:
     text = message[len(PREFIX) :]
     if not message.startswith(PREFIX) or _MALFORMED.search(text):
         return _lost(message, "was badly escaped")
@@ -80,7 +80,7 @@ def _decode(message: bytearray) -> Heard:
     return Frame(kind, tuple(fields))
 
 
-def _lost(message: bytearray, how: str) -> Damage | Foreign:
+def _lost(message: bytearray, how: str) -> LostFrame | OtherSysex:
     if message.startswith(PREFIX):
-        return Damage(f"A frame from the profile {how}.")
-    return Foreign("Foreign SysEx arrived on the output bus. Keep other programs off that bus.")
+        return LostFrame(f"A frame from the profile {how}.")
+    return OtherSysex("Foreign SysEx arrived on the output bus. Keep other programs off that bus.")

@@ -81,7 +81,7 @@ class Parameter:
     observed_at: float = field(compare=False)
 
 
-class Assembly:
+class PartialSnapshot:
     """A snapshot between its first frame and its last."""
 
     def __init__(self, opening: Fields) -> None:

@@ -11,7 +11,7 @@ from backline_mainstage.changes import Change, Expectation
 from backline_mainstage.patch_book import Patch, PatchBook
 from backline_mainstage.reports import PARAMETER_SOURCE, PARAMETER_UNIT, Snapshot
 from backline_mainstage.rig import Rig
-from backline_mainstage.stage import Account
+from backline_mainstage.stage import ChangeResult
 from backline_service import wire
 from backline_service.errors import (
     InvalidArgument,
@@ -57,28 +57,28 @@ class MainstageServicer:
             _given(request, "expected_session"), _given(request, "expected_revision")
         )
         change = book.selecting(patch, _given(request, "channel"))
-        account = _whole(await self._stage.apply(change, expected, _patience(context)))
+        result = _require_sent(await self._stage.apply(change, expected, _patience(context)))
         return pb.MainstageSelectPatchResponse(
-            **self._sighting(account), patch=_patch(patch), state=self._state(with_items=False)
+            **self._result_fields(result), patch=_patch(patch), state=self._state(with_items=False)
         )
 
     async def MainstageSelectProgram(
         self, request: pb.MainstageSelectProgramRequest, context: Context
     ) -> pb.MainstageSelectProgramResponse:
         change = changes.select_program(_channel(request), _required(request, "program"))
-        account = _whole(await self._apply(change, request, context))
-        return pb.MainstageSelectProgramResponse(**self._sighting(account), state=self._state())
+        result = _require_sent(await self._apply(change, request, context))
+        return pb.MainstageSelectProgramResponse(**self._result_fields(result), state=self._state())
 
     async def MainstageSelectBankProgram(
         self, request: pb.MainstageSelectBankProgramRequest, context: Context
     ) -> pb.MainstageSelectBankProgramResponse:
         bank = _required(request, "bank_msb"), _required(request, "bank_lsb")
         change = changes.select_program(_channel(request), _required(request, "program"), bank)
-        account = await self._apply(change, request, context)
-        taken = account.delivery.taken
+        result = await self._apply(change, request, context)
+        taken = result.delivery.taken
         response = pb.MainstageSelectBankProgramResponse(
-            **self._sighting(account),
-            program_observed=account.observed,
+            **self._result_fields(result),
+            program_observed=result.observed,
             messages_attempted=len(taken),
             messages_confirmed=sum(taken),
             midi_statuses=[0] * sum(taken),
@@ -86,7 +86,7 @@ class MainstageServicer:
             note="MainStage does not report the bank. The selection's name shows the patch.",
         )
         response.observed = False
-        if account.error:
+        if result.error:
             response.may_have_changed_bank = True
             response.may_have_selected = len(taken) == len(change.messages)
             response.note = f"The selection may be partial. {NO_REPEAT}"
@@ -97,7 +97,7 @@ class MainstageServicer:
     ) -> pb.MainstageSendCcResponse:
         control, value = _required(request, "control"), _required(request, "value")
         change = changes.send_control(_channel(request), control, value)
-        _whole(await self._apply(change, request, context))
+        _require_sent(await self._apply(change, request, context))
         note = "The concert's mappings decide the effect, which MainStage does not report."
         return pb.MainstageSendCcResponse(sent=True, note=note, simulated=self._simulated)
 
@@ -119,9 +119,9 @@ class MainstageServicer:
         self, request: pb.MainstageSetMappedParameter1Request, context: Context
     ) -> pb.MainstageSetMappedParameter1Response:
         change = changes.set_parameter(_required(request, "value"))
-        account = _whole(await self._apply(change, request, context))
+        result = _require_sent(await self._apply(change, request, context))
         return pb.MainstageSetMappedParameter1Response(
-            **self._sighting(account),
+            **self._result_fields(result),
             feedback="mapped_screen_control",
             state=self._state(),
             note="Only the screen control reports back, not the plug-in behind it.",
@@ -140,7 +140,7 @@ class MainstageServicer:
             simulated=self._simulated,
         )
 
-    async def _apply(self, change: Change, request: Any, context: Context) -> Account:
+    async def _apply(self, change: Change, request: Any, context: Context) -> ChangeResult:
         expected = Expectation(
             _required(request, "expected_session"), _required(request, "expected_revision")
         )
@@ -149,27 +149,27 @@ class MainstageServicer:
     async def _press(
         self, action: controls.Action, capability: str, request: Any, context: Context
     ) -> pb.ActionResponse:
-        account = await self._apply(changes.press(action, capability), request, context)
+        result = await self._apply(changes.press(action, capability), request, context)
         response = pb.ActionResponse(
             action=action.name,
             experimental=action.experimental,
-            sent=account.sent,
-            messages_confirmed=sum(account.delivery.taken),
+            sent=result.sent,
+            messages_confirmed=sum(result.delivery.taken),
             note="Pressed and released. MainStage does not report the effect.",
             simulated=self._simulated,
         )
-        if account.error:
-            response.may_have_triggered, response.error = True, account.error
+        if result.error:
+            response.may_have_triggered, response.error = True, result.error
             response.note = "The press may have triggered. Check MainStage before pressing again."
         return response
 
-    def _sighting(self, account: Account) -> dict[str, Any]:
+    def _result_fields(self, result: ChangeResult) -> dict[str, Any]:
         return {
-            "sent": account.sent,
-            "observed": account.observed,
-            "context_changed": account.context_changed,
-            "timed_out": account.timed_out if account.error else None,
-            "error": account.error,
+            "sent": result.sent,
+            "observed": result.observed,
+            "context_changed": result.context_changed,
+            "timed_out": result.timed_out if result.error else None,
+            "error": result.error,
             "simulated": self._simulated,
         }
 
@@ -231,11 +231,11 @@ def _patch(patch: Patch) -> pb.Patch:
     )
 
 
-def _whole(account: Account) -> Account:
-    if not account.sent:
-        message = f"MIDI may have been sent. {account.error} {NO_REPEAT}"
+def _require_sent(result: ChangeResult) -> ChangeResult:
+    if not result.sent:
+        message = f"MIDI may have been sent. {result.error} {NO_REPEAT}"
         raise Unavailable(message, outcome=Outcome.UNKNOWN)
-    return account
+    return result
 
 
 def _patience(context: Context) -> float | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from backline_mainstage import msp2
 from backline_mainstage.changes import Change, Expectation
-from backline_mainstage.midi.bridge import Delivery, Launch
+from backline_mainstage.midi.bridge import Launch, SendResult
 from backline_mainstage.midi.connection import Connection
 from backline_mainstage.mirror import Mirror
 from backline_mainstage.reports import Snapshot
@@ -21,10 +21,10 @@ FIRST_ANSWER_S = 5.0
 
 
 @dataclass
-class Account:
+class ChangeResult:
     """What became of a change that was at least attempted."""
 
-    delivery: Delivery
+    delivery: SendResult
     observed: bool = False
     context_changed: bool = False
     timed_out: bool = False
@@ -78,7 +78,7 @@ class Stage:
 
     async def apply(
         self, change: Change, expected: Expectation, patience_s: float | None = None
-    ) -> Account:
+    ) -> ChangeResult:
         """If this raises, no MIDI was sent. `patience_s` is how long the caller will wait."""
         give_up_at = None if patience_s is None else _now() + patience_s
         await self.started()
@@ -104,35 +104,35 @@ class Stage:
                 message, code=error.code, outcome=outcome, nearest=error.nearest
             ) from None
 
-    async def _send(self, change: Change, before: Snapshot, deadline: float) -> Account:
+    async def _send(self, change: Change, before: Snapshot, deadline: float) -> ChangeResult:
         earlier = self.mirror.parameter
         self.mirror.doubt("MIDI was sent since the last report. Call mainstage_refresh.")
         delivery = await self.connection.bridge.send(change.messages, to_the_end=change.is_press)
-        account = Account(delivery, timed_out=delivery.timed_out, error=delivery.error)
+        result = ChangeResult(delivery, timed_out=delivery.timed_out, error=delivery.error)
         # A helper that dies just after the press never reports it, so the press need not be known.
         if change.is_press and delivery.taken[1:] != [True]:
             self._owed_release = change.messages[-1]
-        if not account.sent or change.is_shown is None:
-            return account
+        if not result.sent or change.is_shown is None:
+            return result
         is_shown = change.is_shown
 
         def settles(snapshot: Snapshot) -> bool:
             parameter = self.mirror.parameter
-            account.context_changed = change.left_context(before, snapshot)
-            account.observed = not account.context_changed and is_shown(
+            result.context_changed = change.left_context(before, snapshot)
+            result.observed = not result.context_changed and is_shown(
                 snapshot, None if parameter is earlier else parameter
             )
-            return account.observed or account.context_changed
+            return result.observed or result.context_changed
 
         try:
             await self._watch(settles, before, deadline, announced=not is_shown(before, None))
         except RackError as error:
-            account.timed_out, account.error = isinstance(error, Timeout), error.message
-        if account.context_changed:
-            account.error = "The concert, selection or session changed while waiting."
-        if account.error:
-            self.mirror.doubt(account.error)
-        return account
+            result.timed_out, result.error = isinstance(error, Timeout), error.message
+        if result.context_changed:
+            result.error = "The concert, selection or session changed while waiting."
+        if result.error:
+            self.mirror.doubt(result.error)
+        return result
 
     async def _watch(
         self,
@@ -229,7 +229,7 @@ class Stage:
                     self._news.clear()
                     await self._news.wait()
 
-    def _hear(self, heard: msp2.Heard) -> None:
+    def _hear(self, heard: msp2.Received) -> None:
         self.mirror.hear(heard)
         self._news.set()
 

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from backline_mainstage.midi.endpoints import Buses, Endpoint
-from backline_mainstage.msp2 import Damage, Foreign, Frame, Heard
+from backline_mainstage.msp2 import Frame, LostFrame, OtherSysex, Received
 from backline_service.errors import Unavailable
 
 HELPER = (sys.executable, "-P", "-m", "backline_mainstage.midi.helper")
@@ -28,8 +28,8 @@ class Launch:
 
 
 @dataclass
-class Delivery:
-    """What became of some messages."""
+class SendResult:
+    """What became of the MIDI messages of one send."""
 
     # For each message that may have left, whether the MIDI system took it.
     taken: list[bool] = field(default_factory=list)
@@ -43,13 +43,13 @@ class Bridge:
     def __init__(
         self,
         process: asyncio.subprocess.Process,
-        on_heard: Callable[[Heard], None],
+        on_heard: Callable[[Received], None],
         on_lost: Callable[[Unavailable], None],
     ) -> None:
         self._process = process
         self._on_heard, self._on_lost = on_heard, on_lost
         self._numbers = count()
-        self._orders: dict[int, tuple[Delivery, asyncio.Future[None]]] = {}
+        self._orders: dict[int, tuple[SendResult, asyncio.Future[None]]] = {}
         self._buses: asyncio.Future[Buses] = asyncio.Future()
         self.loss: Unavailable | None = None
         self._reader = asyncio.create_task(self._read())
@@ -58,7 +58,7 @@ class Bridge:
     async def start(
         cls,
         launch: Launch,
-        on_heard: Callable[[Heard], None],
+        on_heard: Callable[[Received], None],
         on_lost: Callable[[Unavailable], None],
     ) -> "Bridge":
         process = await asyncio.create_subprocess_exec(
@@ -87,27 +87,27 @@ class Bridge:
         """Send a message whose loss does no harm."""
         self._order([message], to_the_end=False)
 
-    async def send(self, messages: Sequence[bytes], *, to_the_end: bool = False) -> Delivery:
+    async def send(self, messages: Sequence[bytes], *, to_the_end: bool = False) -> SendResult:
         """Send each once, in order. A failure stops the rest, unless they must go `to_the_end`.
 
         They are one order, so nothing comes between them, not even the death of this process.
         """
         if self.loss:
             raise self.loss
-        delivery, finished = Delivery(), asyncio.Future[None]()
+        result, finished = SendResult(), asyncio.Future[None]()
         number = self._order(messages, to_the_end=to_the_end)
-        self._orders[number] = delivery, finished
+        self._orders[number] = result, finished
         await self._until(finished, SEND_S)
         if not finished.done() and self.running:
             # Left alive, it might wake and send this in the middle of the next song.
-            delivery.timed_out = True
+            result.timed_out = True
             self._lose(Unavailable("The MIDI helper froze and was stopped."))
             await self._kill()
         del self._orders[number]
-        if not finished.done() and len(delivery.taken) < len(messages):
-            delivery.taken.append(False)
-            delivery.error = str(self.loss)
-        return delivery
+        if not finished.done() and len(result.taken) < len(messages):
+            result.taken.append(False)
+            result.error = str(self.loss)
+        return result
 
     async def stop(self, why: Unavailable) -> None:
         """Gently at first: a JACK server stalls on a client that was killed."""
@@ -147,9 +147,9 @@ class Bridge:
     def _take(self, report: list[Any]) -> None:
         match report:
             case ["attempted", number, error] if number in self._orders:
-                delivery = self._orders[number][0]
-                delivery.taken.append(error is None)
-                delivery.error = delivery.error or error
+                result = self._orders[number][0]
+                result.taken.append(error is None)
+                result.error = result.error or error
             case ["finished", number] if number in self._orders:
                 self._orders[number][1].set_result(None)
             case _ if self.loss:
@@ -157,9 +157,9 @@ class Bridge:
             case ["frame", kind, fields]:
                 self._on_heard(Frame(kind, tuple(fields)))
             case ["damage", reason]:
-                self._on_heard(Damage(reason))
+                self._on_heard(LostFrame(reason))
             case ["foreign", reason]:
-                self._on_heard(Foreign(reason))
+                self._on_heard(OtherSysex(reason))
             case ["connected", system, sending, hearing]:
                 self._buses.set_result(Buses(system, Endpoint(*sending), Endpoint(*hearing)))
             case ["lost", message, nearest]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from backline_mainstage.midi.bridge import Bridge, Launch
 from backline_mainstage.midi.endpoints import Buses
 from backline_mainstage.midi.ports import SIMULATED
-from backline_mainstage.msp2 import Heard
+from backline_mainstage.msp2 import Received
 from backline_service.errors import Unavailable
 from backline_service.rack_state import try_lock
 
@@ -21,7 +21,7 @@ class Connection:
     def __init__(
         self,
         prepare: Callable[[], Awaitable[Launch]],
-        on_heard: Callable[[Heard], None],
+        on_heard: Callable[[Received], None],
         on_lost: Callable[[Unavailable], None],
     ) -> None:
         self._prepare, self._on_heard, self._on_lost = prepare, on_heard, on_lost
@@ -78,7 +78,7 @@ class Connection:
                 code="endpoint_changed",
             )
 
-    def _hear(self, heard: Heard) -> None:
+    def _hear(self, heard: Received) -> None:
         if self._is_open:
             self._on_heard(heard)
 
