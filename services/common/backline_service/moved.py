@@ -156,5 +156,12 @@ MOVED: dict[str, str] = {
     "backline_corpus.suites.source:Place": "backline_corpus.suites.source:PathExpression",
     "backline_corpus.search.model:NICENESS": "backline_service.child_process:NICENESS",
     # MainStage
+    "backline_mainstage.midi.bridge:Delivery": "backline_mainstage.midi.bridge:SendResult",
+    "backline_mainstage.mirror:Request": "backline_mainstage.mirror:PendingRefresh",
+    "backline_mainstage.msp2:Damage": "backline_mainstage.msp2:LostFrame",
+    "backline_mainstage.msp2:Foreign": "backline_mainstage.msp2:OtherSysex",
+    "backline_mainstage.msp2:Heard": "backline_mainstage.msp2:Received",
+    "backline_mainstage.reports:Assembly": "backline_mainstage.reports:PartialSnapshot",
+    "backline_mainstage.stage:Account": "backline_mainstage.stage:ChangeResult",
     # The gateway and the command
 }
