@@ -18,7 +18,7 @@ from typing import Any
 
 from backline_cli.options import Options
 from backline_cli.services import LocalService, chosen_services
-from backline_cli.supervisor import Child, Ending, keep_running, run_once
+from backline_cli.supervisor import Child, ChildExit, keep_running, run_once
 from backline_service.addresses import parse_backends
 from backline_service.errors import Conflict, InvalidArgument
 from backline_service.logs import configure_logging
@@ -100,7 +100,7 @@ class LocalRack:
         # A folder of its own, so that what a crash leaves, such as a browser's profile, can go.
         temporary = Path(f"{_socket_prefix(workspace)}-{name}.tmp")
 
-        def on_end(ending: Ending, pause_s: float) -> None:
+        def on_end(ending: ChildExit, pause_s: float) -> None:
             what = f"The {name} backend {ending}. It restarts after {pause_s:g} s."
             note_outage(workspace, name, what, "If it keeps failing, the rack's log says why.")
             _empty(temporary)

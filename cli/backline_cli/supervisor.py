@@ -36,7 +36,7 @@ class Child:
 
 
 @dataclass(frozen=True)
-class Ending:
+class ChildExit:
     status: int
     frozen: bool = False
     # Why it never ran, if the system would not start it.
@@ -52,7 +52,7 @@ class Ending:
         return f"exited with status {self.status}"
 
 
-async def run_once(child: Child, on_alive: Callable[[], None] = lambda: None) -> Ending:
+async def run_once(child: Child, on_alive: Callable[[], None] = lambda: None) -> ChildExit:
     """Run a child to its end. Cancelling this stops it, and whatever it started."""
     ours, theirs = socket.socketpair()
     with ours:
@@ -77,13 +77,13 @@ async def run_once(child: Child, on_alive: Callable[[], None] = lambda: None) ->
             raise
         finally:
             status = await _end_group(process)
-    return Ending(status, frozen)
+    return ChildExit(status, frozen)
 
 
 async def keep_running(
     child: Child,
     on_alive: Callable[[], None] = lambda: None,
-    on_end: Callable[[Ending, float], None] = lambda ending, pause_s: None,
+    on_end: Callable[[ChildExit, float], None] = lambda ending, pause_s: None,
     final_status: int | None = None,
 ) -> None:
     """Restart a child, with growing pauses, until it exits with `final_status`."""
@@ -94,7 +94,7 @@ async def keep_running(
             ending = await run_once(child, on_alive)
         except OSError as error:
             # A moment without memory or processes to spare must not end the other children.
-            ending = Ending(1, refusal=error.strerror or str(error))
+            ending = ChildExit(1, refusal=error.strerror or str(error))
         if ending.status == final_status:
             return
         if not ending.frozen and time.monotonic() - started > STEADY_S:

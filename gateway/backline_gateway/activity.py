@@ -19,7 +19,7 @@ CALLS_KEPT = 30
 BUCKETS_S = (0.005, 0.02, 0.05, 0.2, 1, 5, 20, 60)
 
 
-class Call(NamedTuple):
+class CallRecord(NamedTuple):
     ended_at: float
     tool: str
     # `ok`, or the error's code.
@@ -29,7 +29,7 @@ class Call(NamedTuple):
 
 class Activity:
     def __init__(self, catalog: Catalog) -> None:
-        self.calls: deque[Call] = deque(maxlen=CALLS_KEPT)
+        self.calls: deque[CallRecord] = deque(maxlen=CALLS_KEPT)
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._count = Counter(
@@ -45,7 +45,7 @@ class Activity:
             connected.labels(backend.link.name).set_function(backend.link.is_connected)
 
     def record(self, tool: str, result: str, seconds: float) -> None:
-        self.calls.appendleft(Call(time.time(), tool, result, seconds))
+        self.calls.appendleft(CallRecord(time.time(), tool, result, seconds))
         self._count.labels(tool, result).inc()
         self._seconds.labels(tool).observe(seconds)
 

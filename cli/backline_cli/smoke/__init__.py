@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from backline_cli.client import open_transfers, use_rack
 from backline_cli.options import Options
 from backline_cli.smoke import live, studio
-from backline_cli.smoke.probe import Probe
+from backline_cli.smoke.client import SmokeClient
 from backline_service.errors import InvalidArgument, RackError, quoted
 
 # Each returns what it saw, or raises a RackError.
-CHECKS: dict[str, Callable[[Probe], Awaitable[str]]] = {
+CHECKS: dict[str, Callable[[SmokeClient], Awaitable[str]]] = {
     "gateway": studio.gateway,
     "console": live.console,
     "mainstage": live.mainstage,
@@ -27,10 +27,12 @@ async def run_smoke_tests(options: Options, services: Sequence[str]) -> bool:
             f"There is no smoke test for {quoted(unknown[0])}. There are: {', '.join(CHECKS)}."
         )
     async with open_transfers(options) as transfers:
-        return await use_rack(options, lambda client: _run(Probe(client, transfers), services))
+        return await use_rack(
+            options, lambda client: _run(SmokeClient(client, transfers), services)
+        )
 
 
-async def _run(rack: Probe, services: Sequence[str]) -> bool:
+async def _run(rack: SmokeClient, services: Sequence[str]) -> bool:
     await rack.learn_backends()
     passed = True
     for name in services or [name for name in CHECKS if name in ("gateway", *rack.backends)]:

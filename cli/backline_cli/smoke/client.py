@@ -11,7 +11,7 @@ from backline_cli.transfer import Transfers
 from backline_service.errors import RackError
 
 
-class Probe:
+class SmokeClient:
     def __init__(self, client: Client, transfers: Transfers) -> None:
         self.backends: dict[str, Any] = {}
         self._client = client

@@ -1,6 +1,6 @@
 """Smoke tests of the stage's devices. They write only to a simulator, and put it back."""
 
-from backline_cli.smoke.probe import Probe, expect
+from backline_cli.smoke.client import SmokeClient, expect
 
 STEP_DB = 6
 # A desk stores a fader in steps.
@@ -8,7 +8,7 @@ FADER_TOLERANCE_DB = 0.3
 SETLIST = "smoke/setlist.yaml"
 
 
-async def console(rack: Probe) -> str:
+async def console(rack: SmokeClient) -> str:
     desk = await rack.call("console_strips")
     faders = [strip for strip in desk.get("strips", []) if "db" in strip]
     expect(faders, f"{desk['console']} lists no strip with a fader.")
@@ -29,7 +29,7 @@ async def console(rack: Probe) -> str:
     return f"moved {strip['name']} from {strip['db']:g} to {now['db']:g} dB and back (simulated)"
 
 
-async def mainstage(rack: Probe) -> str:
+async def mainstage(rack: SmokeClient) -> str:
     state = await rack.call("mainstage_refresh")
     expect(state["host_responsive"] and not state["stale"], f"It is stale: {state['reason']}")
     patches = [item["label"] for item in state["items"] if item["isPatch"]]
@@ -46,7 +46,7 @@ async def mainstage(rack: Probe) -> str:
     return f"selected {other}, saw it, and went back to {first} (simulated)"
 
 
-async def show(rack: Probe) -> str:
+async def show(rack: SmokeClient) -> str:
     """It uses a setlist of its own, so the position in the user's stays where it is."""
     await rack.upload(SETLIST, b"version: 1\nsongs:\n  - name: No\n")
     desk = await rack.call("console_strips") if rack.is_up("console") else {}

@@ -11,14 +11,14 @@ from array import array
 from collections.abc import Sequence
 from itertools import pairwise
 
-from backline_cli.smoke.probe import Probe, expect
+from backline_cli.smoke.client import SmokeClient, expect
 
 PROJECT = "Smoke test"
 RATE = 48_000
 NULL_DB = -60
 
 
-async def gateway(rack: Probe) -> str:
+async def gateway(rack: SmokeClient) -> str:
     content = secrets.token_bytes(100_000)
     path = await rack.upload("smoke/random.bin", content)
     (listed,) = (await rack.call("rack_files", path=path))["files"]
@@ -27,7 +27,7 @@ async def gateway(rack: Probe) -> str:
     return f"{len(content):,} bytes went up and came back the same"
 
 
-async def opendaw(rack: Probe) -> str:
+async def opendaw(rack: SmokeClient) -> str:
     await _clear_project(rack)
     await rack.call("daw_tracks", project=PROJECT, items=[{"name": "Tone", "sound": "sine"}])
     await rack.call(
@@ -41,7 +41,7 @@ async def opendaw(rack: Probe) -> str:
     return f"A4 rendered at {hz} Hz and {level:.1f} dBFS"
 
 
-async def stems(rack: Probe) -> str:
+async def stems(rack: SmokeClient) -> str:
     # New noise each time, so that the split cannot come from the cache.
     noise = array("h", secrets.token_bytes(4 * RATE))
     mix = [
@@ -60,7 +60,7 @@ async def stems(rack: Probe) -> str:
     return f"{_judge_stems(split)}; imported and rendered, they null to {null:.0f} dBFS"
 
 
-async def corpus(rack: Probe) -> str:
+async def corpus(rack: SmokeClient) -> str:
     (law,) = (await rack.call("law_governs", paths=["README.md"]))["paths"]
     expect(law["path"] == "README.md", f"law_governs answered about {law['path']}.")
     found = await rack.call("rulings_search", query="decision rule design test file use")
@@ -80,7 +80,7 @@ def _judge_stems(split: dict[str, list[dict[str, float]]]) -> str:
     return f"a tone and clicks split into {tone:g} and {clicks:g} dBFS"
 
 
-async def _clear_project(rack: Probe) -> None:
+async def _clear_project(rack: SmokeClient) -> None:
     """Making a project makes it the default, so the user's own is opened again at once."""
     before = await rack.call("daw_project", action="list")
     if PROJECT not in before.get("projects", []):
@@ -92,7 +92,7 @@ async def _clear_project(rack: Probe) -> None:
         await rack.call("daw_delete", project=PROJECT, targets=left)
 
 
-async def _render(rack: Probe, path: str, **more: float) -> Sequence[int]:
+async def _render(rack: SmokeClient, path: str, **more: float) -> Sequence[int]:
     """The left channel."""
     output = {"name": path, "bits": 16, "rate": RATE, **more}
     rendered = await rack.call("daw_render", project=PROJECT, outputs=[output], tail_s=0)

@@ -164,4 +164,8 @@ MOVED: dict[str, str] = {
     "backline_mainstage.reports:Assembly": "backline_mainstage.reports:PartialSnapshot",
     "backline_mainstage.stage:Account": "backline_mainstage.stage:ChangeResult",
     # The gateway and the command
+    "backline_cli.smoke.probe": "backline_cli.smoke.client",
+    "backline_cli.smoke.probe:Probe": "backline_cli.smoke.client:SmokeClient",
+    "backline_cli.supervisor:Ending": "backline_cli.supervisor:ChildExit",
+    "backline_gateway.activity:Call": "backline_gateway.activity:CallRecord",
 }
