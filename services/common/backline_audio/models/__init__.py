@@ -1,0 +1,1 @@
+"""Small trained models: fetched from their makers' packages once, and run by onnxruntime."""
