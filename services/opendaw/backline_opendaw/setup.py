@@ -1,4 +1,4 @@
-"""Gets the engine ready: a Chromium, then the page's build. Run it as a module."""
+"""Gets the engine ready: a Chromium, the page's build, and the models. Run it as a module."""
 
 import logging
 import os
@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from backline_audio.models.catalog import MODELS
+from backline_audio.models.store import ModelMissing
 from backline_opendaw.engine.bundle import Bundle
 from backline_opendaw.engine.programs import (
     SETUP_COMMAND,
@@ -39,7 +41,17 @@ def main() -> int:
         print(error.message, file=sys.stderr)
         return 1
     print(f"The openDAW engine is ready: {build}, in {chromium}")
+    fetch_models()
     return 0
+
+
+def fetch_models() -> None:
+    """Ahead of their first use, which may be where there is no network. The DAW needs none."""
+    for model in MODELS:
+        try:
+            model.fetch()
+        except ModelMissing as error:
+            print(error.message, file=sys.stderr)
 
 
 def ensure_chromium(settings: EngineSettings) -> Path:

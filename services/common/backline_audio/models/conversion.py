@@ -79,7 +79,8 @@ class _Chain:
     def serialized(self, width_in: int, width_out: int) -> bytes:
         from onnx import TensorProto, helper, numpy_helper
 
-        nodes, tensors, last = [], [], "input"
+        nodes, last = [], "input"
+        tensors: list[TensorProto] = []
         for step, (operator, constants, attributes) in enumerate(self._steps):
             names = [f"{operator}{step}_{index}" for index in range(len(constants))]
             tensors += map(numpy_helper.from_array, constants, names)
