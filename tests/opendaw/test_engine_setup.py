@@ -68,7 +68,8 @@ def test_problems_name_what_is_missing_until_it_is_installed(bare_machine):
     assert problems() == []
 
 
-def test_a_built_engine_needs_no_node(bare_machine):
+def test_a_built_engine_needs_no_node(bare_machine, monkeypatch):
+    monkeypatch.setattr(setup, "MODELS", ())
     bare_machine("chromium")
     Bundle(EngineSettings().cache).folder.mkdir(parents=True)
 
