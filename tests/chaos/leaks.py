@@ -20,7 +20,11 @@ _ROOMY = ("chromium", "stems child", "opendaw child", "backline_opendaw", "node"
 # One for each job that may run at once, kept for the next.
 _POOLED = {
     "chromium renderer": 6,
-    "chromium utility": 2,
+    # Renders have a Chromium of their own.
+    "chromium browser": 1,
+    "chromium gpu-process": 1,
+    "chromium zygote": 2,
+    "chromium utility": 4,
     "opendaw child": 2,
 }
 _SCRATCH = (
@@ -87,5 +91,5 @@ def litter(venue):
         for path in venue.workspace.glob(pattern):
             yield f"leaks: {path.relative_to(venue.workspace)} was left behind"
     profiles = list(Path(venue.process("opendaw").environ()["TMPDIR"]).glob("playwright_chromium*"))
-    if len(profiles) > 1:
-        yield f"leaks: one Chromium runs, and {len(profiles)} have a profile on the disk"
+    if len(profiles) > 2:
+        yield f"leaks: two Chromiums run at most, and {len(profiles)} have a profile on the disk"

@@ -162,14 +162,15 @@ async def test_the_thread_that_renders_has_low_priority_and_editing_does_not(stu
 
 
 @pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="needs Linux's autogroups")
-async def test_chromiums_session_gives_way_to_other_sessions(studio):
+async def test_the_session_of_renders_gives_way_and_that_of_edits_does_not(studio):
+    def niceness(page):
+        sessions = {Path(f"/proc/{pid}/autogroup").read_text() for pid in page.processes}
+        return [int(each.split()[-1]) for each in sessions]
+
     await studio.bridge.start()
-
-    children = psutil.Process().children(True)
-    renderer = next(x for x in children if "--type=renderer" in str(x.cmdline()))
-
-    assert Path(f"/proc/{renderer.pid}/autogroup").read_text().split()[-1] == str(NICENESS)
-    assert os.getsid(renderer.pid) != os.getsid(0)
+    async with studio.bridge.render_page() as lent:
+        assert niceness(lent.page) == [NICENESS]
+        assert niceness(studio.bridge._page) == [0]
 
 
 async def test_cancelling_at_the_last_file_replaces_none_of_them(studio, earlier):

@@ -128,6 +128,9 @@ class HeadlessDawBridge:
         await asyncio.sleep(RENDER_PAGE_IDLE_S)
         del self._idle_render_pages[idle]
         await idle.close()
+        async with self._browser_lock:
+            if self._browser is not None:
+                await self._browser.release_unused()
 
     async def _idle_render_page(self) -> RenderPage:
         while self._idle_render_pages:

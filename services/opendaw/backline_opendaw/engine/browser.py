@@ -1,10 +1,16 @@
-"""One run of Chromium, with the only server that it can reach."""
+"""Chromium, with the only server that it can reach.
+
+Renders get a second run of it. Linux lowers a whole session at once, and a run of Chromium is one
+session, so that is the only way for renders to give way while edits keep their share.
+"""
 
 import asyncio
 import logging
 import os
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -43,9 +49,16 @@ def isolation_flags(address: str) -> list[str]:
 
 class EngineBrowser:
     def __init__(
-        self, browser: "Browser", server: PageServer, sandboxed: bool, parts: AsyncExitStack
+        self,
+        browser: "Browser",
+        server: PageServer,
+        sandboxed: bool,
+        parts: AsyncExitStack,
+        launch_another: Callable[[], Awaitable["Browser"]] | None = None,
     ) -> None:
         self._browser = browser
+        self._launch_another = launch_another
+        self._rendering: Browser | None = None
         self._parts = parts
         self.server = server
         self.sandboxed = sandboxed
@@ -67,7 +80,8 @@ class EngineBrowser:
             playwright = await asyncio.wait_for(async_playwright().start(), START_DEADLINE_S)
             # Stopping Playwright's driver, or losing it, takes the browser down with it.
             parts.push_async_callback(playwright.stop)
-            browser, sandboxed = await _launch_first(playwright.chromium, programs, server.address)
+            launch = partial(_launch, playwright.chromium, server.address)
+            browser, program, sandboxed = await _launch_first(launch, programs)
         except BaseException as error:
             await _close(parts)
             if isinstance(error, RackError) or not isinstance(error, Exception):
@@ -76,16 +90,25 @@ class EngineBrowser:
             raise Unavailable(
                 "Playwright, which drives Chromium, did not start. The service's log has the cause."
             ) from error
-        return cls(browser, server, sandboxed, parts)
+        return cls(browser, server, sandboxed, parts, partial(launch, program, sandboxed))
 
     async def open_page(self, name: str) -> EnginePage:
         """A page in a context, and so a process, of its own. Open one at a time."""
         try:
-            others = await asyncio.wait_for(self._renderers(), START_DEADLINE_S)
-            opening = self._browser.new_page(accept_downloads=False)
+            browser = await self._for_rendering() if name == "render" else self._browser
+            others = await asyncio.wait_for(_processes(browser), START_DEADLINE_S)
+            opening = browser.new_page(accept_downloads=False)
             page = EnginePage(await asyncio.wait_for(opening, START_DEADLINE_S))
             await page.load(self.server.page_url(name), START_DEADLINE_S)
-            page.processes = await asyncio.wait_for(self._renderers(), START_DEADLINE_S) - others
+            for pid, kind in (
+                await asyncio.wait_for(_processes(browser), START_DEADLINE_S)
+            ).items():
+                # As root, Chromium would put some of its threads ahead of every service.
+                lower_process(pid, os.nice(0))
+                if kind == "browser" and browser is self._rendering:
+                    lower_session(pid)
+                if kind == "renderer" and pid not in others:
+                    page.processes.add(pid)
         except Exception as error:
             logger.warning("The %s page did not load: %s", name, error)
             raise Unavailable(
@@ -97,33 +120,47 @@ class EngineBrowser:
     async def close(self) -> None:
         await _close(self._parts)
 
-    async def _renderers(self) -> set[int]:
-        session = await self._browser.new_browser_cdp_session()
-        listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
-        await session.detach()
-        # As root, Chromium would put some of its threads ahead of every service.
-        for process in listed:
-            lower_process(process["id"], os.nice(0))
-            if process["type"] == "browser":
-                lower_session(process["id"])
-        return {process["id"] for process in listed if process["type"] == "renderer"}
+    async def release_unused(self) -> None:
+        """Ends the Chromium of the renders, if it has no page left."""
+        if self._rendering is not None and not self._rendering.contexts:
+            unused, self._rendering = self._rendering, None
+            with suppress(Exception):
+                await asyncio.wait_for(unused.close(), CLOSE_DEADLINE_S)
+
+    async def _for_rendering(self) -> "Browser":
+        if self._launch_another and not (self._rendering and self._rendering.is_connected()):
+            self._rendering = await self._launch_another()
+        return self._rendering or self._browser
+
+
+async def _processes(browser: "Browser") -> dict[int, str]:
+    session = await browser.new_browser_cdp_session()
+    listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+    await session.detach()
+    return {process["id"]: process["type"] for process in listed}
+
+
+async def _launch(
+    chromium: "BrowserType", address: str, program: Path, sandboxed: bool
+) -> "Browser":
+    launching = chromium.launch(
+        executable_path=program,
+        args=[*isolation_flags(address), "--js-flags=--expose-gc"],
+        chromium_sandbox=sandboxed,
+        timeout=START_DEADLINE_S * 1000,
+    )
+    return await asyncio.wait_for(launching, 2 * START_DEADLINE_S)
 
 
 async def _launch_first(
-    chromium: "BrowserType", programs: list[Path], address: str
-) -> tuple["Browser", bool]:
+    launch: Callable[[Path, bool], Awaitable["Browser"]], programs: list[Path]
+) -> tuple["Browser", Path, bool]:
     """The first of the programs that starts, and whether its sandbox is on."""
     for program in programs:
         # Chromium refuses to run its sandbox as root.
         for sandboxed in (False,) if is_root() else (True, False):
             try:
-                launching = chromium.launch(
-                    executable_path=program,
-                    args=[*isolation_flags(address), "--js-flags=--expose-gc"],
-                    chromium_sandbox=sandboxed,
-                    timeout=START_DEADLINE_S * 1000,
-                )
-                return await asyncio.wait_for(launching, 2 * START_DEADLINE_S), sandboxed
+                return await launch(program, sandboxed), program, sandboxed
             except Exception as error:
                 logger.warning("%s did not start (sandbox: %s): %s", program, sandboxed, error)
                 if not SANDBOX_FAILURE.search(str(error)):
