@@ -3,7 +3,7 @@
 The words are OpenMixer's. Every other desk is presented in them, and may serve only some.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from backline_service.errors import quoted
@@ -11,6 +11,8 @@ from backline_service.errors import quoted
 # A strip's key is its kind and its index, as in input/3.
 INPUT, FX_RETURN, DCA = "input", "fxReturn", "dca"
 AUX, GROUP, MATRIX, MAIN_BUS = "aux", "group", "matrix", "main"
+FX_SEND, MUTE_GROUP = "fxSend", "muteGroup"
+BUS_KINDS = (AUX, GROUP, MATRIX, MAIN_BUS, FX_SEND, "mix", "mixMinus")
 MAIN = f"{MAIN_BUS}/1"
 STRIP = "/channel/{kind}/{index}"
 
@@ -60,7 +62,7 @@ class Series(StrEnum):
 
 @dataclass(frozen=True)
 class StripMove:
-    """A change to one strip's fader, mute or pan."""
+    """A change to one strip's fader, mute or pan, or with `to`, to those of its send to a bus."""
 
     strip: str
     db: float | None = None
@@ -68,6 +70,7 @@ class StripMove:
     mute: bool | None = None
     pan: float | None = None
     fade_s: float | None = None
+    to: str | None = field(default=None, kw_only=True)
 
     @property
     def controls(self) -> list[str]:
@@ -88,6 +91,10 @@ class StripMove:
 
 def strip_path(strip: str, row: str) -> str:
     return f"/channel/{strip}/{row}"
+
+
+def kind_of(strip: str) -> str:
+    return strip.partition("/")[0]
 
 
 def send_to(bus: str) -> str:

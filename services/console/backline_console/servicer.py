@@ -173,6 +173,8 @@ def _move_report(report: MoveStatus) -> strips.MoveReport:
     return strips.MoveReport(
         strip=report.plan.key,
         name=report.plan.name,
+        to=report.plan.to,
+        to_name=report.plan.to_name,
         outcome=report.outcome,
         before=strips.Controls(**before),
         after=strips.Controls(**after),

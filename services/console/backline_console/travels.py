@@ -34,9 +34,9 @@ class Taper:
 
     @classmethod
     def of_fader(cls, fields: JsonObject) -> "Taper | None":
-        """The taper in a fader's OPTIONS, which either of its two fields may carry."""
+        """The taper in a fader's or a send's OPTIONS, which either of its two fields may carry."""
         level = object_in(fields, "db")
-        for field in (level, object_in(fields, "position")):
+        for field in (level, object_in(fields, "position"), object_in(fields, "level")):
             if object_in(field, "taper").get("kind") == "piecewise":
                 return cls._through(field["taper"].get("points"))
         limit = Limit.of(level)

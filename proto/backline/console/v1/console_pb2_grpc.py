@@ -113,8 +113,8 @@ class ConsoleServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ConsoleSet(self, request, context):
-        """Move faders, mutes and pans on the live desk. All moves are checked first, then each is sent
-        once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
+        """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
+        sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -37,8 +37,8 @@ class ConsoleServiceStub:
     ConsoleStrips: _grpc.UnaryUnaryMultiCallable[_strips_pb2.ConsoleStripsRequest, _strips_pb2.ConsoleStripsResponse]
     """Every strip's name, fader, mute, pan and meter in one read. Start here."""
     ConsoleSet: _grpc.UnaryUnaryMultiCallable[_strips_pb2.ConsoleSetRequest, _strips_pb2.ConsoleSetResponse]
-    """Move faders, mutes and pans on the live desk. All moves are checked first, then each is sent
-    once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
+    """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
+    sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
     """
     ConsoleDiscover: _grpc.UnaryUnaryMultiCallable[_rows_pb2.ConsoleDiscoverRequest, _rows_pb2.ConsoleDiscoverResponse]
     """The rows that the desk serves: path templates, which are pump-fed (`demand`), their travels,
@@ -73,8 +73,8 @@ class ConsoleServiceAsyncStub(ConsoleServiceStub):
     ConsoleStrips: _aio.UnaryUnaryMultiCallable[_strips_pb2.ConsoleStripsRequest, _strips_pb2.ConsoleStripsResponse]  # type: ignore[assignment]
     """Every strip's name, fader, mute, pan and meter in one read. Start here."""
     ConsoleSet: _aio.UnaryUnaryMultiCallable[_strips_pb2.ConsoleSetRequest, _strips_pb2.ConsoleSetResponse]  # type: ignore[assignment]
-    """Move faders, mutes and pans on the live desk. All moves are checked first, then each is sent
-    once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
+    """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
+    sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
     """
     ConsoleDiscover: _aio.UnaryUnaryMultiCallable[_rows_pb2.ConsoleDiscoverRequest, _rows_pb2.ConsoleDiscoverResponse]  # type: ignore[assignment]
     """The rows that the desk serves: path templates, which are pump-fed (`demand`), their travels,
@@ -118,8 +118,8 @@ class ConsoleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _strips_pb2.ConsoleSetRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_strips_pb2.ConsoleSetResponse, _abc.Awaitable[_strips_pb2.ConsoleSetResponse]]:
-        """Move faders, mutes and pans on the live desk. All moves are checked first, then each is sent
-        once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
+        """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
+        sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
         """
 
     @_abc_1.abstractmethod

@@ -188,8 +188,9 @@ class Move(_message.Message):
     MUTE_FIELD_NUMBER: _builtins.int
     PAN_FIELD_NUMBER: _builtins.int
     FADE_S_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
     strip: _builtins.str
-    """A name in any letter case, or a key such as input/1."""
+    """A name in any letter case, an input's number, or a key such as input/1."""
     db: _builtins.float
     """Fader level. -90 is fully down."""
     by_db: _builtins.float
@@ -199,6 +200,8 @@ class Move(_message.Message):
     """-1 is left."""
     fade_s: _builtins.float
     """Glide fader and pan over this time. An unmute comes before it, a mute after."""
+    to: _builtins.str
+    """A bus, such as a monitor mix: move the strip's send to it instead."""
     def __init__(
         self,
         *,
@@ -208,10 +211,11 @@ class Move(_message.Message):
         mute: _builtins.bool | None = ...,
         pan: _builtins.float | None = ...,
         fade_s: _builtins.float = ...,
+        to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_mute", b"_mute", "_pan", b"_pan", "by_db", b"by_db", "db", b"db", "mute", b"mute", "pan", b"pan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_mute", b"_mute", "_pan", b"_pan", "by_db", b"by_db", "db", b"db", "fade_s", b"fade_s", "mute", b"mute", "pan", b"pan", "strip", b"strip"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_mute", b"_mute", "_pan", b"_pan", "by_db", b"by_db", "db", b"db", "fade_s", b"fade_s", "mute", b"mute", "pan", b"pan", "strip", b"strip", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__by_db: _TypeAlias = _typing.Literal["by_db"]  # noqa: Y015
     _WhichOneofArgType__by_db: _TypeAlias = _typing.Literal["_by_db", b"_by_db"]  # noqa: Y015
@@ -240,6 +244,7 @@ class ConsoleSetResponse(_message.Message):
     CONSOLE_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
     MOVES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     console: _builtins.str
     """The desk's address."""
     simulated: _builtins.bool
@@ -249,6 +254,10 @@ class ConsoleSetResponse(_message.Message):
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___MoveReport]:
         """In the order asked. Left out where the check failed, and so nothing was sent."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What else the moves did, and why one will not be heard."""
+
     def __init__(
         self,
         *,
@@ -256,10 +265,11 @@ class ConsoleSetResponse(_message.Message):
         console: _builtins.str = ...,
         simulated: _builtins.bool = ...,
         moves: _abc.Iterable[Global___MoveReport] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["console", b"console", "failure", b"failure", "moves", b"moves", "simulated", b"simulated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["console", b"console", "failure", b"failure", "moves", b"moves", "simulated", b"simulated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -278,6 +288,8 @@ class MoveReport(_message.Message):
     CODE_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    TO_NAME_FIELD_NUMBER: _builtins.int
     strip: _builtins.str
     """The strip's key."""
     name: _builtins.str
@@ -292,9 +304,12 @@ class MoveReport(_message.Message):
     message: _builtins.str
     preview: _builtins.str
     """With CONFIRM_REQUIRED: what the desk wants the operator to see."""
+    to: _builtins.str
+    """For a send: the bus's key and name."""
+    to_name: _builtins.str
     @_builtins.property
     def before(self) -> Global___Controls:
-        """The controls that the move names, as read before it. With `strip`, this is the move back."""
+        """The controls that the move names, as read before it. With `strip` and `to`, this is the move back."""
 
     @_builtins.property
     def after(self) -> Global___Controls:
@@ -314,10 +329,12 @@ class MoveReport(_message.Message):
         code: _builtins.str = ...,
         message: _builtins.str = ...,
         preview: _builtins.str | None = ...,
+        to: _builtins.str = ...,
+        to_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_preview", b"_preview", "after", b"after", "before", b"before", "preview", b"preview"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_preview", b"_preview", "after", b"after", "before", b"before", "code", b"code", "message", b"message", "name", b"name", "outcome", b"outcome", "preview", b"preview", "strip", b"strip", "writes", b"writes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_preview", b"_preview", "after", b"after", "before", b"before", "code", b"code", "message", b"message", "name", b"name", "outcome", b"outcome", "preview", b"preview", "strip", b"strip", "to", b"to", "to_name", b"to_name", "writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__preview: _TypeAlias = _typing.Literal["preview"]  # noqa: Y015
     _WhichOneofArgType__preview: _TypeAlias = _typing.Literal["_preview", b"_preview"]  # noqa: Y015

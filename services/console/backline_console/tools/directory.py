@@ -8,12 +8,14 @@ from backline_console.desk import BadAnswer, Desk
 from backline_console.tools.fanout import each
 from backline_console.tools.reading import state_if_served
 from backline_console.tools.verdicts import checked
-from backline_service.desk_rows import MAIN, StripRow, strip_path
+from backline_service.desk_rows import AUX, BUS_KINDS, INPUT, MAIN, StripRow, kind_of, strip_path
 from backline_service.errors import Conflict, LimitExceeded, NotFound, nearest_names, quoted
 
 MAX_STRIPS = 1024
 
 _KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*/[0-9]+")
+_NUMBERED = re.compile(r"([a-z ]*?) ?([0-9]{1,4})")
+_KIND_WORDS = {"ch": INPUT, "channel": INPUT, "bus": AUX}
 
 
 async def strip_keys(desk: Desk) -> list[str]:
@@ -55,8 +57,9 @@ class Directory:
 
         return cls(keys, dict(zip(named, await each(name_of, named), strict=True)))
 
-    def resolve_all(self, wanted: Sequence[str]) -> dict[str, str]:
-        found = {text: self._matches(text) for text in wanted}
+    def resolve_all(self, wanted: Sequence[str], prefer: Sequence[str] = ()) -> dict[str, str]:
+        """`prefer` names the kinds that win a shared name. A bare number counts the first."""
+        found = {text: self._matches(text, prefer) for text in wanted}
         if missing := [text for text, keys in found.items() if not keys]:
             raise NotFound(
                 f"There is no strip {', '.join(map(quoted, missing[:20]))}. "
@@ -71,18 +74,35 @@ class Directory:
                 raise Conflict(message, nearest=keys)
         return {text: keys[0] for text, keys in found.items()}
 
-    def _matches(self, text: str) -> list[str]:
-        """A key, else a name as spelt, else a name in any case, else a usual word for the main."""
+    def resolve(self, text: str, prefer: Sequence[str] = ()) -> str:
+        return self.resolve_all([text], prefer)[text]
+
+    def bus(self, text: str) -> str:
+        if kind_of(key := self.resolve(text, BUS_KINDS)) not in BUS_KINDS:
+            buses = [self.names.get(k) or k for k in self._keys.values() if kind_of(k) in BUS_KINDS]
+            raise NotFound(f"{quoted(text)} is no bus, so nothing is sent to it.", nearest=buses)
+        return key
+
+    def _matches(self, text: str, prefer: Sequence[str]) -> list[str]:
+        """A key, a name as spelt, a bare number, a name in any case, or a desk's usual words."""
         folded = _folded(text)
         if folded in self._keys:
             return [self._keys[folded]]
         if not folded:
             return []
         exact = [key for key, name in self.names.items() if name == text]
-        alike = exact or [key for key, name in self.names.items() if _folded(name) == folded]
-        if not alike and folded in ("main", "master") and MAIN in self._keys:
-            return [MAIN]
-        return alike
+        alike = [key for key, name in self.names.items() if _folded(name) == folded]
+        counted = self._counted(folded, prefer[0] if prefer else INPUT)
+        ranked = (exact, counted, alike) if folded.isdecimal() else (exact, alike, counted)
+        preferred = ([key for key in keys if kind_of(key) in prefer] for keys in ranked)
+        return next(filter(None, (*preferred, *ranked)), [])
+
+    def _counted(self, folded: str, bare_kind: str) -> list[str]:
+        key = MAIN if folded in ("main", "master", "lr") else ""
+        if match := _NUMBERED.fullmatch(folded):
+            kind = _KIND_WORDS.get(match[1], match[1]) or bare_kind
+            key = _folded(f"{kind.replace(' ', '')}/{int(match[2])}")
+        return [self._keys[key]] if key in self._keys else []
 
 
 def _folded(text: str) -> str:

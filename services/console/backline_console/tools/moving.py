@@ -165,7 +165,7 @@ class _Batch:
             self._desk_lost |= isinstance(error, Timeout | Unavailable)
             _stop(report, error)
             return
-        value = value_in(answer.known_state, change.control)
+        value = value_in(answer.known_state, change.control, change.field)
         low, high = sorted((report.reported.get(change.control, change.start), change.at(share)))
         if value is not None and not low - ASTRAY <= value <= high + ASTRAY:
             report.taken.add(change.control)
@@ -186,7 +186,7 @@ class _Batch:
             error, self._desk_lost = unanswered, True
         else:
             error = write_fault_in(answer, change.path, delta)
-            value = value_in(answer.known_state, change.control)
+            value = value_in(answer.known_state, change.control, change.field)
             report.preview = (answer.body or {}).get("preview")
             if value is None and not error:
                 error = BadAnswer(f"The desk's answer to {change.path} lacks `{change.field}`.")
@@ -217,7 +217,7 @@ def failure_of(reports: Sequence[MoveStatus]) -> RackError | None:
     others = " Do not repeat those: see each outcome." if outcomes & {"applied", "partial"} else ""
     return RackError(
         f"{len(reports) - len(failed)} of {len(reports)} moves were applied{partly}.{others} "
-        f"{report.plan.name or report.plan.key}: {error.message}",
+        f"{report.plan.label}: {error.message}",
         code=error.code,
         outcome=Outcome.overall(outcomes),
     )
