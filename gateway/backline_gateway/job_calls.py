@@ -106,7 +106,8 @@ def _job_result(spec: MessageSpec, latest: WatchJobResponse, *, with_result: boo
     response: Any = spec.message_class.FromString(latest.result)
     response.job.ParseFromString(latest.job.SerializeToString())
     result = read_result(spec, response)
-    if with_result and latest.job.state == "done":
+    # A job may fail with a result, which says what became of each of its files.
+    if with_result and (latest.job.state == "done" or latest.result):
         return result
     failure = latest.failure if latest.HasField("failure") else None
     return Result({"job": result.content["job"]}, failure=failure)

@@ -13,9 +13,9 @@ from backline.rack.v1.rack_pb2 import RackFilesRequest
 from backline_gateway.access import CHALLENGE, PAGE_PATH, Access, Role, role_of
 from backline_gateway.dispatch import Dispatcher
 from backline_gateway.rack_files import rack_files
+from backline_service.audio_formats import AUDIO_SUFFIXES
 from backline_service.profiles import Profile
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".aif", ".aiff", ".ogg", ".opus")
 MAX_AUDIO_LISTED = 40
 _SOURCES = Path(__file__).with_name("page")
 

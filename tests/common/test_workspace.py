@@ -2,7 +2,7 @@
 
 import pytest
 
-from backline_service.errors import InvalidArgument
+from backline_service.errors import InvalidArgument, RackError
 from backline_service.workspace import Workspace, atomic_write, write_atomically
 
 
@@ -28,6 +28,8 @@ def test_a_new_file_in_a_new_folder_is_writable(workspace):
         "../allowed/x",
         "out/x",
         "loop/x",
+        "loop/../out/x",
+        "loop/../loop/../out/x",
         "file/x",
         "folder",
         "new/",
@@ -59,3 +61,21 @@ def test_a_write_removes_the_scratch_files_of_killed_writers_and_no_others(tmp_p
     write_atomically(tmp_path / "later.wav", b"")
     names = {path.name for path in tmp_path.iterdir()}
     assert names == {".partial-mix.wav", "slow.wav", "meanwhile.wav", "later.wav"}
+
+
+def test_a_link_that_leads_in_a_circle_is_no_way_out(workspace, tmp_path):
+    (tmp_path / "secret").touch()
+    (workspace.root / "up").symlink_to(tmp_path)
+    (workspace.root / "trick").symlink_to("loop/../up/secret")
+    for path in ("loop/../up/secret", "trick", "folder/../loop/../up/secret"):
+        with pytest.raises(InvalidArgument):
+            workspace.readable(path)
+    assert not workspace.is_visible(workspace.root / "trick")
+
+
+def test_a_read_only_folder_is_named_before_any_work(workspace, monkeypatch):
+    # Permissions do not bind root, as whom tests may run.
+    monkeypatch.setattr("os.access", lambda path, mode: path.name != "folder")
+    with pytest.raises(RackError, match="'folder' is read-only") as raised:
+        workspace.writable("folder/new/mix.wav")
+    assert (raised.value.code, raised.value.outcome) == ("storage", "refused")

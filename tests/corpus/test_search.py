@@ -219,3 +219,15 @@ def test_records_in_another_markup_are_not_passed_over_in_silence(rack, tree):
     tree.write({"docs/a.md": "A gate.", "docs/adr/1.rst": "A gate.", "src/x.rst": ""})
     notice = rack.call("rulings_search", query="gate")["notice"]
     assert notice == "Only Markdown is searched, which leaves out 1, such as docs/adr/1.rst."
+
+
+@pytest.mark.parametrize(
+    "denial", ["Not superseded by", "It has **not** yet been replaced by", "Never supersedes"]
+)
+def test_a_record_that_denies_a_supersession_states_none(rack, tree, denial):
+    old = f"# 2. Store\n\n## Status\n\nAccepted. {denial} [ADR-0010](0010-disks.md)"
+    tree.write({OLD: old + TAPE, NEW: "# 10. Disks" + DISK})
+    for query in ("tape", "disks"):
+        results = rack.call("rulings_search", query=query)["results"]
+        assert results
+        assert not any("superseded_by" in each for each in results)

@@ -238,3 +238,17 @@ def test_notes_sound_when_mido_would_play_them(read, division, changes, gaps):
             # Within one pulse, and the rounding of tempos to a tenth of a BPM.
             earliest, latest = (song.tempo.seconds_at(start + side) for side in (-1, 1))
             assert earliest - 2e-5 * now <= now <= latest + 2e-5 * now
+
+
+def test_a_value_past_127_is_read_as_127_and_reported(read):
+    song = read(smf(f"00 b007c8 {QUARTER_NOTE}"))
+    assert song.parts == read(smf(f"00 b0077f {QUARTER_NOTE}")).parts
+    assert song.not_carried == ("Values past 127, which were read as 127.",)
+
+
+def test_a_name_that_is_not_utf_8_is_reported(read):
+    def losses(name):
+        return read(smf(f"00 ff03 {len(name):02x} {name.hex()} {QUARTER_NOTE}")).not_carried
+
+    assert "Shift-JIS" in losses("ピアノ".encode("shift_jis"))[0]
+    assert losses("ピアノ".encode()) == ()

@@ -239,3 +239,12 @@ def test_streaming_stages_do_not_depend_on_block_sizes(count, cuts):
     for block in blocks:
         split.add(block)
     assert split.finish().powers == pytest.approx(whole.finish().powers, rel=1e-4)
+
+
+def test_a_job_in_which_every_file_failed_is_a_failed_job(rack):
+    (rack.workspace / "broken.wav").write_text("not audio")
+    reply = rack.result("audio_master", files=["broken.wav"]).structured_content
+    assert reply["job"]["state"] == "failed"
+    assert reply["files"][0]["error"]["code"] == reply["error"]["code"] == "unreadable_audio"
+    assert rack.call("rack_job", action="list")["jobs"][0]["state"] == "failed"
+    assert rack.call("rack_status", writes=1)["writes"][0]["outcome"] == "refused"

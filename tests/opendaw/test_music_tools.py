@@ -145,7 +145,7 @@ def test_a_filter_limits_a_pipeline_and_regions_stay(song):
     song.write("Keys/B", at="5", notes="F4 1/2 A4 v30")
     regions = song.regions("Keys")
     reply = transform(song, "Keys", {"op": "delete"}, where={"max_velocity": 40})
-    assert reply["parts"] == [{"target": "Keys", "matched": 2, "count": 0, "changed": 0}]
+    assert reply["parts"] == [{"target": "Keys", "matched": 2, "count": 0, "changed": 2}]
     steps = {"op": "transpose", "degrees": 1, "key": "C"}, {"op": "set", "velocity": 64}
     transform(song, "Keys", *steps, where={"low": "E4"})
     assert notes(song, "Keys") == parse_notes("C4 1/4 F4 v64 r C5; 5|1 G4 1/2").notes

@@ -15,7 +15,7 @@ from backline.rack.v1.backend_pb2 import WatchJobResponse
 from backline.rack.v1.results_pb2 import Failure, Job
 from backline_service.errors import LimitExceeded, NotFound, Outcome
 from backline_service.job_records import JobRecords
-from backline_service.wire import failure_of
+from backline_service.wire import failure_in, failure_of
 
 log = logging.getLogger(__name__)
 
@@ -140,15 +140,19 @@ class Jobs:
     def _settle(self, entry: _Entry, task: asyncio.Task[Message]) -> None:
         entry.task = None
         try:
-            entry.record.result = task.result().SerializeToString()
+            response = task.result()
+            entry.record.result = response.SerializeToString()
         except asyncio.CancelledError:
             reason = entry.stop_reason or _INTERRUPTED
             self._fail(entry, reason, reason.code)
         except Exception as error:
             self._fail(entry, failure_of(error), "failed")
         else:
-            entry.record.job.progress = 1.0
-            self._end(entry, "done", "")
+            if failure := failure_in(response):
+                self._fail(entry, failure, "failed")
+            else:
+                entry.record.job.progress = 1.0
+                self._end(entry, "done", "")
 
     def _fail(self, entry: _Entry, failure: Failure, state: str) -> None:
         entry.record.failure.CopyFrom(failure)

@@ -53,6 +53,21 @@ MOVED: dict[str, str] = {
         "backline_music.transforms.context:SongContext"
     ),
     # The DAW
+    "backline_opendaw.serving.audio_batch:Entry": "backline_service.audio_lists:Entry",
+    "backline_opendaw.serving.audio_batch:MAX_FILES": "backline_service.audio_lists:MAX_FILES",
+    "backline_opendaw.serving.audio_batch:entries": "backline_service.audio_lists:entries",
+    "backline_opendaw.serving.audio_batch:failure_of_all": (
+        "backline_service.audio_lists:failure_of_all"
+    ),
+    "backline_opendaw.serving.audio_batch:failure_of_file": (
+        "backline_service.audio_lists:failure_of_file"
+    ),
+    "backline_opendaw.serving.audio_batch:AUDIO_SUFFIXES": (
+        "backline_service.audio_formats:AUDIO_SUFFIXES"
+    ),
+    "backline_opendaw.editing.importing:AUDIO_SUFFIXES": (
+        "backline_service.audio_formats:AUDIO_SUFFIXES"
+    ),
     "backline_opendaw.serving.side_process:LENGTH_BYTES": (
         "backline_service.child_process:LENGTH_BYTES"
     ),

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from backline.rack.v1.results_pb2 import Failure
 from backline_service import logs
-from backline_service.errors import Outcome, RackError
+from backline_service.errors import Outcome, RackError, quoted
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,10 @@ _STATUS_BY_CODE = {
     "timeout": grpc.StatusCode.DEADLINE_EXCEEDED,
     "internal": grpc.StatusCode.INTERNAL,
 }
-_STORAGE_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO}
+_STORAGE_ERRORS = {
+    *(errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO),
+    *(errno.EROFS, errno.EACCES, errno.EPERM),
+}
 
 
 def status_of(failure: Failure) -> grpc.StatusCode:
@@ -74,7 +77,8 @@ def failure_of(error: Exception) -> Failure:
         )
     if isinstance(error, OSError) and error.errno in _STORAGE_ERRORS:
         log.warning("storage error: %s", error)
-        message = f"A file could not be used: {error.strerror}. Check free space and permissions."
+        file = quoted(str(error.filename), 300) if error.filename else "A file"
+        message = f"{file} could not be used: {error.strerror}. Check free space and permissions."
         return Failure(code="storage", message=message, outcome=Outcome.UNKNOWN)
     log.error("unexpected error", exc_info=error)
     message = (
@@ -87,6 +91,11 @@ def failure_of(error: Exception) -> Failure:
 def error_of(failure: Failure) -> RackError:
     outcome = Outcome(failure.outcome or Outcome.UNKNOWN)
     return RackError(failure.message, code=failure.code, outcome=outcome, nearest=failure.nearest)
+
+
+def failure_in(response: Message) -> Failure | None:
+    """A response that sets a field of this type is an error that keeps its other fields."""
+    return next((value for _, value in response.ListFields() if isinstance(value, Failure)), None)
 
 
 def given(message: Message, *, but: str = "") -> dict[str, Any]:

@@ -7,10 +7,10 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from backline_service.errors import InvalidArgument, NotFound, nearest_names, quoted
+from backline_service.errors import InvalidArgument, NotFound, RackError, nearest_names, quoted
 
 DEFAULT_WORKSPACE = Path("~/Backline")
 STATE_FOLDER = ".backline"
@@ -67,6 +67,13 @@ class Workspace:
             raise InvalidArgument(f"{quoted(path)} would be hidden. Give a name with no dot first.")
         if any(os.path.lexists(parent) and not parent.is_dir() for parent in located.parents):
             raise InvalidArgument(f"Part of {quoted(path)} is not a folder.")
+        folder = next(parent for parent in located.parents if parent.exists())
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise RackError(
+                f"The folder {quoted(self.relative(folder), 200)} is read-only. Choose another, "
+                "or change its permissions.",
+                code="storage",
+            )
         return located
 
     def relative(self, path: Path) -> str:
@@ -77,7 +84,8 @@ class Workspace:
         """Whether listings show it: not hidden, not a link out, and named in valid text."""
         if path.name.startswith(".") or not _is_valid_text(path.name):
             return False
-        return _is_inside(Path(os.path.realpath(path)), (self.root, *self.allowed))
+        real = real_path(path)
+        return real is not None and _is_inside(real, (self.root, *self.allowed))
 
     def _confine(self, path: str, folders: tuple[Path, ...]) -> Path:
         if "\0" in path or not _is_valid_text(path):
@@ -88,7 +96,9 @@ class Workspace:
                 f"The path {quoted(path)} is too long: the limit is {MAX_PATH_BYTES} bytes, "
                 f"and {MAX_NAME_BYTES} for one name."
             )
-        located = Path(os.path.realpath(self.root / os.path.expanduser(path)))  # noqa: PTH111
+        located = real_path(self.root / os.path.expanduser(path))  # noqa: PTH111
+        if located is None:
+            raise InvalidArgument(f"{quoted(path)} goes through a link that leads in a circle.")
         if not _is_inside(located, folders):
             raise InvalidArgument(
                 f"{quoted(path)} is outside the workspace, or in the rack's own {STATE_FOLDER} "
@@ -96,6 +106,13 @@ class Workspace:
                 "start the rack with --allow FOLDER."
             )
         return located
+
+
+def real_path(path: Path) -> Path | None:
+    """With every link followed, or None if one leads in a circle. There `realpath` gives up, and
+    leaves the links after it in the path, to be followed by whoever opens that."""
+    real = Path(os.path.realpath(path))
+    return None if any(map(os.path.islink, (real, *real.parents))) else real
 
 
 def fold_name(name: str) -> str:
@@ -112,14 +129,16 @@ def file_stem(name: str) -> str:
 @contextmanager
 def scratch_file(folder: Path, suffix: str, mode: int = 0o666) -> Iterator[Path]:
     """Yield an empty, hidden file. It goes when the block ends, unless it was given a name."""
-    folder.mkdir(parents=True, exist_ok=True)
     scratch = folder / f".partial-{secrets.token_hex(6)}{suffix}"
-    with _writing_in(folder):
-        scratch.touch(mode=mode, exist_ok=False)
+    with ExitStack() as stack:
         try:
-            yield scratch
-        finally:
-            scratch.unlink(missing_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_writing_in(folder))
+            scratch.touch(mode=mode, exist_ok=False)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(folder)) from error
+        stack.callback(scratch.unlink, missing_ok=True)
+        yield scratch
 
 
 @contextmanager

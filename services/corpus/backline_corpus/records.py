@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from urllib.parse import unquote
 
 from backline_corpus.markdown import Block, Page, cells, letters, plain, unlisted
@@ -15,6 +16,12 @@ HEAD_BLOCKS = 25
 
 _SUPERSEDED_BY = re.compile(r"\b(?:super[sc]ee?ded|replaced|obsoleted)[\W_]{1,4}by\b", re.I)
 _SUPERSEDES = re.compile(r"\b(?:super[sc]ee?des|replaces|obsoletes)\b", re.I)
+# What comes just before either of those to say that it has not happened.
+_DENIAL = re.compile(
+    r"(?:\b(?:not|never|nor|neither|no longer)|n['\u2019]t)"
+    r"(?:[\s*_]+(?:yet|been|be|being|to|\w+ly))*[\s*_]*$",
+    re.I,
+)
 _RETIRED = re.compile(
     r"\W*(super[sc]ee?ded|replaced|deprecated|rejected|reverted|withdrawn|obsolete|retired)", re.I
 )
@@ -70,8 +77,9 @@ def read_claims(page: Page) -> Claims:
             (_SUPERSEDED_BY, _SUPERSEDES, later),
             (_SUPERSEDES, _SUPERSEDED_BY, earlier),
         ):
-            for rest in phrase.split(value[:2000])[1:]:
-                found += _references(other.split(rest)[0])
+            for lead, rest in pairwise(phrase.split(value[:2000])):
+                if not _DENIAL.search(lead):
+                    found += _references(other.split(rest)[0])
     return Claims(status, later, earlier)
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from backline_service.errors import InvalidArgument, LimitExceeded, NotFound, quoted
+from backline_service.workspace import real_path
 
 Parsed = TypeVar("Parsed")
 
@@ -113,7 +114,7 @@ class Tree:
         """Where a path leads once links are followed, or None if that is outside."""
         if "\0" in file:
             return None
-        target = os.path.realpath(self._prefix + file) + "/"
+        target = f"{real_path(Path(self._prefix + file)) or ''}/"
         return target[len(self._prefix) : -1] if target.startswith(self._prefix) else None
 
     def holds(self, file: str) -> bool:
@@ -122,7 +123,8 @@ class Tree:
     def text(self, file: str) -> str:
         real = self.real(file)
         if real is None:
-            raise Unreadable("a link out of the tree")
+            leads_out = os.path.exists(self._prefix + file)
+            raise Unreadable("a link out of the tree" if leads_out else "unreadable: a dead link")
         path = self.root / real
         try:
             info = path.stat()

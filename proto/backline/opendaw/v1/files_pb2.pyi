@@ -216,6 +216,7 @@ class DawExportResponse(_message.Message):
     TRACKS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     NOT_CARRIED_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     path: _builtins.str
     format: _builtins.str
@@ -228,6 +229,8 @@ class DawExportResponse(_message.Message):
     def not_carried(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the project holds that the file does not."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -237,10 +240,11 @@ class DawExportResponse(_message.Message):
         tracks: _abc.Iterable[_builtins.str] | None = ...,
         notes: _builtins.int = ...,
         not_carried: _abc.Iterable[_builtins.str] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "not_carried", b"not_carried", "notes", b"notes", "path", b"path", "project", b"project", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "not_carried", b"not_carried", "notes", b"notes", "path", b"path", "project", b"project", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -415,7 +415,7 @@ class Transformed(_message.Message):
     count: _builtins.int
     """How many came out."""
     changed: _builtins.int
-    """How many of those are new or different."""
+    """How many notes were added, altered or deleted."""
     notes: _builtins.str
     """In a preview: the first 256 that came out."""
     def __init__(

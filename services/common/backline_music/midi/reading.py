@@ -10,7 +10,17 @@ from ..notation.timeline import MAX_PULSE, MeterMap, TempoMap
 from .channels import Channels
 from .pairing import keystrokes
 from .parts import MAX_NAME, MidiPart, PartMaker
-from .smf import CUE, KEY_SIGNATURE, LYRIC, MARKER, MidiFile, decode_text, parse_file
+from .smf import (
+    CUE,
+    INSTRUMENT_NAME,
+    KEY_SIGNATURE,
+    LYRIC,
+    MARKER,
+    TRACK_NAME,
+    MidiFile,
+    decode_text,
+    parse_file,
+)
 from .timing import Clock
 
 MAX_FILE_BYTES = 16_000_000
@@ -80,6 +90,14 @@ def _unread_events(file: MidiFile) -> list[str]:
     found = {
         f"Tracks that the header counts but the file lacks: {file.missing_tracks}. "
         "It may be damaged.": file.missing_tracks,
+        "Values past 127, which were read as 127.": any(
+            track.values_out_of_range for track in file.tracks
+        ),
+        "Names that are not in UTF-8 were read as Latin-1, which garbles Shift-JIS and other "
+        "encodings. Rename those that look wrong.": any(
+            name.decode(errors="ignore").encode() != name
+            for _, name in file.metas(TRACK_NAME, INSTRUMENT_NAME, MARKER, CUE)
+        ),
         "Pitch bend.": any(each.type == "pitchwheel" and each.pitch for each in messages),
         "Aftertouch.": any(each.type in ("aftertouch", "polytouch") for each in messages),
         f"Controllers {unread}.": unread,

@@ -15,6 +15,7 @@ from backline_service.errors import InvalidArgument, LimitExceeded
 
 MAX_EVENTS = 1_000_000
 MAX_TRACKS = 1_000
+MAX_VALUE = 127
 
 TRACK_NAME, INSTRUMENT_NAME, LYRIC, MARKER, CUE = 0x03, 0x04, 0x05, 0x06, 0x07
 PORT, END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = 0x21, 0x2F, 0x51, 0x58, 0x59
@@ -34,6 +35,7 @@ class Track:
     metas: list[tuple[int, int, bytes]] = field(default_factory=list)
     sysex: list[tuple[int, bytes]] = field(default_factory=list)
     end: int = 0
+    values_out_of_range: int = 0
 
     def first_meta(self, kind: int) -> bytes:
         return next((data for _, each, data in self.metas if each == kind and data), b"")
@@ -161,8 +163,12 @@ class _TrackReader:
             else:
                 running_status = status
                 size = 1 if 0xC0 <= status < 0xE0 else 2
-                message = bytes((status,)) + body[position : position + size]
-                track.messages.append((tick, self.decode(message)))
+                data = body[position : position + size]
+                # Some programs write values past 127. Such a note number is damage.
+                if status >= 0x80 and data[-1] > MAX_VALUE:
+                    data = data[:-1] + bytes((MAX_VALUE,))
+                    track.values_out_of_range += 1
+                track.messages.append((tick, self.decode(bytes((status,)) + data)))
                 position += size
         track.end = tick
         return track

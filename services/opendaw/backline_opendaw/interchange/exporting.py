@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from backline_opendaw.interchange.dawproject.exporting import export_dawproject
@@ -14,6 +14,7 @@ from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.library import PROJECTS_FOLDER
 from backline_opendaw.project.song import Song, TrackKind
 from backline_service.errors import InvalidArgument, quoted
+from backline_service.trash import Replacements
 from backline_service.workspace import Workspace, file_stem, write_atomically
 
 EXPORTS_FOLDER = "exports"
@@ -37,11 +38,19 @@ class Exported:
     tracks: list[str]
     notes: int
     not_carried: list[str]
+    warnings: list[str] = field(default_factory=list)
 
 
 async def export(edit: Edit, request: ExportRequest) -> Exported:
-    song, losses = edit.song, Losses()
     path, format = _destination(edit, request)
+    replacements = Replacements(edit.workspace, "daw_export")
+    with replacements.writing(path) as draft:
+        exported = await _write(edit, request, draft, format)
+    return replace(exported, path=path, warnings=list(replacements.notices.values()))
+
+
+async def _write(edit: Edit, request: ExportRequest, path: Path, format: str) -> Exported:
+    song, losses = edit.song, Losses()
     if format == "midi":
         parts = await export_midi(edit, path, request.tracks, request.range, losses)
         return Exported(path, format, list(parts), sum(parts.values()), losses.sentences())

@@ -18,6 +18,7 @@ from backline_opendaw.interchange.dawproject.importing import DawProjectFile
 from backline_opendaw.project.edit import Edit, set_values
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import Track
+from backline_service.audio_formats import is_audio_name
 from backline_service.errors import InvalidArgument, LimitExceeded, quoted
 from backline_service.workspace import Workspace, fold_name
 
@@ -25,7 +26,6 @@ DAWPROJECT_SUFFIX = ".dawproject"
 # The files that bring a timeline with them.
 SONG_SUFFIXES = {".mid", ".midi", ".kar", ".rmi", ".smf", DAWPROJECT_SUFFIX}
 PROJECT_SUFFIXES = {".od", ".odb", ".odaw"}
-AUDIO_SUFFIXES = {".wav", ".w64", ".aif", ".aiff", ".caf", ".flac", ".mp3", ".m4a", ".ogg", ".opus"}
 
 
 @dataclass
@@ -83,7 +83,7 @@ def _paths(workspace: Workspace, name: str, warnings: list[str]) -> list[Path]:
             raise InvalidArgument(f"{quoted(path.name)} is a project. Open it with daw_project.")
         return [workspace.readable(name)]
     entries = sorted(filter(workspace.is_visible, path.iterdir()), key=_natural_order)
-    stems = [each for each in entries if each.suffix.lower() in AUDIO_SUFFIXES and each.is_file()]
+    stems = [each for each in entries if is_audio_name(each.name) and each.is_file()]
     if not stems:
         raise InvalidArgument(f"The folder {quoted(name)} holds no audio files.")
     if others := [quoted(each.name) for each in entries if each not in stems]:

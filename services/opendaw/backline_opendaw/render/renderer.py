@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -23,7 +24,8 @@ from backline_opendaw.render.specs import Output, Progress, Pulses, Rendered
 from backline_opendaw.render.takes import Take
 from backline_opendaw.render.track_cache import TrackCache
 from backline_service.errors import LimitExceeded
-from backline_service.workspace import Workspace, atomic_write
+from backline_service.trash import Replacements
+from backline_service.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -54,7 +56,7 @@ async def render(
         if settings.render_split != "never":
             earlier = await in_background(partial(FinishedRenders, workspace, project, tail_s))
             if copies := await in_background(partial(earlier.copy, outputs, drafts)):
-                _put_in_place(outputs, drafts)
+                copies = _put_in_place(workspace, copies, drafts)
                 progress(1, "Done: nothing has changed since an earlier render")
                 return copies
         async with bridge.render_page() as page:
@@ -76,7 +78,7 @@ async def render(
         records = {}
         if earlier and capture.repeatable:
             records = await in_background(partial(earlier.records, outputs, results, drafts))
-        _put_in_place(outputs, drafts)
+        results = _put_in_place(workspace, results, drafts)
         remember(records)
     progress(1, "Done")
     return results
@@ -103,11 +105,20 @@ def _plain_delivery(outputs: Sequence[Output], drafts: Sequence[Path]) -> Metere
     return MeteredWriter(drafts[0], output.encoding, output.rate)
 
 
-def _put_in_place(outputs: Sequence[Output], drafts: Sequence[Path]) -> None:
+def _put_in_place(
+    workspace: Workspace, files: Sequence[Rendered], drafts: Sequence[Path]
+) -> list[Rendered]:
     """It never awaits, so a cancellation cannot leave only some files replaced."""
-    with ExitStack() as replacements:
-        for output, draft in zip(outputs, drafts, strict=True):
-            shutil.move(draft, replacements.enter_context(atomic_write(output.path)))
+    replacements = Replacements(workspace, "daw_render")
+    with ExitStack() as writing:
+        for file, draft in zip(files, drafts, strict=True):
+            shutil.move(draft, writing.enter_context(replacements.writing(file.path)))
+    return [
+        replace(file, warnings=(*file.warnings, notice))
+        if (notice := replacements.notices.get(file.path))
+        else file
+        for file in files
+    ]
 
 
 async def _capture_all(capture: Capture, takes: dict[plan.Cut, Take], progress: Progress) -> None:

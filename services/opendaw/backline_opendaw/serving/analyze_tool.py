@@ -16,13 +16,8 @@ from backline_audio.analysis.stereo import stereo_of
 from backline_audio.metering import loudness
 from backline_audio.metering.progress import Progress, portion
 from backline_audio.metering.spectrum import band_levels
-from backline_opendaw.serving.audio_batch import (
-    bands_message,
-    entries,
-    failure_of_all,
-    failure_of_file,
-    rounded,
-)
+from backline_opendaw.serving.audio_batch import bands_message, rounded
+from backline_service.audio_lists import entries, failure_of_all, failure_of_file
 from backline_service.workspace import Workspace
 
 DEFAULT_MEASURES = ("loudness", "spectrum", "stereo", "tempo", "key")

@@ -1,58 +1,8 @@
-"""What the tools that take a list of audio files share."""
+"""Figures as the audio tools' results give them."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import overload
 
 from backline.opendaw.v1 import audio_pb2
-from backline.rack.v1.results_pb2 import Failure
-from backline_service import wire
-from backline_service.errors import InvalidArgument, LimitExceeded, RackError, quoted
-from backline_service.workspace import Workspace
-
-MAX_FILES = 64
-AUDIO_SUFFIXES = {
-    ".wav",
-    ".wave",
-    ".aif",
-    ".aiff",
-    ".aifc",
-    ".flac",
-    ".mp3",
-    ".m4a",
-    ".ogg",
-    ".opus",
-}
-
-# The path as results show it, and the file or why there is none.
-Entry = tuple[str, Path | RackError]
-
-
-def entries(workspace: Workspace, given: Sequence[str]) -> list[Entry]:
-    """Each file once, with folders replaced by the audio files directly in them."""
-    found: dict[str, Path | RackError] = {}
-    for name in given:
-        try:
-            found |= {workspace.relative(path): path for path in _files(workspace, name)}
-        except RackError as error:
-            found[name] = error
-    if len(found) > MAX_FILES:
-        raise LimitExceeded(f"That is {len(found)} files. Give at most {MAX_FILES} at once.")
-    return list(found.items())
-
-
-def failure_of_file(error: Exception) -> Failure:
-    failure = wire.failure_of(error)
-    failure.ClearField("outcome")
-    return failure
-
-
-def failure_of_all(errors: Sequence[Failure], outcome: str = "") -> Failure:
-    """For a call in which no file succeeded."""
-    first = errors[0]
-    count = f"All {len(errors)} files failed. The first: " if len(errors) > 1 else ""
-    message = count + first.message
-    return Failure(code=first.code, message=message, outcome=outcome, nearest=first.nearest)
 
 
 @overload
@@ -66,20 +16,3 @@ def rounded(value: float | None, places: int = 2) -> float | None:
 
 def bands_message(decibels: dict[str, float]) -> audio_pb2.AudioBands:
     return audio_pb2.AudioBands(**{name: rounded(db, 1) for name, db in decibels.items()})
-
-
-def _files(workspace: Workspace, name: str) -> Iterator[Path]:
-    if not name.strip():
-        raise InvalidArgument("A path is empty. Name an audio file or a folder.")
-    folder = workspace.existing(name)
-    if not folder.is_dir():
-        yield workspace.readable(name)
-        return
-    inside = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() in AUDIO_SUFFIXES and workspace.is_visible(path) and path.is_file()
-    ]
-    if not inside:
-        raise InvalidArgument(f"The folder {quoted(name)} has no audio files directly in it.")
-    yield from inside

@@ -108,6 +108,7 @@ async def daw_presets(edit: Edit, request: pb.DawPresetsRequest) -> pb.DawPreset
         shown = [preset]
     elif request.action == "save":
         shown = [await presets.save(edit, wanted)]
+        response.warnings.extend(shown[0].warnings)
     else:
         shown = presets.listed(edit.workspace, request.scope)
     for each in shown:

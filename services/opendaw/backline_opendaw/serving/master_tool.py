@@ -12,13 +12,8 @@ from backline_audio.mastering.release import Master, MasterSettings, master_all
 from backline_audio.metering.loudness import integrated_lufs, range_lu
 from backline_audio.metering.progress import Progress
 from backline_audio.metering.spectrum import BANDS
-from backline_opendaw.serving.audio_batch import (
-    bands_message,
-    entries,
-    failure_of_all,
-    failure_of_file,
-    rounded,
-)
+from backline_opendaw.serving.audio_batch import bands_message, rounded
+from backline_service.audio_lists import entries, failure_of_all, failure_of_file
 from backline_service.errors import InvalidArgument, Outcome, quoted
 from backline_service.workspace import Workspace, fold_name, scratch_file
 

@@ -77,6 +77,7 @@ class ProjectActions:
                 exported = await export(edit, copy)
             response.path = self._workspace.relative(exported.path)
             response.warnings.extend(f"Not carried: {each}" for each in exported.not_carried)
+            response.warnings.extend(exported.warnings)
         return response
 
     def _copy_request(self, path: str) -> ExportRequest:

@@ -20,12 +20,13 @@ async def daw_notes_transform(
     changes = await work_out(edit, request.targets, steps, plain(Filter, request.where), key, seed)
     response = pb.DawNotesTransformResponse(project=edit.project, seed=seed, key=str(key or ""))
     for change in changes:
-        reading = change.reading
+        reading, before, after = change.reading, set(change.before), set(change.after)
         part = response.parts.add(
             target=reading.address,
             matched=len(change.before),
             count=len(change.after),
-            changed=len(set(change.after) - set(change.before)),
+            # A note that was altered is in both differences, and counts once.
+            changed=max(len(after - before), len(before - after)),
         )
         if request.preview:
             part.notes = previewed(change.after, edit.song.meter, drums=reading.track.is_kit)

@@ -18,7 +18,8 @@ from backline_opendaw.project.edit import Edit, remove, set_values, step
 from backline_opendaw.project.names import Namespace, checked_name, find_named
 from backline_opendaw.project.song import INSTRUMENT, Device, Track, TrackKind
 from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, NotFound, quoted
-from backline_service.workspace import Workspace, file_stem, write_atomically
+from backline_service.trash import Replacements
+from backline_service.workspace import Workspace, file_stem
 
 PRESETS_FOLDER = "presets"
 ENDINGS = {"device": ".odp", "chain": ".odp", "track": ".odp", "mix": ".json"}
@@ -34,6 +35,7 @@ class Preset:
     scope: str
     path: Path | None = None
     stock: StockChain | None = None
+    warnings: tuple[str, ...] = ()  # from saving it
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,14 @@ async def save(edit: Edit, request: PresetRequest) -> Preset:
         has_ending = request.file.lower().endswith(ENDINGS[scope])
         file = request.file if has_ending else request.file + ENDINGS[scope]
     path = edit.workspace.writable(file)
-    await asyncio.to_thread(write_atomically, path, content)
-    return Preset(path.stem, scope, path)
+    replacements = Replacements(edit.workspace, "daw_presets")
+
+    def write() -> None:
+        with replacements.writing(path) as draft:
+            draft.write_bytes(content)
+
+    await asyncio.to_thread(write)
+    return Preset(path.stem, scope, path, warnings=tuple(replacements.notices.values()))
 
 
 async def apply(edit: Edit, request: PresetRequest) -> tuple[Preset, list[Track], list[str]]:
