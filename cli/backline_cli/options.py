@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from backline_service.addresses import DEFAULT_HOST, DEFAULT_PORT
+from backline_service.addresses import DEFAULT_HOST, DEFAULT_PORT, parse_reply_limit
 from backline_service.errors import RackError
 from backline_service.profiles import Profile
 from backline_service.rack_state import stored_token
@@ -24,6 +24,13 @@ def _option(name: str, purpose: str, **more: Any) -> Any:
     variable = f"BACKLINE_{name.upper().replace('-', '_')}"
     more.setdefault("show_default", False)
     return typer.Option(f"--{name}", envvar=variable, help=purpose, rich_help_panel="Rack", **more)
+
+
+def _reply_limit(text: str) -> int:
+    try:
+        return parse_reply_limit(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,15 @@ class Options:
     ca_file: Annotated[
         Path | None,
         _option("ca-file", "The CA that signed a remote rack's certificate.", exists=True),
+    ] = None
+    reply_limit: Annotated[
+        int | None,
+        _option(
+            "reply-limit",
+            "The most characters in a tool's reply. 0 is no limit.",
+            parser=_reply_limit,
+            metavar="CHARACTERS",
+        ),
     ] = None
 
     def bearer_token(self, *, read_only: bool = False) -> str:

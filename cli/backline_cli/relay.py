@@ -11,6 +11,7 @@ from mcp.server.stdio import stdio_server
 from backline_cli.client import use_rack
 from backline_cli.options import Options
 from backline_service.errors import RackError
+from backline_service.old_protocols import fit_to_protocol
 
 Answer = TypeVar("Answer")
 Context = ServerRequestContext[Any, Any]
@@ -29,7 +30,7 @@ async def relay(options: Options) -> None:
     ) -> types.CallToolResult:
         report = context.session.report_progress
         try:
-            return await use_rack(
+            result = await use_rack(
                 options,
                 lambda rack: rack.call_tool(call.name, call.arguments, progress_callback=report),
             )
@@ -39,6 +40,7 @@ async def relay(options: Options) -> None:
             }
             text = types.TextContent(text=json.dumps(failed, ensure_ascii=False))
             return types.CallToolResult(content=[text], structured_content=failed, is_error=True)
+        return fit_to_protocol(result, context.protocol_version)
 
     async def instructions(rack: Client) -> str | None:
         return rack.instructions

@@ -1,17 +1,18 @@
 """What --url and --token mean to a command that talks to a running rack."""
 
 import os
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from backline_cli.options import Options
-from backline_service.addresses import is_loopback
+from backline_service.addresses import REPLY_LIMIT_KEY, is_loopback
 from backline_service.errors import InvalidArgument, quoted
 from backline_service.rack_state import published_url
 
 
 def endpoint(url: str, options: Options) -> str:
-    """The MCP URL, for the chosen profile. The status page's address will do for it."""
-    url = url.strip().rstrip("/")
+    """The MCP URL, for the chosen profile and reply limit. The status page's address will do."""
+    url, _, query = url.strip().partition("?")
+    url = url.rstrip("/")
     try:
         parts = urlsplit(url)
         is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -21,7 +22,11 @@ def endpoint(url: str, options: Options) -> str:
         raise InvalidArgument(f"{quoted(url)} is not a URL such as https://studio.local:8750/mcp.")
     if not parts.path:
         url += "/mcp"
-    return f"{url}/{options.profile}" if options.profile and url.endswith("/mcp") else url
+    if options.profile and url.endswith("/mcp"):
+        url += f"/{options.profile}"
+    if options.reply_limit is not None:
+        query = urlencode(dict(parse_qsl(query)) | {REPLY_LIMIT_KEY: options.reply_limit})
+    return f"{url}?{query}" if query else url
 
 
 def token_for(options: Options, *, read_only: bool = False) -> str:

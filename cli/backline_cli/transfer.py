@@ -20,7 +20,7 @@ CHUNK_BYTES = 2**20
 class Transfers:
     def __init__(self, http: httpx2.AsyncClient, mcp_url: str) -> None:
         self._http = http
-        self._base = re.sub(r"/mcp(/\w*)?/?$", "", mcp_url)
+        self._base = re.sub(r"/mcp(/\w*)?/?$", "", mcp_url.partition("?")[0])
 
     async def push(self, file: Path, path: str, *, overwrite: bool = False) -> str:
         """Gives the path that tools know it by."""

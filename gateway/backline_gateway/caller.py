@@ -13,6 +13,8 @@ class Caller:
     # Gives the URL by which this caller can fetch a path, or None if there is none.
     link_to: Callable[[str], str | None]
     read_only: bool = False
+    # The most characters in a reply. 0 is no limit.
+    reply_limit: int = 0
 
     def may_use(self, tool: ListedTool) -> bool:
         return tool.is_in(self.profile) and (tool.spec.read_only or not self.read_only)

@@ -17,6 +17,7 @@ from backline_gateway.journal import Journal
 from backline_gateway.rack_files import rack_files
 from backline_gateway.rack_status import rack_status
 from backline_gateway.replies import reply
+from backline_gateway.reply_limit import Pager
 from backline_service import logs, wire
 from backline_service.contract.model import JsonObject, ToolSpec
 from backline_service.contract.results import Result, read_result
@@ -34,9 +35,12 @@ async def _no_report(fraction: float, message: str) -> None:
 
 
 class Dispatcher:
-    def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
+    def __init__(self, catalog: Catalog, workspace: Workspace, reply_limit: int = 0) -> None:
         self.catalog = catalog
         self.workspace = workspace
+        # For a connection that names none.
+        self.reply_limit = reply_limit
+        self._pager = Pager(workspace.state("replies"))
         self.journal = Journal(workspace.state("journal"))
         self.activity = Activity(catalog)
         self._jobs = JobCalls(catalog)
@@ -69,7 +73,9 @@ class Dispatcher:
         seconds = time.perf_counter() - started
         log.info("%s %s in %.1f ms", tool.name if tool else quoted(name), ending, seconds * 1000)
         self.activity.record(tool.name if tool else "unknown tool", ending, seconds)
-        return reply(tool, result, caller)
+        # What rack_files goes on with was another tool's reply, which its arguments cannot narrow.
+        goes_on = name == "rack_files" and "more" in arguments
+        return reply(None if goes_on else tool, result, caller, self._pager)
 
     def may_wait_for_a_job(self, name: str) -> bool:
         tool = self.catalog.tools.get(name)
@@ -93,6 +99,8 @@ class Dispatcher:
             async with asyncio.timeout(spec.options.deadline_s):
                 if spec.name == "rack_job":
                     return await self._jobs.rack_job(spec, request, report)
+                if spec.name == "rack_files" and request.more:
+                    return Result(await asyncio.to_thread(self._pager.rest, request.more))
                 if spec.name == "rack_files":
                     listing = await asyncio.to_thread(rack_files, self.workspace, request)
                     for file in listing.files if request.links else ():
@@ -128,6 +136,6 @@ async def open_dispatcher(settings: RackSettings) -> AsyncIterator[Dispatcher]:
     catalog = Catalog(links, workspace)
     try:
         async with catalog.discovering():
-            yield Dispatcher(catalog, workspace)
+            yield Dispatcher(catalog, workspace, settings.reply_limit)
     finally:
         await asyncio.gather(*(link.close() for link in links))

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import anyio.lowlevel
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from backline.rack.v1.options_pb2 import EFFECT_DESTRUCTIVE
@@ -15,7 +16,9 @@ from backline_gateway.catalog import ListedTool
 from backline_gateway.dispatch import Dispatcher
 from backline_gateway.legacy_cancel import SESSION_HEADER, CallsInFlight
 from backline_gateway.rack_status import VERSION
+from backline_service.addresses import REPLY_LIMIT_KEY, parse_reply_limit
 from backline_service.contract.model import JsonObject
+from backline_service.old_protocols import fit_to_protocol
 from backline_service.profiles import Profile
 
 Context = ServerRequestContext[Any, Any]
@@ -31,9 +34,19 @@ def build_server(
     """`identify` is given the HTTP request, or None over stdio."""
     catalog, workspace = dispatcher.catalog, dispatcher.workspace
 
+    def caller_of(context: Context) -> Caller:
+        limit, request = dispatcher.reply_limit, context.request
+        if request and request.scope["query_string"] and REPLY_LIMIT_KEY in request.query_params:
+            try:
+                limit = parse_reply_limit(request.query_params[REPLY_LIMIT_KEY])
+            except ValueError as error:
+                raise MCPError(types.INVALID_PARAMS, f"Correct the URL. {error}") from None
+        caller = identify(request, profile)
+        return replace(caller, reply_limit=limit) if limit else caller
+
     async def offered(context: Context) -> dict[str, ListedTool]:
         await catalog.settled()
-        caller = identify(context.request, profile)
+        caller = caller_of(context)
         return {name: tool for name, tool in catalog.tools.items() if caller.may_use(tool)}
 
     async def list_tools(context: Context, page: Page) -> types.ListToolsResult:
@@ -45,11 +58,12 @@ def build_server(
         async def report(fraction: float, message: str) -> None:
             await context.session.report_progress(fraction, 1.0, message)
 
-        caller = identify(context.request, profile)
+        caller = caller_of(context)
         session = context.request.headers.get(SESSION_HEADER) if context.request else None
         with calls.cancellable(session, context.request_id):
             try:
-                return await dispatcher.call(caller, params.name, params.arguments or {}, report)
+                result = await dispatcher.call(caller, params.name, params.arguments or {}, report)
+                return fit_to_protocol(result, context.protocol_version)
             except asyncio.CancelledError:
                 # gRPC swaps anyio's cancellation for one of its own, which no scope would catch.
                 await anyio.lowlevel.checkpoint_if_cancelled()
@@ -109,5 +123,7 @@ def _listing(tool: ListedTool) -> types.Tool:
         annotations=types.ToolAnnotations(
             read_only_hint=spec.read_only,
             destructive_hint=spec.options.effect == EFFECT_DESTRUCTIVE,
+            idempotent_hint=spec.read_only,
+            open_world_hint=spec.open_world,
         ),
     )

@@ -1,5 +1,7 @@
 """What comes back: in both protocol eras, by profile, and when the backend fails."""
 
+import json
+
 import pytest
 from mcp import StdioServerParameters
 
@@ -102,3 +104,20 @@ def test_status_names_the_source_and_the_simulator(rack):
             "problems": [],
         }
     ]
+
+
+@pytest.mark.parametrize(
+    ("version", "last"), [(None, "text"), ("2025-03-26", "text"), ("2025-06-18", "resource_link")]
+)
+def test_a_link_is_text_for_a_protocol_that_has_no_links(rack, version, last):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "fog_report"}}
+    headers = {"Accept": "application/json, text/event-stream"}
+    if version:
+        headers["MCP-Protocol-Version"] = version
+
+    with rack.http() as http:
+        body = http.post("/mcp", json=call, headers=headers).text
+
+    blocks = json.loads(body[body.index("{") :])["result"]["content"]
+    assert [block["type"] for block in blocks] == ["text", "image", last]
+    assert "/files/logs/fog" in str(blocks[-1])

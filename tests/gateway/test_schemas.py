@@ -50,7 +50,12 @@ def test_the_proto_gives_descriptions_ranges_units_and_hints(rack):
         ({"density": 1, "cues": [{"name": "a"}, {}]}, "`cues[1].name` must be given"),
         ({"density": 1, "cues": [{"name": "a"}] * 4}, "`cues` has 4 entries, and the limit is 3"),
         ({"density": 1, "cues": [{"name": "a" * 41}]}, "41 characters, and the limit is 40"),
-        ({"density": 1, "cues": '[{"name": "a"}]'}, "`cues` must be a list"),
+        ({"density": 1, "cues": '[{"name": "a"}'}, "`cues` must be a list, not the text"),
+        ({"density": 1, "cues": '{"name": "a"}'}, "`cues` must be a list, not an object"),
+        ({"density": 1, "cues": "[" * 100_000}, "`cues` must be a list"),
+        ({"density": 1, "raw": '{"gain": NaN}'}, "`raw.gain` must be a finite number"),
+        ({"density": 1, "cues": [{"name": 1.1}]}, "`cues[0].name` must be text, not 1.1"),
+        ({"density": 1, "cues": [{"name": True}]}, "`cues[0].name` must be text, not true"),
         ({"density": 1, "dmx": {"1": [2]}}, "`dmx.1` must be a number, text, true or false"),
         ({"density": 1, "raw": json.loads('{"a":' * 40 + "1" + "}" * 40)}, "nested more than 32"),
     ],
@@ -88,6 +93,15 @@ def test_a_number_that_is_not_finite_is_refused_by_name(rack, number, template, 
     )
     assert '"isError":true' in response.text
     assert f"{name} must be a finite number" in response.text
+
+
+def test_json_text_and_a_number_for_a_name_are_read_as_meant(rack):
+    cues = json.dumps([{"name": 2}, json.dumps({"name": "[1]"}), {"name": 3.0}])
+
+    echoed = rack.call("fog_echo", density=1, cues=cues, raw='{"a": "[1]"}', dmx='{"1": 7}')
+
+    assert echoed["cues"] == [{"name": "2"}, {"name": "[1]"}, {"name": "3"}]
+    assert (echoed["raw"], echoed["dmx"]) == ({"a": "[1]"}, {"1": 7})
 
 
 def test_zero_and_false_differ_from_absent(rack):

@@ -5,6 +5,9 @@ import re
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8750
+# The parameter of an MCP URL's query that limits replies, and the least that leaves room for one.
+REPLY_LIMIT_KEY = "reply_limit"
+LEAST_REPLY_LIMIT = 4000
 TLS_PREFIX = "tls://"
 BACKEND_NAME = re.compile(r"[a-z][a-z0-9_]{0,19}")
 
@@ -43,3 +46,11 @@ def mcp_url(host: str, port: int, scheme: str = "http") -> str:
 
 def url_host(host: str) -> str:
     return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host
+
+
+def parse_reply_limit(text: str) -> int:
+    if not text.isdecimal() or len(text) > 12 or 0 < int(text) < LEAST_REPLY_LIMIT:
+        raise ValueError(
+            f"A reply limit is a number of characters from {LEAST_REPLY_LIMIT} up, or 0 for none."
+        )
+    return int(text)

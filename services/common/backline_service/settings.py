@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import FilePath, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from backline_service.addresses import parse_backends
+from backline_service.addresses import parse_backends, parse_reply_limit
 from backline_service.rack_state import stored_secret
 from backline_service.workspace import DEFAULT_WORKSPACE, Workspace
 
@@ -20,6 +20,8 @@ class RackSettings(BaseSettings):
     workspace: Path = DEFAULT_WORKSPACE
     allow: Annotated[list[Path], NoDecode] = []
     simulate: bool = False
+    # The most characters in a tool's reply, for a connection that names no limit. 0 is none.
+    reply_limit: int = 0
     # The secret that backends demand of the gateway and of each other.
     service_token: str | None = None
     # Holds that secret when it is not given. It is made if it is missing.
@@ -44,6 +46,11 @@ class RackSettings(BaseSettings):
     @classmethod
     def _split_backends(cls, value: object) -> object:
         return parse_backends(value) if isinstance(value, str) else value
+
+    @field_validator("reply_limit", mode="before")
+    @classmethod
+    def _read_reply_limit(cls, value: object) -> int:
+        return parse_reply_limit(str(value))
 
     @model_validator(mode="after")
     def _read_service_token(self) -> Self:

@@ -14,10 +14,10 @@ import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    from typing import TypeAlias as _TypeAlias
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    from typing_extensions import TypeAlias as _TypeAlias
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -82,6 +82,8 @@ class Tool(_message.Message):
     DEADLINE_S_FIELD_NUMBER: _builtins.int
     PROFILES_FIELD_NUMBER: _builtins.int
     JOB_FIELD_NUMBER: _builtins.int
+    OPEN_WORLD_FIELD_NUMBER: _builtins.int
+    NARROW_BY_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     effect: Global___Effect.ValueType
     deadline_s: _builtins.float
@@ -90,9 +92,17 @@ class Tool(_message.Message):
     """The RPC starts a job and answers at once with its `job` field alone. The gateway adds the
     argument `wait_s`, follows the job and returns its result.
     """
+    open_world: _builtins.bool
+    """Whether it reaches beyond the rack's own files, to a device or a network. Clients ask before a
+    write that does. The default is true, unless its package is `closed_world`.
+    """
     @_builtins.property
     def profiles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The profiles that list the tool, besides `all`."""
+
+    @_builtins.property
+    def narrow_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The arguments that ask for less. A reply that was limited names them."""
 
     def __init__(
         self,
@@ -102,12 +112,16 @@ class Tool(_message.Message):
         deadline_s: _builtins.float = ...,
         profiles: _abc.Iterable[_builtins.str] | None = ...,
         job: _builtins.bool = ...,
+        open_world: _builtins.bool | None = ...,
+        narrow_by: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_open_world", b"_open_world", "open_world", b"open_world"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline_s", b"deadline_s", "effect", b"effect", "job", b"job", "profiles", b"profiles", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_open_world", b"_open_world", "deadline_s", b"deadline_s", "effect", b"effect", "job", b"job", "narrow_by", b"narrow_by", "open_world", b"open_world", "profiles", b"profiles", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__open_world: _TypeAlias = _typing.Literal["open_world"]  # noqa: Y015
+    _WhichOneofArgType__open_world: _TypeAlias = _typing.Literal["_open_world", b"_open_world"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__open_world) -> _WhichOneofReturnType__open_world | None: ...
 
 Global___Tool: _TypeAlias = Tool  # noqa: Y015
 
@@ -190,7 +204,10 @@ class Field(_message.Message):
 
 Global___Field: _TypeAlias = Field  # noqa: Y015
 
+CLOSED_WORLD_FIELD_NUMBER: _builtins.int
 TOOL_FIELD_NUMBER: _builtins.int
 FIELD_FIELD_NUMBER: _builtins.int
+closed_world: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.FileOptions, _builtins.bool]
+"""Set in one file of a package whose tools work on files alone."""
 tool: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.MethodOptions, Global___Tool]
 field: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.FieldOptions, Global___Field]

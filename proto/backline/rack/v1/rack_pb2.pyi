@@ -259,13 +259,17 @@ class RackFilesRequest(_message.Message):
     QUERY_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """A folder or one file. The whole workspace when omitted."""
     query: _builtins.str
     """Only paths that contain this text, in any letter case."""
     limit: _builtins.int
+    """The most files to list, newest first."""
     links: _builtins.bool
     """Give each workspace file a URL from which it can be downloaded for a while."""
+    more: _builtins.str
+    """Instead of a listing: the next part of a reply that was `limited`, which gives this value."""
     def __init__(
         self,
         *,
@@ -273,10 +277,11 @@ class RackFilesRequest(_message.Message):
         query: _builtins.str = ...,
         limit: _builtins.int | None = ...,
         links: _builtins.bool = ...,
+        more: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "links", b"links", "path", b"path", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "links", b"links", "more", b"more", "path", b"path", "query", b"query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015

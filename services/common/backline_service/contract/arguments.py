@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -34,6 +35,7 @@ class ArgumentReader:
         self._validator = Draft202012Validator(self.schema)
 
     def read(self, arguments: JsonObject) -> Message:
+        arguments = _as_meant(arguments, self.schema)
         _check_representable(arguments, ())
         errors = list(islice(self._validator.iter_errors(arguments), MAX_FAULTS_REPORTED))
         if errors:
@@ -41,6 +43,23 @@ class ArgumentReader:
         request = self._request.message_class()
         _fill(request, self._request, arguments, ())
         return request
+
+
+def _as_meant(value: Any, schema: JsonObject) -> Any:
+    """Clients send a list or an object as JSON text, and a name such as 2 as a number."""
+    kind = schema.get("type")
+    if kind == "string" and type(value) in (int, float) and abs(value) < 2**53 and value % 1 == 0:
+        return str(int(value))
+    if kind in ("array", "object") and isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(value), list | dict):
+                value = parsed
+    if kind == "array" and isinstance(value, list):
+        return [_as_meant(entry, schema["items"]) for entry in value]
+    if kind == "object" and isinstance(value, dict) and schema["additionalProperties"] is not True:
+        known, other = schema.get("properties", {}), schema["additionalProperties"] or {}
+        return {key: _as_meant(entry, known.get(key, other)) for key, entry in value.items()}
+    return value
 
 
 def _check_representable(value: Any, location: tuple[str | int, ...]) -> None:

@@ -55,6 +55,7 @@ class ToolSpec:
     options: options_pb2.Tool
     request: MessageSpec
     response: MessageSpec
+    open_world: bool = True
 
     @property
     def read_only(self) -> bool:
@@ -98,8 +99,11 @@ class _Reader:
     def __init__(self, files: Iterable[descriptor_pb2.FileDescriptorProto]) -> None:
         self._comments: dict[str, str] = {}
         self._messages: dict[str, MessageSpec] = {}
+        self._closed_packages: set[str] = set()
         for file in files:
             self._collect_comments(file)
+            if file.options.Extensions[options_pb2.closed_world]:
+                self._closed_packages.add(file.package)
 
     def tool(self, method: MethodDescriptor, options: options_pb2.Tool) -> ToolSpec:
         if not options.effect or options.deadline_s <= 0:
@@ -108,13 +112,18 @@ class _Reader:
             raise ContractError(f"{method.name} streams, and a tool is one request and one answer")
         if options.job and "job" not in method.output_type.fields_by_name:
             raise ContractError(f"{method.name} is a job, so its response needs a `job` field")
+        request = self._message(method.input_type)
+        if unknown := set(options.narrow_by) - {each.name for each in request.fields}:
+            raise ContractError(f"{method.name} has no argument {unknown.pop()} to narrow by")
+        closed = method.containing_service.file.package in self._closed_packages
         return ToolSpec(
             name=tool_name(method),
             method_path=f"/{method.containing_service.full_name}/{method.name}",
             description=self._comments.get(method.full_name, ""),
             options=options,
-            request=self._message(method.input_type),
+            request=request,
             response=self._message(method.output_type),
+            open_world=options.open_world if options.HasField("open_world") else not closed,
         )
 
     def _message(self, descriptor: Descriptor) -> MessageSpec:

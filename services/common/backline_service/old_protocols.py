@@ -1,0 +1,16 @@
+"""Results for clients of MCP's early versions. A strict one discards what it does not know."""
+
+from mcp.types import CallToolResult, ResourceLink, TextContent
+
+FIRST_WITH_LINKS = "2025-06-18"
+
+
+def fit_to_protocol(result: CallToolResult, version: str) -> CallToolResult:
+    if version < FIRST_WITH_LINKS:
+        result.content = [
+            TextContent(text=f"{block.name}: {block.uri}")
+            if isinstance(block, ResourceLink)
+            else block
+            for block in result.content
+        ]
+    return result
