@@ -38,7 +38,7 @@ def compare(folder, device, seconds):
     report(
         "speed over stock, from memory to memory as stock is", stock_s / engine_s, "x", at_least=5
     )
-    report("speed over stock, a whole call with its files", stock_s / call_s, "x")
+    report("speed over stock, a whole call with its files", stock_s / call_s, "x", at_least=3)
     report(f"worst stem against stock's fp32, {result['precision']}", match, "dB", at_least=35)
 
 
@@ -52,13 +52,17 @@ def _engine(weights, device):
     settings = StemsSettings(device=device, cluster=None, overlap=0.25)
     workers, checkpoint = open_workers(settings), checkpoint_in(weights, modes.HTDEMUCS)
     workers.begin([checkpoint], "auto")
-    layout = workers.layout(checkpoint)
+    layout, memory = workers.layout(checkpoint), workers.memory
 
     def answer(chunks):
-        return workers.run(checkpoint, [[0], [1], [2], [3]], chunks)
+        return workers.run(checkpoint, [[0], [1], [2], [3]], chunks, memory)
 
     def separate(mix):
         blocks = np.array_split(mix.T, len(mix) // RATE, axis=1)
-        return list(overlap_add(blocks, answer, layout.chunk, settings.overlap, centred=True))
+        joined = overlap_add(
+            blocks, answer, layout.chunk, settings.overlap, centred=True, memory=memory
+        )
+        downloads = [memory.download(lambda block=block: [block]) for block in joined]
+        return [downloaded() for downloaded in downloads]
 
     return separate

@@ -9,9 +9,9 @@ from backline_stems.engine.chunks import BlockReader, fan_out, overlap_add
     sizes=st.lists(st.integers(0, 90), min_size=1, max_size=8).filter(sum),
     chunk=st.integers(1, 64),
     overlap=st.floats(0, 0.75),
-    centred=st.booleans(),
+    edges=st.sampled_from(["centred", "mirrored", "silent"]),
 )
-def test_unchanged_chunks_join_into_the_input(sizes, chunk, overlap, centred):
+def test_unchanged_chunks_join_into_the_input(sizes, chunk, overlap, edges):
     signal = np.random.default_rng(0).normal(size=(2, sum(sizes))).astype(np.float32)
     blocks = np.split(signal, np.cumsum(sizes)[:-1], axis=1)
 
@@ -20,8 +20,10 @@ def test_unchanged_chunks_join_into_the_input(sizes, chunk, overlap, centred):
         assert {each.shape for each in everything} == {(2, chunk)}
         return iter(everything)
 
-    joined = list(overlap_add(blocks, reading_ahead, chunk, overlap, centred=centred))
-    np.testing.assert_allclose(np.concatenate(joined, axis=1), signal, atol=1e-5)
+    how = {"centred": edges == "centred", "mirrored": edges == "mirrored"}
+    joined = np.concatenate(list(overlap_add(blocks, reading_ahead, chunk, overlap, **how)), axis=1)
+    kept = joined[:, : sum(sizes)] if how["mirrored"] else joined
+    np.testing.assert_allclose(kept, signal, atol=1e-5)
 
 
 def test_a_stream_is_read_only_as_far_as_it_is_needed():

@@ -53,7 +53,8 @@ def test_a_mode_downloads_once_and_its_stems_add_up(rack, mode):
     assert rack.mirror.asked == asked and len(set(asked)) == len(asked)
     assert listed(rack)[mode]["weights_here"]
     assert (exact["mode"], exact["device"], exact["precision"]) == (mode, "cpu", "fp32")
-    assert fast["precision"] == ("bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32")
+    takes_bf16 = torch.cpu._is_avx512_bf16_supported() and mode != "drumsep"
+    assert fast["precision"] == ("bf16" if takes_bf16 else "fp32")
     assert all("not on the published ones" in warning for warning in fast["warnings"])
     assert [stem["name"] for stem in fast["stems"]] == STEMS[mode]
     wanted, got = audio_of(rack, exact), audio_of(rack, fast)
@@ -78,7 +79,7 @@ def test_htdemucs_is_the_default_and_matches_stock_demucs(rack, shrunken_weights
 @pytest.mark.parametrize("network", shrunken.CONFIGS, ids=lambda network: network.name)
 def test_stems_are_the_reference_networks_outputs_by_name(rack, shrunken_weights, network):
     """The reference has the zeroed DC bin and the deeper mask network that pymss-core omits."""
-    mix = MIX[:9000] + 0.05
+    mix = MIX[:7000] + 0.05
     result = split(rack, file=put(rack, "short.wav", mix), mode=network.name, precision="fp32")
     config, weights = shrunken.paths_of(shrunken_weights, network)
     model = shrunken.reference_model(network, config)
@@ -93,6 +94,14 @@ def test_stems_are_the_reference_networks_outputs_by_name(rack, shrunken_weights
 
     for name, output in zip(names, outputs.reshape(len(names), 2, -1), strict=True):
         assert sdr(output[:, : len(mix)].T.numpy(), ours[renamed.get(name, name)]) > 90
+
+
+def test_quality_sets_the_overlap(rack, shrunken_weights):
+    model = load_safetensors_model(*shrunken.paths_of(shrunken_weights, modes.HTDEMUCS))
+    for quality, overlap in (("fast", 0.25), ("best", 0.5)):
+        ours = audio_of(rack, split(rack, file="mix.wav", precision="fp32", quality=quality))
+        stock = apply_model(model, torch.from_numpy(MIX.T)[None], shifts=0, overlap=overlap)[0]
+        assert sdr(stock[0].T.numpy(), ours["drums"]) > 90
 
 
 def test_the_ensemble_takes_each_stem_from_its_specialist(rack):

@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 
 from backline_service.errors import LimitExceeded, Unavailable
 from backline_stems import modes
+from backline_stems.engine.hardware import batch_that_fits
 from backline_stems.engine.runner import Runner
 from backline_stems.networks.fast_htdemucs import FastHTDemucs
 from backline_stems.networks.loading import load_separator
@@ -164,6 +165,19 @@ def test_the_batch_is_halved_until_it_fits(shrunken_weights, device_memory):
     device_memory["chunks"] = 0
     with pytest.raises(LimitExceeded, match="too little free memory for bs6"):
         runner.run("bs6", chunks, [[0]])
+
+
+@pytest.mark.parametrize(("free_gb", "batch"), [(0.5, 1), (4, 4), (80, 16)])
+def test_the_batch_is_what_the_cards_free_memory_holds(monkeypatch, free_gb, batch):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free_gb * 1e9, 80e9))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: 0.5e9)
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: 0.2e9)
+    assert batch_that_fits(torch.device("cuda"), 700_000_000) == batch
+
+
+def test_drumsep_never_runs_in_bf16(shrunken_weights):
+    assert answer(shrunken_weights, modes.DRUMSEP, torch.bfloat16)[0].dtype is torch.float32
+    assert answer(shrunken_weights, modes.SCNET, torch.bfloat16)[0].dtype is torch.bfloat16
 
 
 def test_a_network_that_overflows_fp16_goes_on_in_fp32(shrunken_weights, monkeypatch):

@@ -147,6 +147,35 @@ def test_an_edited_or_deleted_stem_is_neither_reused_nor_overwritten(rack):
     assert_adds_up(audio_of(rack, hpss(rack, "edit.wav")), noise(9000, 3))
 
 
+def test_an_album_is_one_job_and_a_bad_file_costs_only_itself(rack):
+    (rack.workspace / "Album").mkdir()
+    songs = {f"Album/{n} Été.WAV": noise(9000 * n, 10 + n) for n in range(1, 6)}
+    songs["Album/2 Été.WAV"][-1] = np.nan
+    for name, song in songs.items():
+        put(rack, name, song)
+    (rack.workspace / "Album/cover.jpg").write_bytes(b"JFIF")
+    hpss(rack, "Album/4 Été.WAV")
+    result = hpss(rack, "Album")
+
+    assert [each["path"] for each in result["files"]] == list(songs)
+    assert [each.get("cached") for each in result["files"]] == [False, None, False, True, False]
+    assert result["files"].pop(1)["error"]["code"] == "unreadable_audio"
+    assert result["warnings"] == ["1 of 5 files failed: see each error."]
+    for each in result["files"]:
+        assert_adds_up(audio_of(rack, each), songs[each["path"]])
+    assert not list((rack.workspace / ".backline/stems").glob("partial/*"))
+
+    again = split(rack, files=["Album/5 Été.WAV", "absent.wav"], mode="hpss")["files"]
+    assert again[0]["stems"] == result["files"][-1]["stems"]
+    assert again[1]["error"]["code"] == "not_found"
+    assert (
+        "All 2 files failed"
+        in refusal(rack, files=["absent.wav", "Album/cover.jpg"], mode="hpss")["message"]
+    )
+    assert "one file" in refusal(rack, file="Album", import_to_daw=True)["message"]
+    assert "either file" in refusal(rack)["message"]
+
+
 @pytest.mark.anyio
 async def test_an_import_with_no_daw_in_the_rack_says_so(tmp_path):
     settings = RackSettings(workspace=tmp_path, backends={})

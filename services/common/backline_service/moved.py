@@ -139,6 +139,7 @@ MOVED: dict[str, str] = {
     "backline_console.tools.moving:Report": "backline_console.tools.moving:MoveStatus",
     "backline_console.tools.planning:Plan": "backline_console.tools.planning:PlannedMove",
     # Stems
+    "backline_stems.engine.pipeline:ENCODING": "backline_stems.engine.stem_file:ENCODING",
     "backline_stems.engine.__main__": "backline_service.child_process",
     "backline_stems.shelf": "backline_stems.split_cache",
     "backline_stems.shelf:Shelf": "backline_stems.split_cache:SplitCache",

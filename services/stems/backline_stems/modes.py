@@ -153,7 +153,7 @@ BS6 = _network(
     "bs6",
     "bs_roformer",
     _hub("enerjazzer/BS-ROFO-SW-Fixed", "a443a2985534b3bc815ef54a5d446c6a0390f974")
-    + _hub("FractalSurfer/BS-RoFormer-SW-6stem", "main"),
+    + _hub("FractalSurfer/BS-RoFormer-SW-6stem", "2b98254b19bdab07ce225d884ec4aa9dd8aafce1"),
     (
         "BS-Rofo-SW-Fixed.yaml",
         0,

@@ -36,6 +36,10 @@ class Order(BaseModel):
     remainder: str | None
     precision: Precision
     overlap: float
+    # Whether a network whose config asks for more overlap gets it.
+    published_overlap: bool = False
+    # Whether another order comes at once, for which the device should keep its working memory.
+    more_follow: bool = False
 
 
 class Level(BaseModel):

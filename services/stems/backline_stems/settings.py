@@ -8,6 +8,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "fp32"]
+Quality = Literal["fast", "best"]
+
+BEST_OVERLAP = 0.5
 
 # Left alone, glibc returns each large tensor to the kernel, which must then clear its pages again.
 # Its caches of small blocks pin the gaps between aligned ones, which makes the heap creep upward.
@@ -26,7 +29,7 @@ class StemsSettings(BaseSettings):
     device: Device = "auto"
     precision: Precision = "auto"
     overlap: float = Field(default=0.25, ge=0, le=0.75)
-    # Chunks in one pass through a network. The default depends on the device.
+    # Chunks in one pass through a network. The default is what fits the device.
     batch: int | None = Field(default=None, ge=1, le=256)
     threads: int | None = Field(default=None, ge=1, le=1024)
     # The model takes every core, and must give way to the console, MainStage and the user's audio.
@@ -34,6 +37,12 @@ class StemsSettings(BaseSettings):
     keep_warm_s: float = Field(default=600, ge=0, allow_inf_nan=False)
     # The address of a Ray cluster.
     cluster: str | None = None
+
+    def overlap_for(self, quality: Quality | None) -> tuple[float, bool]:
+        """The least overlap, and whether a network's own config may raise it."""
+        if quality == "best":
+            return max(self.overlap, BEST_OVERLAP), True
+        return self.overlap, quality is None and "overlap" not in self.model_fields_set
 
     @property
     def downloads(self) -> Path:

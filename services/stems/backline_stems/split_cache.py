@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -33,6 +35,8 @@ class Split(BaseModel):
 def key_of(order: Order, mode: str, content_hash: str, device: str) -> str:
     networks = [(p.checkpoint.name, p.checkpoint.hashes, p.stems) for p in order.parts]
     settings = [order.stems, order.precision, order.overlap, device]
+    if any(path.suffix == ".yaml" for part in order.parts for path in part.checkpoint.paths):
+        settings.append(order.published_overlap)
     described = json.dumps([ENGINE_VERSION, content_hash, mode, networks, settings])
     return hashlib.sha256(described.encode()).hexdigest()
 
@@ -67,6 +71,16 @@ class SplitCache:
         root = self._workspace.root
         numbered = (name if number == 1 else f"{name} {number}" for number in count(1))
         return self._workspace.writable(next(n for n in numbered if not (root / n).exists()))
+
+    def sync(self, scratch: Path) -> None:
+        """Have a finished split's files on the disk, before a record speaks of them."""
+
+        def sync_file(path: Path) -> None:
+            with path.open("ab") as file:
+                os.fsync(file.fileno())
+
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(sync_file, scratch.iterdir()))
 
     def keep(self, key: str, scratch: Path, folder: Path, separation: Separation) -> Split:
         folder.parent.mkdir(parents=True, exist_ok=True)

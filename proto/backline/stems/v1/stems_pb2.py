@@ -26,7 +26,7 @@ from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options
 from backline.rack.v1 import results_pb2 as backline_dot_rack_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61\x63kline/stems/v1/stems.proto\x12\x11\x62\x61\x63kline.stems.v1\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\xb0\x01\n\x11SplitStemsRequest\x12\x17\n\x04\x66ile\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x80\x08\x12\x14\n\x04mode\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x17\n\x05stems\x18\x03 \x03(\tB\x08\xf2\xd7\x1c\x04\x30\x64\x38\x10\x12\x15\n\rimport_to_daw\x18\x04 \x01(\x08\x12#\n\tprecision\x18\x05 \x01(\tB\x10\xf2\xd7\x1c\x0c*\x04\x61uto*\x04\x66p32\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xa4\x03\n\x12SplitStemsResponse\x12\"\n\x03job\x18\x01 \x01(\x0b\x32\x15.backline.rack.v1.Job\x12\x14\n\x04mode\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12.\n\x05stems\x18\x03 \x03(\x0b\x32\x17.backline.stems.v1.StemB\x06\xf2\xd7\x1c\x02`\x01\x12)\n\x08residual\x18\x04 \x01(\x0b\x32\x17.backline.stems.v1.Stem\x12\x14\n\x04rate\x18\x05 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08\x63hannels\x18\x06 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07seconds\x18\x07 \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x06\x63\x61\x63hed\x18\x08 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\x06\x64\x65vice\x18\t \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x19\n\tprecision\x18\n \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07project\x18\x0b \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08warnings\x18\x0c \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12*\n\x07\x66\x61ilure\x18\r \x01(\x0b\x32\x19.backline.rack.v1.FailureB\t\n\x07_cached\"\x9b\x01\n\x04Stem\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x04path\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02h\x01\x12\x1e\n\tpeak_dbfs\x18\x03 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x00\x88\x01\x01\x12\x1d\n\x08rms_dbfs\x18\x04 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x01\x88\x01\x01\x12\x15\n\x05track\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x0c\n\n_peak_dbfsB\x0b\n\t_rms_dbfs\"\x17\n\x15ListSplitModesRequest\"s\n\x16ListSplitModesResponse\x12+\n\x05modes\x18\x01 \x03(\x0b\x32\x1c.backline.stems.v1.SplitMode\x12\x14\n\x0c\x64\x65\x66\x61ult_mode\x18\x02 \x01(\t\x12\x16\n\x0eweights_folder\x18\x03 \x01(\t\"o\n\tSplitMode\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61\x62out\x18\x02 \x01(\t\x12\r\n\x05stems\x18\x03 \x03(\t\x12\x0f\n\x07size_mb\x18\x04 \x01(\r\x12\x0f\n\x07licence\x18\x05 \x01(\t\x12\x14\n\x0cweights_here\x18\x06 \x01(\x08\x32\xaa\x02\n\x0cStemsService\x12\x86\x01\n\nSplitStems\x12$.backline.stems.v1.SplitStemsRequest\x1a%.backline.stems.v1.SplitStemsResponse\"+\xf2\xd7\x1c\'\n\x10Split into stems\x10\x02\x19\x00\x00\x00\x00\x00\x00.@\"\x06studio(\x01\x12\x90\x01\n\x0eListSplitModes\x12(.backline.stems.v1.ListSplitModesRequest\x1a).backline.stems.v1.ListSplitModesResponse\")\xf2\xd7\x1c%\n\x10Separation modes\x10\x01\x19\x00\x00\x00\x00\x00\x00$@\"\x06studioB\x04\xf0\xd7\x1c\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61\x63kline/stems/v1/stems.proto\x12\x11\x62\x61\x63kline.stems.v1\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\xeb\x01\n\x11SplitStemsRequest\x12\x15\n\x04\x66ile\x18\x01 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\x18\n\x05\x66iles\x18\x06 \x03(\tB\t\xf2\xd7\x1c\x05\x30\x80\x08\x38@\x12\x14\n\x04mode\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\x12\x17\n\x05stems\x18\x03 \x03(\tB\x08\xf2\xd7\x1c\x04\x30\x64\x38\x10\x12\x15\n\rimport_to_daw\x18\x04 \x01(\x08\x12#\n\tprecision\x18\x05 \x01(\tB\x10\xf2\xd7\x1c\x0c*\x04\x61uto*\x04\x66p32\x12!\n\x07quality\x18\x07 \x01(\tB\x10\xf2\xd7\x1c\x0c*\x04\x66\x61st*\x04\x62\x65st\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xd9\x03\n\x12SplitStemsResponse\x12\"\n\x03job\x18\x01 \x01(\x0b\x32\x15.backline.rack.v1.Job\x12\x14\n\x04mode\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12.\n\x05stems\x18\x03 \x03(\x0b\x32\x17.backline.stems.v1.StemB\x06\xf2\xd7\x1c\x02`\x01\x12)\n\x08residual\x18\x04 \x01(\x0b\x32\x17.backline.stems.v1.Stem\x12\x14\n\x04rate\x18\x05 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08\x63hannels\x18\x06 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07seconds\x18\x07 \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x06\x63\x61\x63hed\x18\x08 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\x06\x64\x65vice\x18\t \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x19\n\tprecision\x18\n \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07project\x18\x0b \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08warnings\x18\x0c \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12*\n\x07\x66\x61ilure\x18\r \x01(\x0b\x32\x19.backline.rack.v1.Failure\x12\x33\n\x05\x66iles\x18\x0e \x03(\x0b\x32\x1c.backline.stems.v1.SplitFileB\x06\xf2\xd7\x1c\x02`\x01\x42\t\n\x07_cached\"\x87\x02\n\tSplitFile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12.\n\x05stems\x18\x02 \x03(\x0b\x32\x17.backline.stems.v1.StemB\x06\xf2\xd7\x1c\x02`\x01\x12)\n\x08residual\x18\x03 \x01(\x0b\x32\x17.backline.stems.v1.Stem\x12\x14\n\x04rate\x18\x04 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x18\n\x08\x63hannels\x18\x05 \x01(\rB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07seconds\x18\x06 \x01(\x01\x42\x06\xf2\xd7\x1c\x02`\x01\x12\x13\n\x06\x63\x61\x63hed\x18\x07 \x01(\x08H\x00\x88\x01\x01\x12(\n\x05\x65rror\x18\x08 \x01(\x0b\x32\x19.backline.rack.v1.FailureB\t\n\x07_cached\"\x9b\x01\n\x04Stem\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x04path\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02h\x01\x12\x1e\n\tpeak_dbfs\x18\x03 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x00\x88\x01\x01\x12\x1d\n\x08rms_dbfs\x18\x04 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x01\x88\x01\x01\x12\x15\n\x05track\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x42\x0c\n\n_peak_dbfsB\x0b\n\t_rms_dbfs\"\x17\n\x15ListSplitModesRequest\"s\n\x16ListSplitModesResponse\x12+\n\x05modes\x18\x01 \x03(\x0b\x32\x1c.backline.stems.v1.SplitMode\x12\x14\n\x0c\x64\x65\x66\x61ult_mode\x18\x02 \x01(\t\x12\x16\n\x0eweights_folder\x18\x03 \x01(\t\"o\n\tSplitMode\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61\x62out\x18\x02 \x01(\t\x12\r\n\x05stems\x18\x03 \x03(\t\x12\x0f\n\x07size_mb\x18\x04 \x01(\r\x12\x0f\n\x07licence\x18\x05 \x01(\t\x12\x14\n\x0cweights_here\x18\x06 \x01(\x08\x32\xaa\x02\n\x0cStemsService\x12\x86\x01\n\nSplitStems\x12$.backline.stems.v1.SplitStemsRequest\x1a%.backline.stems.v1.SplitStemsResponse\"+\xf2\xd7\x1c\'\n\x10Split into stems\x10\x02\x19\x00\x00\x00\x00\x00\x00.@\"\x06studio(\x01\x12\x90\x01\n\x0eListSplitModes\x12(.backline.stems.v1.ListSplitModesRequest\x1a).backline.stems.v1.ListSplitModesResponse\")\xf2\xd7\x1c%\n\x10Separation modes\x10\x01\x19\x00\x00\x00\x00\x00\x00$@\"\x06studioB\x04\xf0\xd7\x1c\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,13 +35,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\360\327\034\001'
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['file']._loaded_options = None
-  _globals['_SPLITSTEMSREQUEST'].fields_by_name['file']._serialized_options = b'\362\327\034\005\010\0010\200\010'
+  _globals['_SPLITSTEMSREQUEST'].fields_by_name['file']._serialized_options = b'\362\327\034\0030\200\010'
+  _globals['_SPLITSTEMSREQUEST'].fields_by_name['files']._loaded_options = None
+  _globals['_SPLITSTEMSREQUEST'].fields_by_name['files']._serialized_options = b'\362\327\034\0050\200\0108@'
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['mode']._loaded_options = None
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['mode']._serialized_options = b'\362\327\034\0020d'
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['stems']._loaded_options = None
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['stems']._serialized_options = b'\362\327\034\0040d8\020'
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['precision']._loaded_options = None
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['precision']._serialized_options = b'\362\327\034\014*\004auto*\004fp32'
+  _globals['_SPLITSTEMSREQUEST'].fields_by_name['quality']._loaded_options = None
+  _globals['_SPLITSTEMSREQUEST'].fields_by_name['quality']._serialized_options = b'\362\327\034\014*\004fast*\004best'
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['project']._loaded_options = None
   _globals['_SPLITSTEMSREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
   _globals['_SPLITSTEMSRESPONSE'].fields_by_name['mode']._loaded_options = None
@@ -62,6 +66,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SPLITSTEMSRESPONSE'].fields_by_name['project']._serialized_options = b'\362\327\034\002`\001'
   _globals['_SPLITSTEMSRESPONSE'].fields_by_name['warnings']._loaded_options = None
   _globals['_SPLITSTEMSRESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SPLITSTEMSRESPONSE'].fields_by_name['files']._loaded_options = None
+  _globals['_SPLITSTEMSRESPONSE'].fields_by_name['files']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SPLITFILE'].fields_by_name['stems']._loaded_options = None
+  _globals['_SPLITFILE'].fields_by_name['stems']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SPLITFILE'].fields_by_name['rate']._loaded_options = None
+  _globals['_SPLITFILE'].fields_by_name['rate']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SPLITFILE'].fields_by_name['channels']._loaded_options = None
+  _globals['_SPLITFILE'].fields_by_name['channels']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_SPLITFILE'].fields_by_name['seconds']._loaded_options = None
+  _globals['_SPLITFILE'].fields_by_name['seconds']._serialized_options = b'\362\327\034\002`\001'
   _globals['_STEM'].fields_by_name['path']._loaded_options = None
   _globals['_STEM'].fields_by_name['path']._serialized_options = b'\362\327\034\002h\001'
   _globals['_STEM'].fields_by_name['peak_dbfs']._loaded_options = None
@@ -75,17 +89,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STEMSSERVICE'].methods_by_name['ListSplitModes']._loaded_options = None
   _globals['_STEMSSERVICE'].methods_by_name['ListSplitModes']._serialized_options = b'\362\327\034%\n\020Separation modes\020\001\031\000\000\000\000\000\000$@\"\006studio'
   _globals['_SPLITSTEMSREQUEST']._serialized_start=117
-  _globals['_SPLITSTEMSREQUEST']._serialized_end=293
-  _globals['_SPLITSTEMSRESPONSE']._serialized_start=296
-  _globals['_SPLITSTEMSRESPONSE']._serialized_end=716
-  _globals['_STEM']._serialized_start=719
-  _globals['_STEM']._serialized_end=874
-  _globals['_LISTSPLITMODESREQUEST']._serialized_start=876
-  _globals['_LISTSPLITMODESREQUEST']._serialized_end=899
-  _globals['_LISTSPLITMODESRESPONSE']._serialized_start=901
-  _globals['_LISTSPLITMODESRESPONSE']._serialized_end=1016
-  _globals['_SPLITMODE']._serialized_start=1018
-  _globals['_SPLITMODE']._serialized_end=1129
-  _globals['_STEMSSERVICE']._serialized_start=1132
-  _globals['_STEMSSERVICE']._serialized_end=1430
+  _globals['_SPLITSTEMSREQUEST']._serialized_end=352
+  _globals['_SPLITSTEMSRESPONSE']._serialized_start=355
+  _globals['_SPLITSTEMSRESPONSE']._serialized_end=828
+  _globals['_SPLITFILE']._serialized_start=831
+  _globals['_SPLITFILE']._serialized_end=1094
+  _globals['_STEM']._serialized_start=1097
+  _globals['_STEM']._serialized_end=1252
+  _globals['_LISTSPLITMODESREQUEST']._serialized_start=1254
+  _globals['_LISTSPLITMODESREQUEST']._serialized_end=1277
+  _globals['_LISTSPLITMODESRESPONSE']._serialized_start=1279
+  _globals['_LISTSPLITMODESRESPONSE']._serialized_end=1394
+  _globals['_SPLITMODE']._serialized_start=1396
+  _globals['_SPLITMODE']._serialized_end=1507
+  _globals['_STEMSSERVICE']._serialized_start=1510
+  _globals['_STEMSSERVICE']._serialized_end=1808
 # @@protoc_insertion_point(module_scope)

@@ -24,12 +24,15 @@ class SplitStemsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FILE_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
     STEMS_FIELD_NUMBER: _builtins.int
     IMPORT_TO_DAW_FIELD_NUMBER: _builtins.int
     PRECISION_FIELD_NUMBER: _builtins.int
+    QUALITY_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     file: _builtins.str
+    """An audio file, or a folder of them."""
     mode: _builtins.str
     """Default: htdemucs (drums, bass, other, vocals). Fast without a GPU: spleeter (vocals,
     accompaniment) and hpss. Also ensemble, scnet, bs6, polarformer, dereverb, drumsep, denoise.
@@ -38,8 +41,14 @@ class SplitStemsRequest(_message.Message):
     """Add the stems and the residual to the DAW as tracks from bar 1."""
     precision: _builtins.str
     """auto is faster: 16 bits where the hardware has them."""
+    quality: _builtins.str
+    """How far chunks overlap: fast 25%, best 50% or more. Default: as the model's publisher does."""
     project: _builtins.str
     """For import_to_daw. Default: the one last made or opened."""
+    @_builtins.property
+    def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Instead of file: an album's files or folders, in one job."""
+
     @_builtins.property
     def stems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these; the rest goes to the residual. Default: all of the mode's."""
@@ -48,15 +57,17 @@ class SplitStemsRequest(_message.Message):
         self,
         *,
         file: _builtins.str = ...,
+        files: _abc.Iterable[_builtins.str] | None = ...,
         mode: _builtins.str = ...,
         stems: _abc.Iterable[_builtins.str] | None = ...,
         import_to_daw: _builtins.bool = ...,
         precision: _builtins.str = ...,
+        quality: _builtins.str = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "import_to_daw", b"import_to_daw", "mode", b"mode", "precision", b"precision", "project", b"project", "stems", b"stems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "files", b"files", "import_to_daw", b"import_to_daw", "mode", b"mode", "precision", b"precision", "project", b"project", "quality", b"quality", "stems", b"stems"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -79,6 +90,7 @@ class SplitStemsResponse(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     mode: _builtins.str
     rate: _builtins.int
     channels: _builtins.int
@@ -103,7 +115,11 @@ class SplitStemsResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def failure(self) -> _results_pb2.Failure:
-        """Set when the stems were written but their import failed."""
+        """Set when the stems were written but their import failed, or when every file failed."""
+
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___SplitFile]:
+        """For files or a folder, in place of stems, residual, rate, channels, seconds and cached."""
 
     def __init__(
         self,
@@ -121,16 +137,64 @@ class SplitStemsResponse(_message.Message):
         project: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         failure: _results_pb2.Failure | None = ...,
+        files: _abc.Iterable[Global___SplitFile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "failure", b"failure", "job", b"job", "residual", b"residual"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "channels", b"channels", "device", b"device", "failure", b"failure", "job", b"job", "mode", b"mode", "precision", b"precision", "project", b"project", "rate", b"rate", "residual", b"residual", "seconds", b"seconds", "stems", b"stems", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "channels", b"channels", "device", b"device", "failure", b"failure", "files", b"files", "job", b"job", "mode", b"mode", "precision", b"precision", "project", b"project", "rate", b"rate", "residual", b"residual", "seconds", b"seconds", "stems", b"stems", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cached: _TypeAlias = _typing.Literal["cached"]  # noqa: Y015
     _WhichOneofArgType__cached: _TypeAlias = _typing.Literal["_cached", b"_cached"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__cached) -> _WhichOneofReturnType__cached | None: ...
 
 Global___SplitStemsResponse: _TypeAlias = SplitStemsResponse  # noqa: Y015
+
+@_typing.final
+class SplitFile(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    STEMS_FIELD_NUMBER: _builtins.int
+    RESIDUAL_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    CHANNELS_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    CACHED_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    rate: _builtins.int
+    channels: _builtins.int
+    seconds: _builtins.float
+    cached: _builtins.bool
+    @_builtins.property
+    def stems(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stem]: ...
+    @_builtins.property
+    def residual(self) -> Global___Stem: ...
+    @_builtins.property
+    def error(self) -> _results_pb2.Failure:
+        """Why this file has no stems."""
+
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        stems: _abc.Iterable[Global___Stem] | None = ...,
+        residual: Global___Stem | None = ...,
+        rate: _builtins.int = ...,
+        channels: _builtins.int = ...,
+        seconds: _builtins.float = ...,
+        cached: _builtins.bool | None = ...,
+        error: _results_pb2.Failure | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "error", b"error", "residual", b"residual"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cached", b"_cached", "cached", b"cached", "channels", b"channels", "error", b"error", "path", b"path", "rate", b"rate", "residual", b"residual", "seconds", b"seconds", "stems", b"stems"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__cached: _TypeAlias = _typing.Literal["cached"]  # noqa: Y015
+    _WhichOneofArgType__cached: _TypeAlias = _typing.Literal["_cached", b"_cached"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__cached) -> _WhichOneofReturnType__cached | None: ...
+
+Global___SplitFile: _TypeAlias = SplitFile  # noqa: Y015
 
 @_typing.final
 class Stem(_message.Message):

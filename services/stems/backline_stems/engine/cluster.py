@@ -20,6 +20,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from backline_audio.files import Samples
 from backline_service.errors import RackError, Unavailable
 from backline_stems.engine.cluster_worker import ClusterWorker, Readiness
+from backline_stems.engine.memory import MAIN_MEMORY, Memory
 from backline_stems.engine.workers import Picks, RunSummary
 from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
@@ -46,6 +47,8 @@ class _Task:
 
 
 class Cluster:
+    memory = MAIN_MEMORY
+
     def __init__(self, address: str, settings: StemsSettings) -> None:
         self._address, self._settings = address, settings
         self._actors: dict[Seat, Any] = {}
@@ -69,7 +72,11 @@ class Cluster:
         return next(iter(self._ready.values())).layouts[checkpoint.name]
 
     def run(
-        self, checkpoint: Checkpoint, picks: Picks, chunks: Iterator[Samples]
+        self,
+        checkpoint: Checkpoint,
+        picks: Picks,
+        chunks: Iterator[Samples],
+        memory: Memory = MAIN_MEMORY,
     ) -> Iterator[Samples]:
         tasks: deque[_Task] = deque()
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from collections.abc import Callable
 
 import torch
 
@@ -9,8 +10,11 @@ from backline_service.errors import Unavailable
 from backline_stems.settings import Device
 
 PRECISION_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
-# A CPU gains nothing from a batch: one chunk already overflows its caches.
-DEFAULT_BATCH = {"cpu": 1, "mps": 2, "cuda": 8}
+# The most chunks at once. A CPU gains nothing from a batch: one chunk already overflows its caches.
+# Past 16 a song is too few batches for its files to be written while the next is computed.
+DEFAULT_BATCH = {"cpu": 1, "mps": 2, "cuda": 16}
+# The rest is for stems on their way to the files, and for gaps between tensors.
+USABLE_SHARE = 0.7
 
 
 def choose_device(wanted: Device) -> torch.device:
@@ -30,6 +34,25 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type != "cpu":
         return torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def peak_bytes(device: torch.device, work: Callable[[], object]) -> int:
+    """The most that `work` adds to a CUDA device's memory. Others do not tell, and give 0."""
+    if device.type != "cuda":
+        return 0
+    torch.cuda.reset_peak_memory_stats(device)
+    before = torch.cuda.memory_allocated(device)
+    work()
+    return torch.cuda.max_memory_allocated(device) - before
+
+
+def batch_that_fits(device: torch.device, chunk_bytes: int) -> int:
+    most = DEFAULT_BATCH[device.type]
+    if not chunk_bytes:
+        return most
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    free = torch.cuda.mem_get_info(device)[0] + cached
+    return max(1, min(most, int(USABLE_SHARE * free / chunk_bytes)))
 
 
 def is_out_of_memory(error: Exception) -> bool:

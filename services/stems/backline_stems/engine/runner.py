@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -10,6 +11,8 @@ import torch
 from backline_audio.files import Samples
 from backline_service.errors import LimitExceeded
 from backline_stems.engine import hardware
+from backline_stems.engine.gpu_memory import GpuMemory
+from backline_stems.engine.memory import MAIN_MEMORY, Array, Memory
 from backline_stems.engine.workers import Picks, RunSummary
 from backline_stems.networks.layout import Layout
 from backline_stems.networks.loading import load_separator
@@ -23,13 +26,15 @@ class _Loaded:
     checkpoint: Checkpoint
     asked_dtype: torch.dtype
     separator: Separator
+    # The working memory of one chunk, or 0 if that is unknown.
+    chunk_bytes: int
 
 
 class Runner:
     def __init__(self, settings: StemsSettings) -> None:
         self.device = hardware.choose_device(settings.device)
-        self._full_batch = settings.batch or hardware.DEFAULT_BATCH[self.device.type]
-        self.batch = self._full_batch
+        self._asked_batch = settings.batch
+        self.batch = settings.batch or 1
         self._loaded: dict[str, _Loaded] = {}
         self._warnings: list[str] = []
         self._dtypes: set[torch.dtype] = set()
@@ -38,7 +43,7 @@ class Runner:
 
     def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
         dtype = torch.float32 if precision == "fp32" else hardware.fastest_dtype(self.device)
-        self.batch, self._warnings, self._dtypes = self._full_batch, [], set()
+        self._warnings, self._dtypes = [], set()
         self._loaded = {
             name: loaded
             for name, loaded in self._loaded.items()
@@ -48,18 +53,28 @@ class Runner:
             if checkpoint.name not in self._loaded:
                 self._load(checkpoint, dtype)
             self._dtypes.add(self._loaded[checkpoint.name].separator.dtype)
+        chunk_bytes = max((each.chunk_bytes for each in self._loaded.values()), default=0)
+        self.batch = self._asked_batch or hardware.batch_that_fits(self.device, chunk_bytes)
+
+    @property
+    def memory(self) -> Memory:
+        """Apple's GPUs share main memory, and gain nothing from keeping stems apart."""
+        return GpuMemory(self.device, self.batch) if self.device.type == "cuda" else MAIN_MEMORY
 
     def layout(self, name: str) -> Layout:
         return self._loaded[name].separator.layout
 
-    def run(self, name: str, chunks: Sequence[Samples], picks: Picks) -> list[Samples]:
+    def run(
+        self, name: str, chunks: Sequence[Samples], picks: Picks, memory: Memory = MAIN_MEMORY
+    ) -> list[Array]:
         """Silence is answered with silence, at no cost."""
         sounding = [bool(chunk.any()) for chunk in chunks]
         waiting = [chunk for chunk, sounds in zip(chunks, sounding, strict=True) if sounds]
-        answers: list[Samples] = []
+        answers: list[Array] = []
         while batch := waiting[len(answers) : len(answers) + self.batch]:
-            answers.extend(self._attempt(name, batch, picks))
-        silence = np.broadcast_to(np.float32(0), (len(picks), *chunks[0].shape))
+            answers.extend(self._attempt(name, batch, picks, memory))
+        zero = memory.upload(np.zeros(1, np.float32))
+        silence = memory.library.broadcast_to(zero, (len(picks), *chunks[0].shape))
         return [answers.pop(0) if sounds else silence for sounds in sounding]
 
     def account(self) -> RunSummary:
@@ -73,6 +88,10 @@ class Runner:
         try:
             with torch.no_grad():
                 separator = load_separator(checkpoint, self.device, dtype)
+                shape = (1, 2, separator.layout.chunk)
+                chunk_bytes = hardware.peak_bytes(
+                    self.device, lambda: separator.forward(torch.rand(shape, device=self.device))
+                )
         except Exception as error:
             if hardware.is_out_of_memory(error):
                 raise self._too_large(checkpoint.name) from error
@@ -84,19 +103,19 @@ class Runner:
                 f"The {checkpoint.name} weights do not load. Replace or remove "
                 f"{' and '.join(map(str, checkpoint.paths))}. {type(error).__name__}: {cause}"
             ) from error
-        self._loaded[checkpoint.name] = _Loaded(checkpoint, dtype, separator)
+        self._loaded[checkpoint.name] = _Loaded(checkpoint, dtype, separator, chunk_bytes)
 
-    def _attempt(self, name: str, batch: Sequence[Samples], picks: Picks) -> list[Samples]:
+    def _attempt(
+        self, name: str, batch: Sequence[Samples], picks: Picks, memory: Memory
+    ) -> list[Array]:
         """The answers, or none after a change that gives the next attempt a better chance."""
         loaded = self._loaded[name]
         try:
             with torch.inference_mode():
-                outputs = loaded.separator.forward(
-                    torch.from_numpy(np.stack(batch)).to(self.device)
-                )
-                stems = torch.stack([outputs[:, list(pick)].sum(1) for pick in picks], 1)
+                mix = torch.as_tensor(self.memory.upload(np.stack(batch)), device=self.device)
+                stems = _picked(loaded.separator.forward(mix), picks)
                 if stems.sum().isfinite():
-                    return list(stems.cpu().numpy())
+                    return list(memory.receive(stems))
         except Exception as error:
             if not hardware.is_out_of_memory(error):
                 raise
@@ -119,11 +138,21 @@ class Runner:
         )
 
 
+def _picked(outputs: torch.Tensor, picks: Picks) -> torch.Tensor:
+    if [list(pick) for pick in picks] == [[index] for index in range(outputs.shape[1])]:
+        return outputs
+    return torch.stack([reduce(torch.add, (outputs[:, at] for at in pick)) for pick in picks], 1)
+
+
 @dataclass
 class LocalWorker:
     """`Workers` on this machine's device."""
 
     runner: Runner
+
+    @property
+    def memory(self) -> Memory:
+        return self.runner.memory
 
     def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
         self.runner.begin(checkpoints, precision)
@@ -132,10 +161,14 @@ class LocalWorker:
         return self.runner.layout(checkpoint.name)
 
     def run(
-        self, checkpoint: Checkpoint, picks: Picks, chunks: Iterator[Samples]
-    ) -> Iterator[Samples]:
+        self,
+        checkpoint: Checkpoint,
+        picks: Picks,
+        chunks: Iterator[Samples],
+        memory: Memory = MAIN_MEMORY,
+    ) -> Iterator[Array]:
         while batch := list(islice(chunks, self.runner.batch)):
-            yield from self.runner.run(checkpoint.name, batch, picks)
+            yield from self.runner.run(checkpoint.name, batch, picks, memory)
 
     def account(self) -> RunSummary:
         return self.runner.account()

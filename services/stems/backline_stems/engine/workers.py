@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from backline_audio.files import Samples
+from backline_stems.engine.memory import MAIN_MEMORY, Array, Memory
 from backline_stems.networks.layout import Layout
 from backline_stems.orders import Checkpoint
 from backline_stems.settings import Precision
@@ -21,14 +22,22 @@ class RunSummary:
 
 
 class Workers(Protocol):
+    @property
+    def memory(self) -> Memory:
+        """Where the answers are best left, once a split has begun."""
+
     def begin(self, checkpoints: Sequence[Checkpoint], precision: Precision) -> None:
         """Have these networks ready for a split, and no others."""
 
     def layout(self, checkpoint: Checkpoint) -> Layout: ...
 
     def run(
-        self, checkpoint: Checkpoint, picks: Picks, chunks: Iterator[Samples]
-    ) -> Iterator[Samples]:
+        self,
+        checkpoint: Checkpoint,
+        picks: Picks,
+        chunks: Iterator[Samples],
+        memory: Memory = MAIN_MEMORY,
+    ) -> Iterator[Array]:
         """Answer each (2, chunk) with (picks, 2, chunk), in order."""
 
     def account(self) -> RunSummary:

@@ -49,15 +49,32 @@ class _ExactRotations(dict[Any, tuple[Tensor, Tensor]]):
         return self[key]
 
 
+def read_config(path: Path) -> Any:
+    return to_attrdict(yaml.load(path.read_bytes(), _ConfigLoader))
+
+
+def layout_of(config: Any) -> Layout:
+    """As the publishers infer: the `inference` section wins over the settings of training."""
+    target = config.training.get("target_instrument")
+    outputs = tuple(name.lower() for name in ([target] if target else config.training.instruments))
+    inference = config.get("inference") or {}
+    return Layout(
+        outputs,
+        inference.get("chunk_size") or config.audio.chunk_size,
+        config.audio.sample_rate,
+        mirrored=True,
+        overlap=1 - 1 / inference.get("num_overlap", 1),
+        normalized=inference.get("normalize") is True,
+    )
+
+
 def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Separator:
     config_path, weights_path = checkpoint.paths
-    config = to_attrdict(yaml.load(config_path.read_bytes(), _ConfigLoader))
+    config = read_config(config_path)
     model = _build(checkpoint.architecture, config)
     model.load_state_dict(_tensors(weights_path), strict=True)
     model.to(device).eval()
-    target = config.training.get("target_instrument")
-    outputs = tuple(name.lower() for name in ([target] if target else config.training.instruments))
-    layout = Layout(outputs, config.audio.chunk_size, config.audio.sample_rate)
+    layout = layout_of(config)
     for module in model.modules():
         if isinstance(module, RotaryEmbedding):
             module._pymss_cos_sin_cache = _ExactRotations(module.freqs)
@@ -66,13 +83,15 @@ def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Se
         model.decoder[-1].register_forward_hook(_as_float)
     if isinstance(model, TFC_TDF_net):
         model.final_conv.register_forward_hook(_as_float)
+        # In bf16 it comes only within 21 dB of fp32, where the others are within 37.
+        dtype = torch.float32 if dtype is torch.bfloat16 else dtype
     channels = 2 if getattr(model, "stereo", True) else 1
 
     def forward(mix: Tensor) -> Tensor:
         # A mono network takes each side alone.
         stems = model(mix.reshape(-1, channels, layout.chunk))
         # One-stem networks give no stem axis, and some round the length down to whole hops.
-        stems = stems.reshape(len(mix), 2 // channels, len(outputs), channels, -1)
+        stems = stems.reshape(len(mix), 2 // channels, len(layout.outputs), channels, -1)
         stems = stems.transpose(1, 2).flatten(2, 3)
         return functional.pad(stems, (0, layout.chunk - stems.shape[-1]))
 
