@@ -43,7 +43,7 @@ async def status(rig: Rig) -> Status:
 @asynccontextmanager
 async def build(settings: MainstageSettings, host: Host) -> AsyncIterator[Backend]:
     async with open_rig(settings, host.workspace.state("mainstage")) as rig:
-        yield Backend(MainstageServicer(rig), partial(status, rig))
+        yield Backend(MainstageServicer(rig, host.workspace), partial(status, rig))
 
 
 if __name__ == "__main__":

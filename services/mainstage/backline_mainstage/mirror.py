@@ -52,6 +52,8 @@ class PendingRefresh:
     answer: Snapshot | RackError | None = None
     # A fault that could not be tied to this request, and may be why no answer came.
     suspect: str | None = None
+    # The answer to an earlier request has come since this one was last sent.
+    overtaken: bool = False
 
 
 class Mirror:
@@ -174,6 +176,8 @@ class Mirror:
             self._doubt = _PROFILE_ERRORS.get(code, unknown)
             if request_id:
                 self._answer(Unavailable(self._doubt))
+        elif self.request:
+            self.request.overtaken = True
 
     def _parameter(self, fields: Fields) -> None:
         profile = self._greeted(fields[0])
@@ -193,6 +197,8 @@ class Mirror:
         if request_id and not self._is_awaited(request_id):
             if overlapped:
                 self._fault("Two snapshots overlapped.")
+            if self.request:
+                self.request.overtaken = True
             self._skipping = True
             return
         self._assembly, self._skipping = PartialSnapshot(fields), False

@@ -67,6 +67,13 @@ class PatchBook:
     def shortest_name(self, patch: Patch) -> str:
         return patch.path if len(self._by_name[fold_name(patch.name)]) > 1 else patch.name
 
+    def selected_in(self, snapshot: Snapshot) -> Patch | None:
+        selection = snapshot.selection
+        named = self._by_name.get(fold_name(selection.patch), [])
+        found = [patch for patch in named if patch.program == selection.program]
+        in_set = [p for p in found if fold_name("".join(p.sets[-1:])) == fold_name(selection.set)]
+        return next(iter(in_set or found), None)
+
     def selecting(self, patch: Patch, channel: int | None) -> Change:
         assert patch.program is not None
         bank = None if patch.bank is None else divmod(patch.bank, 128)

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import count
 from typing import Any
 
 from backline.mainstage.v1 import mainstage_pb2 as pb
 from backline_mainstage import changes, controls
 from backline_mainstage.changes import Change, Expectation
+from backline_mainstage.concert.model import Node
+from backline_mainstage.concert.reading import read_concert
 from backline_mainstage.patch_book import Patch, PatchBook
 from backline_mainstage.reports import PARAMETER_SOURCE, PARAMETER_UNIT, Snapshot
 from backline_mainstage.rig import Rig
@@ -22,16 +25,19 @@ from backline_service.errors import (
     Unavailable,
 )
 from backline_service.handlers import Context
+from backline_service.workspace import Workspace
 
 # Left of a caller's own deadline, for the answer to reach it.
 REPLY_S = 0.1
 MAX_NAMES = 4096
+MAX_AFTER_S = 2
 MAX_FAILURES_WITH_SUGGESTIONS = 20
 NO_REPEAT = "Read the state before sending it again."
 
 
 class MainstageServicer:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, workspace: Workspace | None = None) -> None:
+        self._workspace = workspace
         self._rig, self._stage, self._simulated = rig, rig.stage, rig.simulated
 
     async def MainstageGetState(self, request: object, context: Context) -> pb.State:
@@ -51,15 +57,20 @@ class MainstageServicer:
     async def MainstageSelectPatch(
         self, request: pb.MainstageSelectPatchRequest, context: Context
     ) -> pb.MainstageSelectPatchResponse:
+        send_at = asyncio.get_running_loop().time() + min(request.after_s, MAX_AFTER_S)
         book = await self._rig.concert.book()
         patch = await asyncio.to_thread(book.find, request.name)
         expected = Expectation(
             _given(request, "expected_session"), _given(request, "expected_revision")
         )
         change = book.selecting(patch, _given(request, "channel"))
-        result = _require_sent(await self._stage.apply(change, expected, _patience(context)))
+        result = await self._stage.apply(change, expected, _patience(context), send_at)
+        previous = book.selected_in(result.before) if result.before else None
         return pb.MainstageSelectPatchResponse(
-            **self._result_fields(result), patch=_patch(patch), state=self._state(with_items=False)
+            **self._result_fields(_require_sent(result)),
+            patch=_patch(patch),
+            previous=previous.path if previous else None,
+            state=self._state(with_items=False),
         )
 
     async def MainstageSelectProgram(
@@ -139,6 +150,16 @@ class MainstageServicer:
             resolutions=await asyncio.to_thread(list, resolutions),
             simulated=self._simulated,
         )
+
+    async def ReadConcert(
+        self, request: pb.ReadConcertRequest, context: Context
+    ) -> pb.ReadConcertResponse:
+        if request.path and self._workspace:
+            concert = await asyncio.to_thread(read_concert, self._workspace.existing(request.path))
+        else:
+            concert = (await self._rig.concert.book()).concert
+        patches = _concert_patches(concert.root, pb.ConcertPatch(), count(1))
+        return pb.ReadConcertResponse(patches=patches, warnings=concert.warnings)
 
     async def _apply(self, change: Change, request: Any, context: Context) -> ChangeResult:
         expected = Expectation(
@@ -223,6 +244,26 @@ def _resolutions(
         except RackError as error:
             failures += 1
             yield pb.Resolution(name=name, failure=wire.failure_of(error))
+
+
+def _concert_patches(
+    parent: Node, inherited: pb.ConcertPatch, set_numbers: Iterator[int]
+) -> Iterator[pb.ConcertPatch]:
+    for node in parent.children:
+        entry = pb.ConcertPatch()
+        entry.CopyFrom(inherited)
+        entry.skipped |= node.skipped
+        if node.tempo:
+            entry.tempo = node.tempo
+        if node.time_signature:
+            entry.time_signature = "{}/{}".format(*node.time_signature)
+        if node.kind == "patch":
+            entry.name, entry.has_program = node.name, node.program is not None
+            yield entry
+        else:
+            entry.sets.append(node.name)
+            entry.set_number = next(set_numbers)
+            yield from _concert_patches(node, entry, set_numbers)
 
 
 def _patch(patch: Patch) -> pb.Patch:

@@ -12,12 +12,14 @@ from backline_mainstage import msp2
 from backline_mainstage.changes import Change, Expectation
 from backline_mainstage.midi.bridge import Launch, SendResult
 from backline_mainstage.midi.connection import Connection
-from backline_mainstage.mirror import Mirror
+from backline_mainstage.mirror import Mirror, PendingRefresh
 from backline_mainstage.reports import Snapshot
 from backline_service.errors import Outcome, RackError, Timeout, Unavailable
 
 POLL_S = 0.05
 FIRST_ANSWER_S = 5.0
+# A profile that answers every waiting request does so without a pause this long.
+QUIET_S = 0.03
 
 
 @dataclass
@@ -29,6 +31,7 @@ class ChangeResult:
     context_changed: bool = False
     timed_out: bool = False
     error: str | None = None
+    before: Snapshot | None = None
 
     @property
     def sent(self) -> bool:
@@ -77,14 +80,22 @@ class Stage:
         await asyncio.shield(self._spawn(self._reconnect()))
 
     async def apply(
-        self, change: Change, expected: Expectation, patience_s: float | None = None
+        self,
+        change: Change,
+        expected: Expectation,
+        patience_s: float | None = None,
+        send_at: float = 0,
     ) -> ChangeResult:
-        """If this raises, no MIDI was sent. `patience_s` is how long the caller will wait."""
+        """If this raises, no MIDI was sent. `patience_s` is how long the caller will wait, and
+        `send_at` is the earliest moment, on the event loop's clock."""
         give_up_at = None if patience_s is None else _now() + patience_s
         await self.started()
         try:
             async with self._turn(give_up_at) as deadline:
                 answer = await self._refresh(deadline)
+                if (early_s := send_at - _now()) > 0:
+                    await asyncio.sleep(early_s)
+                    deadline += early_s
                 # The player may have changed patch right behind that answer.
                 await self._wait(lambda: not self.mirror.is_receiving, deadline)
                 before = self.mirror.snapshot or answer
@@ -108,7 +119,9 @@ class Stage:
         earlier = self.mirror.parameter
         self.mirror.doubt("MIDI was sent since the last report. Call mainstage_refresh.")
         delivery = await self.connection.bridge.send(change.messages, to_the_end=change.is_press)
-        result = ChangeResult(delivery, timed_out=delivery.timed_out, error=delivery.error)
+        result = ChangeResult(
+            delivery, timed_out=delivery.timed_out, error=delivery.error, before=before
+        )
         # A helper that dies just after the press never reports it, so the press need not be known.
         if change.is_press and delivery.taken[1:] != [True]:
             self._owed_release = change.messages[-1]
@@ -211,7 +224,8 @@ class Stage:
         request = self.mirror.ask(f"{self._request_prefix}_{next(self._request_numbers)}")
         try:
             bridge.post(msp2.encode("refresh", request.id))
-            await self._wait(lambda: request.answer is not None, deadline)
+            while await self._is_left_behind(request, deadline):
+                bridge.post(msp2.encode("refresh", request.id))
             was_cut_off = self.mirror.is_receiving
         finally:
             self.mirror.stop_asking()
@@ -221,6 +235,21 @@ class Stage:
         self.silence = request.answer or _no_answer(request.suspect, was_cut_off)
         self.mirror.doubt(self.silence.message)
         raise self.silence
+
+    async def _is_left_behind(self, request: PendingRefresh, deadline: float) -> bool:
+        """Waits for the answer, and is true if an older request was answered in its place.
+
+        The MainStage MCP project's profile answers only the oldest waiting request each time that
+        it is asked. Once it is behind, only asking again brings this request's turn.
+        """
+        await self._wait(lambda: request.answer is not None or request.overtaken, deadline)
+        while request.answer is None and _now() < deadline:
+            self._news.clear()
+            await self._wait(self._news.is_set, min(deadline, _now() + QUIET_S))
+            if request.overtaken and not self._news.is_set():
+                request.overtaken = False
+                return True
+        return False
 
     async def _wait(self, is_over: Callable[[], bool], deadline: float) -> None:
         with suppress(TimeoutError):
@@ -259,7 +288,8 @@ def _no_answer(suspect: str | None, was_cut_off: bool) -> Timeout:
         )
     return Timeout(
         "MainStage did not answer in time. Check that it runs with a concert open, then call "
-        "mainstage_reconnect. If only a small concert answers, MainStage is dropping long replies."
+        "mainstage_reconnect. If only a small concert answers, MainStage is dropping long replies. "
+        "If it has the MainStage MCP project's profile, replace that: `backline mainstage install`."
     )
 
 

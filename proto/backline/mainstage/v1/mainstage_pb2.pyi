@@ -87,12 +87,15 @@ class MainstageSelectPatchRequest(_message.Message):
     CHANNEL_FIELD_NUMBER: _builtins.int
     EXPECTED_SESSION_FIELD_NUMBER: _builtins.int
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
+    AFTER_S_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`Patch`, or `Set/Patch` where several share a name."""
     channel: _builtins.int
     """By default the concert's Program Change channel, or 1."""
     expected_session: _builtins.str
     expected_revision: _builtins.int
+    after_s: _builtins.float
+    """Check now, and send this much later."""
     def __init__(
         self,
         *,
@@ -100,10 +103,11 @@ class MainstageSelectPatchRequest(_message.Message):
         channel: _builtins.int | None = ...,
         expected_session: _builtins.str | None = ...,
         expected_revision: _builtins.int | None = ...,
+        after_s: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_channel", b"_channel", "_expected_revision", b"_expected_revision", "_expected_session", b"_expected_session", "_name", b"_name", "channel", b"channel", "expected_revision", b"expected_revision", "expected_session", b"expected_session", "name", b"name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_channel", b"_channel", "_expected_revision", b"_expected_revision", "_expected_session", b"_expected_session", "_name", b"_name", "channel", b"channel", "expected_revision", b"expected_revision", "expected_session", b"expected_session", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_channel", b"_channel", "_expected_revision", b"_expected_revision", "_expected_session", b"_expected_session", "_name", b"_name", "after_s", b"after_s", "channel", b"channel", "expected_revision", b"expected_revision", "expected_session", b"expected_session", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__channel: _TypeAlias = _typing.Literal["channel"]  # noqa: Y015
     _WhichOneofArgType__channel: _TypeAlias = _typing.Literal["_channel", b"_channel"]  # noqa: Y015
@@ -656,6 +660,7 @@ class MainstageSelectPatchResponse(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
+    PREVIOUS_FIELD_NUMBER: _builtins.int
     sent: _builtins.bool
     observed: _builtins.bool
     context_changed: _builtins.bool
@@ -664,6 +669,8 @@ class MainstageSelectPatchResponse(_message.Message):
     error: _builtins.str
     """Why it was not observed."""
     simulated: _builtins.bool
+    previous: _builtins.str
+    """The path of the patch that was selected before, if the concert file has it."""
     @_builtins.property
     def patch(self) -> Global___Patch: ...
     @_builtins.property
@@ -681,17 +688,22 @@ class MainstageSelectPatchResponse(_message.Message):
         error: _builtins.str | None = ...,
         state: Global___State | None = ...,
         simulated: _builtins.bool = ...,
+        previous: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_timed_out", b"_timed_out", "error", b"error", "patch", b"patch", "state", b"state", "timed_out", b"timed_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_previous", b"_previous", "_timed_out", b"_timed_out", "error", b"error", "patch", b"patch", "previous", b"previous", "state", b"state", "timed_out", b"timed_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_timed_out", b"_timed_out", "context_changed", b"context_changed", "error", b"error", "observed", b"observed", "patch", b"patch", "sent", b"sent", "simulated", b"simulated", "state", b"state", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_previous", b"_previous", "_timed_out", b"_timed_out", "context_changed", b"context_changed", "error", b"error", "observed", b"observed", "patch", b"patch", "previous", b"previous", "sent", b"sent", "simulated", b"simulated", "state", b"state", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__previous: _TypeAlias = _typing.Literal["previous"]  # noqa: Y015
+    _WhichOneofArgType__previous: _TypeAlias = _typing.Literal["_previous", b"_previous"]  # noqa: Y015
     _WhichOneofReturnType__timed_out: _TypeAlias = _typing.Literal["timed_out"]  # noqa: Y015
     _WhichOneofArgType__timed_out: _TypeAlias = _typing.Literal["_timed_out", b"_timed_out"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__previous) -> _WhichOneofReturnType__previous | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__timed_out) -> _WhichOneofReturnType__timed_out | None: ...
 
@@ -1021,3 +1033,98 @@ class Resolution(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Resolution: _TypeAlias = Resolution  # noqa: Y015
+
+@_typing.final
+class ReadConcertRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """A path in the workspace or an allowed folder. Default: the concert of the service's settings."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadConcertRequest: _TypeAlias = ReadConcertRequest  # noqa: Y015
+
+@_typing.final
+class ReadConcertResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATCHES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def patches(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConcertPatch]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        patches: _abc.Iterable[Global___ConcertPatch] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["patches", b"patches", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadConcertResponse: _TypeAlias = ReadConcertResponse  # noqa: Y015
+
+@_typing.final
+class ConcertPatch(_message.Message):
+    """Tempo and time signature are the patch's own, or else those of its sets."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETS_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SET_NUMBER_FIELD_NUMBER: _builtins.int
+    HAS_PROGRAM_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    TEMPO_FIELD_NUMBER: _builtins.int
+    TIME_SIGNATURE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    set_number: _builtins.int
+    """Patches of one set share this number, which tells sets of one name apart."""
+    has_program: _builtins.bool
+    skipped: _builtins.bool
+    """It, or a set around it, is skipped in MainStage."""
+    tempo: _builtins.float
+    time_signature: _builtins.str
+    @_builtins.property
+    def sets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sets around it, from the outermost."""
+
+    def __init__(
+        self,
+        *,
+        sets: _abc.Iterable[_builtins.str] | None = ...,
+        name: _builtins.str = ...,
+        set_number: _builtins.int = ...,
+        has_program: _builtins.bool = ...,
+        skipped: _builtins.bool = ...,
+        tempo: _builtins.float | None = ...,
+        time_signature: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tempo", b"_tempo", "_time_signature", b"_time_signature", "tempo", b"tempo", "time_signature", b"time_signature"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tempo", b"_tempo", "_time_signature", b"_time_signature", "has_program", b"has_program", "name", b"name", "set_number", b"set_number", "sets", b"sets", "skipped", b"skipped", "tempo", b"tempo", "time_signature", b"time_signature"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__tempo: _TypeAlias = _typing.Literal["tempo"]  # noqa: Y015
+    _WhichOneofArgType__tempo: _TypeAlias = _typing.Literal["_tempo", b"_tempo"]  # noqa: Y015
+    _WhichOneofReturnType__time_signature: _TypeAlias = _typing.Literal["time_signature"]  # noqa: Y015
+    _WhichOneofArgType__time_signature: _TypeAlias = _typing.Literal["_time_signature", b"_time_signature"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tempo) -> _WhichOneofReturnType__tempo | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__time_signature) -> _WhichOneofReturnType__time_signature | None: ...
+
+Global___ConcertPatch: _TypeAlias = ConcertPatch  # noqa: Y015

@@ -97,6 +97,11 @@ class MainstageServiceStub:
                 request_serializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ResolvePatchesRequest.SerializeToString,
                 response_deserializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ResolvePatchesResponse.FromString,
                 _registered_method=True)
+        self.ReadConcert = channel.unary_unary(
+                '/backline.mainstage.v1.MainstageService/ReadConcert',
+                request_serializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ReadConcertRequest.SerializeToString,
+                response_deserializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ReadConcertResponse.FromString,
+                _registered_method=True)
 
 
 class MainstageServiceServicer:
@@ -197,6 +202,13 @@ class MainstageServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadConcert(self, request, context):
+        """For other services: a concert file's patches, in list order. It sends no MIDI.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MainstageServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -259,6 +271,11 @@ def add_MainstageServiceServicer_to_server(servicer, server):
                     servicer.ResolvePatches,
                     request_deserializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ResolvePatchesRequest.FromString,
                     response_serializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ResolvePatchesResponse.SerializeToString,
+            ),
+            'ReadConcert': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadConcert,
+                    request_deserializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ReadConcertRequest.FromString,
+                    response_serializer=backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ReadConcertResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -588,6 +605,33 @@ class MainstageService:
             '/backline.mainstage.v1.MainstageService/ResolvePatches',
             backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ResolvePatchesRequest.SerializeToString,
             backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ResolvePatchesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadConcert(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.mainstage.v1.MainstageService/ReadConcert',
+            backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ReadConcertRequest.SerializeToString,
+            backline_dot_mainstage_dot_v1_dot_mainstage__pb2.ReadConcertResponse.FromString,
             options,
             channel_credentials,
             insecure,

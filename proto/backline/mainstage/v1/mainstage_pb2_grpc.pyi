@@ -76,6 +76,8 @@ class MainstageServiceStub:
     """For other services, and not a tool: what MainstageSelectPatch would make of each name, going
     by the concert file and the cached state. It sends no MIDI.
     """
+    ReadConcert: _grpc.UnaryUnaryMultiCallable[_mainstage_pb2.ReadConcertRequest, _mainstage_pb2.ReadConcertResponse]
+    """For other services: a concert file's patches, in list order. It sends no MIDI."""
 
 @_typing.type_check_only
 class MainstageServiceAsyncStub(MainstageServiceStub):
@@ -125,6 +127,8 @@ class MainstageServiceAsyncStub(MainstageServiceStub):
     """For other services, and not a tool: what MainstageSelectPatch would make of each name, going
     by the concert file and the cached state. It sends no MIDI.
     """
+    ReadConcert: _aio.UnaryUnaryMultiCallable[_mainstage_pb2.ReadConcertRequest, _mainstage_pb2.ReadConcertResponse]  # type: ignore[assignment]
+    """For other services: a concert file's patches, in list order. It sends no MIDI."""
 
 class MainstageServiceServicer(metaclass=_abc_1.ABCMeta):
     """Several tools answer with the same fields, at the top level of their results.
@@ -243,5 +247,13 @@ class MainstageServiceServicer(metaclass=_abc_1.ABCMeta):
         """For other services, and not a tool: what MainstageSelectPatch would make of each name, going
         by the concert file and the cached state. It sends no MIDI.
         """
+
+    @_abc_1.abstractmethod
+    def ReadConcert(
+        self,
+        request: _mainstage_pb2.ReadConcertRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_mainstage_pb2.ReadConcertResponse, _abc.Awaitable[_mainstage_pb2.ReadConcertResponse]]:
+        """For other services: a concert file's patches, in list order. It sends no MIDI."""
 
 def add_MainstageServiceServicer_to_server(servicer: MainstageServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
