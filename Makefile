@@ -33,6 +33,7 @@ check: .venv/installed $(PAGE)/node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	npm --prefix $(PAGE) run --silent check
+	$(PAGE)/node_modules/.bin/tsc --project gateway/backline_gateway/page
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint
 	$(BIN)/python -m scripts.compatibility

@@ -51,12 +51,19 @@ async def use_rack(options: Options, use: Callable[[Client], Awaitable[Answer]])
 
 @asynccontextmanager
 async def open_transfers(options: Options) -> AsyncIterator[Transfers]:
+    async with open_http(options) as (http, url):
+        yield Transfers(http, url)
+
+
+@asynccontextmanager
+async def open_http(options: Options) -> AsyncIterator[tuple[httpx2.AsyncClient, str]]:
+    """A plain client of the running rack, and the rack's MCP URL."""
     url = running_rack_url(options)
     if url is None:
         raise Unavailable("No rack is running. Start one with `backline up`, or give --url.")
     with _failures_explained(options, url):
         async with _http_client(options, url, (401, 421)) as http:
-            yield Transfers(http, url)
+            yield http, url
 
 
 @contextmanager

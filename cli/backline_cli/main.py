@@ -163,6 +163,29 @@ def token(options: Options, read_only: ReadOnly = False) -> None:
 
 @app.command()
 @with_options
+def link(options: Options, read_only: ReadOnly = False) -> None:
+    """Print a link that signs one browser in to a running rack's page."""
+    from backline_cli.sign_in import sign_in_link
+
+    typer.echo(sign_in_link(options, "read" if read_only else "full"))
+
+
+@app.command()
+@with_options
+def grants(
+    options: Options,
+    revoke: Annotated[str | None, typer.Option(metavar="ID", help="End this one.")] = None,
+) -> None:
+    """List the browsers and hosted clients that are signed in to a running rack."""
+    from backline_cli.sign_in import grant_lines, revoke_grant
+
+    if revoke:
+        revoke_grant(options, revoke)
+    typer.echo("\n".join(grant_lines(options)) or "Nobody is signed in.")
+
+
+@app.command()
+@with_options
 def push(
     options: Options,
     files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],

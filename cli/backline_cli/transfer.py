@@ -17,10 +17,14 @@ from backline_service.workspace import atomic_write
 CHUNK_BYTES = 2**20
 
 
+def base_url(mcp_url: str) -> str:
+    return re.sub(r"/mcp(/\w*)?/?$", "", mcp_url.partition("?")[0])
+
+
 class Transfers:
     def __init__(self, http: httpx2.AsyncClient, mcp_url: str) -> None:
         self._http = http
-        self._base = re.sub(r"/mcp(/\w*)?/?$", "", mcp_url.partition("?")[0])
+        self._base = base_url(mcp_url)
 
     async def push(self, file: Path, path: str, *, overwrite: bool = False) -> str:
         """Gives the path that tools know it by."""
@@ -30,7 +34,7 @@ class Transfers:
             wanted = urlencode({"path": os.fsencode(path), "size": size, "overwrite": overwrite})
             verdict = await self._http.get(f"{self._base}/api/upload-check?{wanted}")
             if verdict.status_code != httpx2.codes.NOT_FOUND:
-                await _check(verdict)
+                await check_response(verdict)
             with _progress_bar(file.name, size) as advance:
 
                 async def chunks() -> AsyncIterator[bytes]:
@@ -44,14 +48,14 @@ class Transfers:
                     headers={"Content-Length": str(size)},
                     content=chunks(),
                 )
-        await _check(response)
+        await check_response(response)
         return str(response.json()["path"])
 
     async def pull(self, path: str, file: Path, *, overwrite: bool = False) -> None:
         if file.exists() and not overwrite:
             raise Conflict(f"{file} exists. Give another folder with --to, or --overwrite.")
         async with self._http.stream("GET", self._url(path)) as response:
-            await _check(response)
+            await check_response(response)
             with (
                 _progress_bar(file.name, int(response.headers.get("content-length", 0))) as advance,
                 atomic_write(file) as scratch,
@@ -66,7 +70,7 @@ class Transfers:
         return f"{self._base}/files/{quote(os.fsencode(path))}"
 
 
-async def _check(response: httpx2.Response) -> None:
+async def check_response(response: httpx2.Response) -> None:
     if not response.is_success:
         await response.aread()
         ours = response.headers.get("content-type") == "application/json"

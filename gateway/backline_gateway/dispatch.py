@@ -71,6 +71,8 @@ class Dispatcher:
             self.journal.end(result)
         ending = result.failure.code if result.failure else "ok"
         seconds = time.perf_counter() - started
+        if tool and tool.spec.read_only and (caller.is_page or tool.spec.options.hidden):
+            return reply(tool, result, caller)
         log.info("%s %s in %.1f ms", tool.name if tool else quoted(name), ending, seconds * 1000)
         self.activity.record(tool.name if tool else "unknown tool", ending, seconds)
         # What rack_files goes on with was another tool's reply, which its arguments cannot narrow.
@@ -118,9 +120,10 @@ class Dispatcher:
     def _no_such_tool(self, caller: Caller, name: str) -> NotFound:
         offered = [tool.name for tool in self.catalog.tools.values() if caller.may_use(tool)]
         message = f"There is no tool {quoted(name)}. rack_status shows any missing backend."
-        if tool := self.catalog.tools.get(name):
+        if (tool := self.catalog.tools.get(name)) and not tool.spec.options.hidden:
+            token = "the stage's token" if caller.on_stage else "the read-only token"
             in_profile = tool.is_in(caller.profile)
-            where = "for the read-only token" if in_profile else f"in the {caller.profile} profile"
+            where = f"for {token}" if in_profile else f"in the {caller.profile} profile"
             message = f"There is no tool {quoted(name)} {where}."
         return NotFound(message, nearest=nearest_names(name, offered, 3), outcome=Outcome.NOT_SENT)
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from fastapi import APIRouter, Request
 from starlette.requests import ClientDisconnect
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, Response
 
-from backline_gateway.access import Access, Role, role_of
+from backline_gateway.access import Access, require_owner
 from backline_gateway.file_links import FILES_PATH
 from backline_gateway.journal import Journal
+from backline_gateway.pages import refusal
 from backline_service import logs, wire
 from backline_service.contract.results import Result
 from backline_service.errors import Conflict, LimitExceeded, Outcome, RackError, quoted
@@ -42,10 +43,6 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
     routes = APIRouter()
     naming = asyncio.Lock()
 
-    def require_owner(request: Request) -> None:
-        if role_of(request) is not Role.OWNER:
-            raise RackError("The read-only token cannot upload.", code="unauthorized")
-
     @routes.api_route(FILES_PATH + "{path:path}", methods=["GET", "HEAD"])
     def download(path: str) -> Response:
         file = workspace.readable(path)
@@ -56,7 +53,7 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
 
     @routes.put(FILES_PATH + "{path:path}", status_code=201)
     async def upload(path: str, request: Request, overwrite: bool = False) -> dict[str, object]:
-        require_owner(request)
+        require_owner(request, "upload")
         logs.begin_request()
         journal.begin("upload", {"path": path, "overwrite": overwrite})
         try:
@@ -77,7 +74,7 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
         path: str, size: int, request: Request, overwrite: bool = False
     ) -> dict[str, bool]:
         """Browsers and most HTTP libraries read a refusal only after sending the whole file."""
-        require_owner(request)
+        require_owner(request, "upload")
         file = workspace.writable(path)
         _check_name(file, overwrite)
         _check_size(size, limit_bytes, _room_for(file))
@@ -88,7 +85,7 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
 
 def error_response(request: Request, error: Exception) -> Response:
     failure = wire.failure_of(error)
-    return JSONResponse({"error": failure.message}, _STATUS_BY_CODE.get(failure.code, 500))
+    return refusal(request, failure.message, _STATUS_BY_CODE.get(failure.code, 500))
 
 
 async def _receive(

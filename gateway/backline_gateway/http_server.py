@@ -1,5 +1,6 @@
 """MCP over Streamable HTTP, with one endpoint for each profile."""
 
+import shlex
 import socket
 import ssl
 from contextlib import AsyncExitStack
@@ -11,20 +12,24 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from backline_gateway.access import HEALTH_PATH, Access, AccessGuard
+from backline_gateway import grants
+from backline_gateway.access import HEALTH_PATH, STAGE_PATH, Access, AccessGuard
 from backline_gateway.dispatch import Dispatcher
 from backline_gateway.file_links import FileLinks
 from backline_gateway.file_routes import error_response, file_routes
 from backline_gateway.legacy_cancel import CallsInFlight, LegacyCancel
 from backline_gateway.mcp_server import build_server
+from backline_gateway.pages import page_response
 from backline_gateway.plain_calls import PlainCalls
 from backline_gateway.settings import GatewaySettings
+from backline_gateway.sign_in_routes import sign_in_link, sign_in_routes
 from backline_gateway.status_page import status_routes
+from backline_gateway.tool_routes import tool_routes
 from backline_service.addresses import is_loopback, mcp_url
 from backline_service.errors import RackError
 from backline_service.profiles import Profile
 from backline_service.rack_state import publish_url, stored_token
-from backline_service.workspace import Workspace
+from backline_service.workspace import DEFAULT_WORKSPACE, Workspace
 
 STOP_GRACE_S = 3
 # Longer than clients keep an idle connection, so that none sends a write into one we are closing.
@@ -95,7 +100,7 @@ async def serve_http(
         public = f"{settings.public_url}/mcp" if settings.public_url else url
         # Commands on this machine go round a proxy, but must use the certificate's name.
         stack.enter_context(publish_url(workspace, public if settings.tls_cert else url))
-        _announce(public, settings, workspace)
+        _announce(public, access, settings, workspace)
         await uvicorn.Server(config).serve([listener])
 
 
@@ -114,21 +119,28 @@ def _check_certificate(settings: GatewaySettings) -> None:
 
 
 def _access(settings: GatewaySettings, workspace: Workspace) -> Access:
-    token = read_token = None
+    token = read_token = given = None
     if not settings.no_auth:
         token = settings.token or stored_token(workspace)
         read_token = settings.read_token or stored_token(workspace, read_only=True)
+        given = grants.Grants(workspace.state("access") / "grants.json", token, read_token)
     links = FileLinks(token, settings.link_lifetime_s)
-    return Access(token, read_token, links, settings.public_url)
+    command = "" if settings.token else _command("token", settings, workspace)
+    return Access(token, read_token, links, settings.public_url, given, settings.profile, command)
 
 
 def _web_app(dispatcher: Dispatcher, access: Access, settings: GatewaySettings) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_exception_handler(RackError, error_response)
+    app.add_exception_handler(OSError, error_response)
 
     @app.get(HEALTH_PATH)
     async def health() -> dict[str, bool]:
         return {"ok": True}
+
+    @app.get(STAGE_PATH)
+    async def stage() -> Response:
+        return page_response("stage")
 
     @app.get("/metrics")
     async def metrics() -> Response:
@@ -137,14 +149,29 @@ def _web_app(dispatcher: Dispatcher, access: Access, settings: GatewaySettings) 
     root, limit_bytes = dispatcher.workspace.root, settings.max_upload_mb * 2**20
     app.include_router(file_routes(root, access, dispatcher.journal, limit_bytes))
     app.include_router(status_routes(dispatcher, access))
+    app.include_router(sign_in_routes(access))
+    app.include_router(tool_routes(dispatcher, access))
     return app
 
 
-def _announce(url: str, settings: GatewaySettings, workspace: Workspace) -> None:
-    command = f"docker exec {settings.container} backline" if settings.container else "backline"
+def _command(words: str, settings: GatewaySettings, workspace: Workspace) -> str:
+    """A `backline` command, as it must be typed to mean this rack."""
+    if settings.container:
+        return f"docker exec {settings.container} backline {words}"
+    if workspace.root == Workspace(DEFAULT_WORKSPACE).root:
+        return f"backline {words}"
+    return f"backline {words} --workspace {shlex.quote(str(workspace.root))}"
+
+
+def _announce(url: str, access: Access, settings: GatewaySettings, workspace: Workspace) -> None:
+    base_url = url.removesuffix("/mcp")
     print(f"Backline is serving MCP at {url}")
-    print(f"Status page: {url.removesuffix('mcp')}")
+    print(f"Status page: {base_url}/")
+    if not settings.no_auth:
+        link = sign_in_link(access, base_url, grants.Scope.FULL)
+        print(f"Sign in to it, once, within {grants.LINK_LIFETIME_S // 60} minutes: {link}")
     print(f"Workspace: {workspace.root}")
-    if not settings.no_auth and not settings.token:
-        print(f"Token: `{command} token` prints it")
-    print(f"`{command} connect --http CLIENT` prints a client's configuration.", flush=True)
+    if not settings.no_auth and access.token_command:
+        print(f"Token: `{access.token_command}` prints it")
+    connect = _command("connect --http CLIENT", settings, workspace)
+    print(f"`{connect}` prints a client's configuration.", flush=True)

@@ -80,6 +80,8 @@ def build_server(
         return guidance.get_prompt(await offered(context), params.name, params.arguments or {})
 
     async def list_resources(context: Context, page: Page) -> types.ListResourcesResult:
+        if caller_of(context).on_stage:
+            return types.ListResourcesResult(resources=[])
         return await asyncio.to_thread(resources.list_resources, workspace)
 
     async def list_templates(context: Context, page: Page) -> types.ListResourceTemplatesResult:
@@ -88,6 +90,8 @@ def build_server(
     async def read_resource(
         context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
+        if caller_of(context).on_stage:
+            raise MCPError(types.INVALID_REQUEST, "The stage's token reads no files.")
         return await asyncio.to_thread(resources.read_resource, workspace, params.uri)
 
     def input_schema(name: str) -> JsonObject | None:

@@ -84,6 +84,9 @@ class Tool(_message.Message):
     JOB_FIELD_NUMBER: _builtins.int
     OPEN_WORLD_FIELD_NUMBER: _builtins.int
     NARROW_BY_FIELD_NUMBER: _builtins.int
+    HIDDEN_FIELD_NUMBER: _builtins.int
+    STAGE_FIELD_NUMBER: _builtins.int
+    PLAYER_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     effect: Global___Effect.ValueType
     deadline_s: _builtins.float
@@ -96,6 +99,12 @@ class Tool(_message.Message):
     """Whether it reaches beyond the rack's own files, to a device or a network. Clients ask before a
     write that does. The default is true, unless its package is `closed_world`.
     """
+    hidden: _builtins.bool
+    """Only pages call it: the rack's own, and its views in a chat. No model sees it."""
+    stage: _builtins.bool
+    """The stage's token may call it."""
+    player: _builtins.bool
+    """Its result names audio to hear. A chat client that shows views shows the player with it."""
     @_builtins.property
     def profiles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The profiles that list the tool, besides `all`."""
@@ -114,10 +123,13 @@ class Tool(_message.Message):
         job: _builtins.bool = ...,
         open_world: _builtins.bool | None = ...,
         narrow_by: _abc.Iterable[_builtins.str] | None = ...,
+        hidden: _builtins.bool = ...,
+        stage: _builtins.bool = ...,
+        player: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_open_world", b"_open_world", "open_world", b"open_world"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_open_world", b"_open_world", "deadline_s", b"deadline_s", "effect", b"effect", "job", b"job", "narrow_by", b"narrow_by", "open_world", b"open_world", "profiles", b"profiles", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_open_world", b"_open_world", "deadline_s", b"deadline_s", "effect", b"effect", "hidden", b"hidden", "job", b"job", "narrow_by", b"narrow_by", "open_world", b"open_world", "player", b"player", "profiles", b"profiles", "stage", b"stage", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__open_world: _TypeAlias = _typing.Literal["open_world"]  # noqa: Y015
     _WhichOneofArgType__open_world: _TypeAlias = _typing.Literal["_open_world", b"_open_world"]  # noqa: Y015
