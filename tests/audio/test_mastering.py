@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -66,6 +67,8 @@ def test_a_peak_between_samples_is_found():
 )
 def test_the_meter_agrees_with_ffmpeg(tmp_path, rate, channels):
     path = saved(tmp_path, groove(4, rate, channels), rate)
+    if channels > 2:
+        soundfile.write(path, groove(4, rate, channels), rate, "FLOAT", format="WAVEX")
     measured, (lufs, peak) = measure(path), ebur128(path)
     assert measured.lufs == pytest.approx(lufs, abs=0.05)
     assert measured.true_peak_dbtp == pytest.approx(peak, abs=0.1)

@@ -24,7 +24,8 @@ def test_it_agrees_with_reading_the_file_back(tmp_path, format, bits, level):
             write(block)
 
     ours, theirs = (
-        asdict(each.measurement) | {"hop_powers": None} for each in (plain.delivery, read_back)
+        asdict(each.measurement) | {"hop_powers": None, "channel_peaks_dbfs": None}
+        for each in (plain.delivery, read_back)
     )
     assert ours == pytest.approx(theirs)
     assert np.array_equal(*(soundfile.read(tmp_path / name)[0] for name in ("at once", "later")))

@@ -22,6 +22,7 @@ from tests.opendaw.audio_signals import (
     steady_beats,
     tone,
 )
+from tests.support import recordings
 from tests.support.ffmpeg import ebur128, needs_ffmpeg
 
 EVERYTHING = ["loudness", "spectrum", "stereo", "beats", "key", "chords", "sections", "masking"]
@@ -253,3 +254,22 @@ def test_each_odd_file_in_a_batch_gets_its_own_answer(rack):
     assert not any("tempo" in files[name] for name in ("dc.wav", "hit.wav", "one.wav"))
     error = rack.error("audio_analyze", files=["odd/nan.wav", "odd/text.wav"])
     assert error["message"].startswith("All 2 files failed")
+
+
+def test_a_recorders_channels_count_alike_and_each_has_its_level(browserless_rack):
+    rack = browserless_rack
+    (rack.workspace / "gig").mkdir()
+    channels = [recordings.tone(1000, 1) * (number == 4) for number in range(1, 7)]
+    recordings.desk_recording(rack.workspace / "gig/desk.wav", channels, ["", "", "", "Bass"])
+    (rack.workspace / "gig/desk.wav").rename(rack.workspace / "gig/desk.BWF")
+    (found,) = rack.call("audio_analyze", files=["gig"], measures=["loudness"])["files"]
+    assert found["loudness"]["lufs"] == pytest.approx(-15.05, abs=0.1)
+    assert found["channel_levels"][2:4] == [
+        {"channel": 3, "rms_dbfs": None, "peak_dbfs": None},
+        {
+            "channel": 4,
+            "name": "Bass",
+            "rms_dbfs": pytest.approx(-15.05, abs=0.1),
+            "peak_dbfs": -12,
+        },
+    ]

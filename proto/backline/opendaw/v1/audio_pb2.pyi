@@ -144,6 +144,7 @@ class AnalyzedAudio(_message.Message):
     SECTIONS_FIELD_NUMBER: _builtins.int
     VERSUS_REFERENCE_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
+    CHANNEL_LEVELS_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     format: _builtins.str
     rate: _builtins.int
@@ -175,6 +176,10 @@ class AnalyzedAudio(_message.Message):
     def versus_reference(self) -> Global___AudioDifference: ...
     @_builtins.property
     def findings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def channel_levels(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioChannel]:
+        """For a file of more than two channels."""
+
     def __init__(
         self,
         *,
@@ -195,10 +200,11 @@ class AnalyzedAudio(_message.Message):
         sections: _abc.Iterable[Global___AudioSection] | None = ...,
         versus_reference: Global___AudioDifference | None = ...,
         findings: _abc.Iterable[_builtins.str] | None = ...,
+        channel_levels: _abc.Iterable[Global___AudioChannel] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channels", b"channels", "error", b"error", "key", b"key", "loudness", b"loudness", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channels", b"channels", "chords", b"chords", "error", b"error", "findings", b"findings", "format", b"format", "key", b"key", "loudness", b"loudness", "path", b"path", "rate", b"rate", "seconds", b"seconds", "sections", b"sections", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channel_levels", b"channel_levels", "channels", b"channels", "chords", b"chords", "error", b"error", "findings", b"findings", "format", b"format", "key", b"key", "loudness", b"loudness", "path", b"path", "rate", b"rate", "seconds", b"seconds", "sections", b"sections", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015
@@ -222,6 +228,44 @@ class AnalyzedAudio(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__silent) -> _WhichOneofReturnType__silent | None: ...
 
 Global___AnalyzedAudio: _TypeAlias = AnalyzedAudio  # noqa: Y015
+
+@_typing.final
+class AudioChannel(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    RMS_DBFS_FIELD_NUMBER: _builtins.int
+    PEAK_DBFS_FIELD_NUMBER: _builtins.int
+    channel: _builtins.int
+    """From 1."""
+    name: _builtins.str
+    """As the recorder named it."""
+    rms_dbfs: _builtins.float
+    """Null for silence."""
+    peak_dbfs: _builtins.float
+    def __init__(
+        self,
+        *,
+        channel: _builtins.int = ...,
+        name: _builtins.str = ...,
+        rms_dbfs: _builtins.float | None = ...,
+        peak_dbfs: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_peak_dbfs", b"_peak_dbfs", "_rms_dbfs", b"_rms_dbfs", "peak_dbfs", b"peak_dbfs", "rms_dbfs", b"rms_dbfs"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_peak_dbfs", b"_peak_dbfs", "_rms_dbfs", b"_rms_dbfs", "channel", b"channel", "name", b"name", "peak_dbfs", b"peak_dbfs", "rms_dbfs", b"rms_dbfs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__peak_dbfs: _TypeAlias = _typing.Literal["peak_dbfs"]  # noqa: Y015
+    _WhichOneofArgType__peak_dbfs: _TypeAlias = _typing.Literal["_peak_dbfs", b"_peak_dbfs"]  # noqa: Y015
+    _WhichOneofReturnType__rms_dbfs: _TypeAlias = _typing.Literal["rms_dbfs"]  # noqa: Y015
+    _WhichOneofArgType__rms_dbfs: _TypeAlias = _typing.Literal["_rms_dbfs", b"_rms_dbfs"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__peak_dbfs) -> _WhichOneofReturnType__peak_dbfs | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rms_dbfs) -> _WhichOneofReturnType__rms_dbfs | None: ...
+
+Global___AudioChannel: _TypeAlias = AudioChannel  # noqa: Y015
 
 @_typing.final
 class AudioLoudness(_message.Message):

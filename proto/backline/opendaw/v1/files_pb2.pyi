@@ -421,6 +421,7 @@ class RenderedFile(_message.Message):
     MISSING_SOUNDFONTS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     TRACK_FIELD_NUMBER: _builtins.int
+    UNCLIPPED_PEAK_DBTP_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     format: _builtins.str
     rate: _builtins.int
@@ -437,6 +438,8 @@ class RenderedFile(_message.Message):
     target_reached: _builtins.bool
     track: _builtins.str
     """For a stem."""
+    unclipped_peak_dbtp: _builtins.float
+    """If the format clipped it: the true peak before that, which is how far to turn it down."""
     @_builtins.property
     def missing_samples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -462,10 +465,11 @@ class RenderedFile(_message.Message):
         missing_soundfonts: _abc.Iterable[_builtins.str] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         track: _builtins.str = ...,
+        unclipped_peak_dbtp: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "lufs", b"lufs", "target_reached", b"target_reached", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "_unclipped_peak_dbtp", b"_unclipped_peak_dbtp", "bits", b"bits", "lufs", b"lufs", "target_reached", b"target_reached", "true_peak_dbtp", b"true_peak_dbtp", "unclipped_peak_dbtp", b"unclipped_peak_dbtp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "clipping", b"clipping", "format", b"format", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "missing_samples", b"missing_samples", "missing_soundfonts", b"missing_soundfonts", "path", b"path", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "target_reached", b"target_reached", "track", b"track", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_lufs", b"_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "_unclipped_peak_dbtp", b"_unclipped_peak_dbtp", "bits", b"bits", "clipping", b"clipping", "format", b"format", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "missing_samples", b"missing_samples", "missing_soundfonts", b"missing_soundfonts", "path", b"path", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "target_reached", b"target_reached", "track", b"track", "true_peak_dbtp", b"true_peak_dbtp", "unclipped_peak_dbtp", b"unclipped_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015
@@ -475,6 +479,8 @@ class RenderedFile(_message.Message):
     _WhichOneofArgType__target_reached: _TypeAlias = _typing.Literal["_target_reached", b"_target_reached"]  # noqa: Y015
     _WhichOneofReturnType__true_peak_dbtp: _TypeAlias = _typing.Literal["true_peak_dbtp"]  # noqa: Y015
     _WhichOneofArgType__true_peak_dbtp: _TypeAlias = _typing.Literal["_true_peak_dbtp", b"_true_peak_dbtp"]  # noqa: Y015
+    _WhichOneofReturnType__unclipped_peak_dbtp: _TypeAlias = _typing.Literal["unclipped_peak_dbtp"]  # noqa: Y015
+    _WhichOneofArgType__unclipped_peak_dbtp: _TypeAlias = _typing.Literal["_unclipped_peak_dbtp", b"_unclipped_peak_dbtp"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__bits) -> _WhichOneofReturnType__bits | None: ...
     @_typing.overload
@@ -483,5 +489,7 @@ class RenderedFile(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__target_reached) -> _WhichOneofReturnType__target_reached | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__true_peak_dbtp) -> _WhichOneofReturnType__true_peak_dbtp | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unclipped_peak_dbtp) -> _WhichOneofReturnType__unclipped_peak_dbtp | None: ...
 
 Global___RenderedFile: _TypeAlias = RenderedFile  # noqa: Y015

@@ -13,6 +13,7 @@ from backline_audio.files import AudioInfo, probe
 from backline_audio.metering.meter import Measurement
 from backline_audio.metering.progress import Progress, portion
 from backline_audio.metering.spectrum import Spectrum, survey
+from backline_service.errors import LimitExceeded, quoted
 
 MUSICAL = frozenset({"tempo", "beats", "key", "chords", "sections"})
 # What these keep grows with the file, by up to 150 MB an hour.
@@ -40,6 +41,11 @@ def analyse(
     info = probe(path)
     too_long = info.seconds > MAX_TIMED_HOURS * 3600
     wanted = measures - TIMED if too_long else measures
+    if measures and not wanted:
+        raise LimitExceeded(
+            f"{quoted(path.name)} is over {MAX_TIMED_HOURS} hours long, too long for: "
+            f"{', '.join(sorted(measures))}. Split it."
+        )
     share = 0.6 if wanted & MUSICAL else 1.0
     keep_timeline = bool(wanted & {"sections", "masking"})
     measured, spectrum = survey(path, portion(progress, 0, share), keep_timeline=keep_timeline)

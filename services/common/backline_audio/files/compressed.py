@@ -1,25 +1,29 @@
-"""Decodes FLAC, MP3, M4A and Ogg through the FFmpeg libraries inside PyAV."""
+"""Decodes FLAC, MP3, M4A, Ogg and WebM through the FFmpeg libraries inside PyAV."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import av
 import numpy as np
 
+from backline_audio.files.resampler import Resampler
 from backline_audio.files.source import AudioInfo, Samples, UnreadableAudio
 from backline_audio.files.truncation import ends_inside_ogg_page
 
 OPEN_OPTIONS = {
     # No playlist format is listed and no protocol is open, so a file cannot lead to another.
-    "format_whitelist": "aac,caf,flac,mov,mp3,ogg,w64",
+    "format_whitelist": "aac,caf,flac,matroska,mov,mp3,ogg,w64",
     "protocol_whitelist": "none",
     # Cover art comes before an MP3's first frame.
     "formatprobesize": str(32 * 2**20),
 }
 # Lossy headers may count the encoder's padding as audio.
 LOSSY_SLACK_FRAMES = 4608
+# FFmpeg's names for the bits of a WAV channel mask.
+SPEAKERS = ("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR")
 
 
 class CompressedSource:
@@ -41,16 +45,21 @@ class CompressedSource:
         self._stream = stream = streams[0]
         stream.codec_context.options = {"err_detect": "crccheck+explode"} if self._is_flac else {}
         name = self._container.format.name
+        seconds = (stream.duration or 0) * (stream.time_base or 0)
+        if "webm" in name:
+            seconds = Fraction(self._container.duration or 0, av.time_base)
+        places = [channel.name for channel in stream.layout.channels]
         self.info = AudioInfo(
-            format="m4a" if "m4a" in name else name,
+            format=next((each for each in ("m4a", "webm") if each in name), name),
             rate=stream.rate,
             channels=stream.channels,
-            frames=round((stream.duration or 0) * (stream.time_base or 0) * stream.rate),
+            frames=round(seconds * stream.rate),
             bits=self._bits(),
+            speakers=sum(1 << bit for bit, place in enumerate(SPEAKERS) if place in places),
         )
 
     def pieces(self) -> Iterator[Samples]:
-        interleaver = av.AudioResampler(format="flt")
+        interleaver = Resampler("flt")
         info, decoded = self.info, 0
         for frame in self._frames():
             if (frame.rate, frame.layout.nb_channels) != (info.rate, info.channels):
@@ -93,7 +102,10 @@ class CompressedSource:
 
     @property
     def _states_its_length(self) -> bool:
-        """Bare MP3 and AAC lengths are guessed from the bit rate. A gapless header has a delay."""
+        """Bare MP3 and AAC lengths are guessed from the bit rate. A gapless header has a delay.
+        WebM's is that of its longest track, which may be the picture."""
+        if self.info.format == "webm":
+            return False
         return self.info.format not in ("mp3", "aac") or bool(self._stream.start_time)
 
     def _bits(self) -> int | None:

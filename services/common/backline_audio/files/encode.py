@@ -4,6 +4,7 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from backline_audio.files import limits
+from backline_audio.files.chunks import MASK_OFFSET, Chunks
 from backline_audio.files.source import BLOCK_FRAMES, Samples
 from backline_service.errors import InvalidArgument, LimitExceeded, nearest_names, quoted
 from backline_service.workspace import atomic_write
@@ -129,11 +131,13 @@ class AudioWriter:
 
 @contextmanager
 def open_writer(
-    path: Path, *, rate: int, channels: int, encoding: Encoding
+    path: Path, *, rate: int, channels: int, encoding: Encoding, speakers: int = 0
 ) -> Iterator[AudioWriter]:
     """`path` is replaced only if the block ends without an error."""
     encoding.check(rate, channels)
-    open_sink = _mp3_sink if encoding.format == "mp3" else _lossless_sink
+    open_sink = (
+        _mp3_sink if encoding.format == "mp3" else partial(_lossless_sink, speakers=speakers)
+    )
     with atomic_write(path) as scratch, open_sink(scratch, encoding, rate, channels) as sink:
         writer = AudioWriter(sink, encoding, rate, channels)
         yield writer
@@ -149,10 +153,10 @@ def write_audio(path: Path, samples: Samples, rate: int, encoding: Encoding) -> 
 
 @contextmanager
 def open_sound_file(
-    path: Path, encoding: Encoding, rate: int, channels: int
+    path: Path, encoding: Encoding, rate: int, channels: int, container: str = ""
 ) -> Iterator[soundfile.SoundFile]:
     """A WAV or FLAC file to write in place. A disk that fails is an OSError, as anywhere else."""
-    subtype, format = SUBTYPES[encoding.bits], encoding.format
+    subtype, format = SUBTYPES[encoding.bits], container or encoding.format
     try:
         with soundfile.SoundFile(path, "w", rate, channels, subtype, format=format) as file:
             yield file
@@ -165,13 +169,22 @@ def open_sound_file(
 
 
 @contextmanager
-def _lossless_sink(path: Path, encoding: Encoding, rate: int, channels: int) -> Iterator[Sink]:
+def _lossless_sink(
+    path: Path, encoding: Encoding, rate: int, channels: int, speakers: int
+) -> Iterator[Sink]:
     # Seeded, so that the same audio always gives the same file.
     noise = np.random.default_rng(0)
-    with open_sound_file(path, encoding, rate, channels) as file:
+    surround = encoding.format == "wav" and channels > 2 and speakers
+    with open_sound_file(path, encoding, rate, channels, "wavex" if surround else "") as file:
         yield lambda block: file.write(
             block if encoding.holds_overs else _quantized(block, encoding.bits, noise)
         )
+    if surround:
+        # libsndfile chooses a mask by the count of channels.
+        with path.open("r+b") as header:
+            if format := Chunks(header).find(b"fmt "):
+                header.seek(format.start + MASK_OFFSET)
+                header.write(speakers.to_bytes(4, "little"))
 
 
 def _quantized(block: Samples, bits: int, noise: np.random.Generator) -> NDArray[np.int32]:

@@ -24,6 +24,9 @@ class AudioInfo:
     channels: int
     frames: int
     bits: int | None  # None for a lossy codec
+    speakers: int = 0  # a WAV channel mask; 0 if the channels are not assigned to speakers
+    channel_names: tuple[str, ...] = ()  # as a recorder gave them; any may be empty
+    warnings: tuple[str, ...] = ()  # sentences for the user
 
     @property
     def seconds(self) -> float:
@@ -44,7 +47,7 @@ class UnreadableAudio(InvalidArgument):
     def not_audio(cls, path: Path) -> "UnreadableAudio":
         return cls(
             f"{quoted(path.name)} is not an audio file, or its header is damaged. "
-            "Give a WAV, AIFF, FLAC, MP3, M4A or Ogg file."
+            "Give a WAV, AIFF, FLAC, MP3, M4A, Ogg or WebM file."
         )
 
     @classmethod

@@ -12,7 +12,7 @@ from backline_audio.mastering.limiter import Limiter
 from backline_audio.mastering.mp3_trial import Mp3Trial
 from backline_audio.mastering.tone import equalized
 from backline_audio.metering.loudness import ABSOLUTE_GATE_LUFS, WINDOW_SECONDS, Levels
-from backline_audio.metering.meter import Measurement, measure
+from backline_audio.metering.meter import Measurement, Overs, measure
 from backline_audio.metering.progress import Progress, portion, reported_blocks
 from backline_service.errors import InvalidArgument
 from backline_service.workspace import atomic_write
@@ -45,6 +45,7 @@ class DeliveredFile:
     limiting_db: float = 0.0  # the limiter's deepest gain reduction
     target_reached: bool | None = None  # None when there was no loudness target
     warnings: tuple[str, ...] = ()  # sentences for the user
+    unclipped_peak_dbtp: float | None = None  # if writing clipped it, its true peak before that
 
 
 def deliver(
@@ -75,13 +76,13 @@ def deliver(
     rate = rate or info.rate
     encoding.check(rate, info.channels)
     with atomic_write(destination) as draft:
-        transfer = _Transfer(source, draft, encoding, rate, info.channels, tone_db)
+        transfer = _Transfer(source, draft, encoding, rate, info.channels, tone_db, info.speakers)
         if ceiling_dbtp is None:
             return transfer.run(None, progress)
         with empty_outline(rate, draft.parent) as outline:
             rehearsal = Mp3Trial(draft, encoding, rate)
             blocks = transfer.blocks(portion(progress, 0, 0.3), "Analysing")
-            outline.trace(rehearsal.sampling(blocks), info.channels)
+            outline.trace(rehearsal.sampling(blocks), info.channels, info.speakers)
             rest = portion(progress, 0.3, 1)
             return _master(transfer, outline, rehearsal, lufs, ceiling_dbtp, rest)
 
@@ -94,6 +95,7 @@ class _Transfer:
     rate: int
     channels: int
     tone_db: Levels | None
+    speakers: int
 
     def blocks(self, progress: Progress | None, message: str) -> Iterator[Samples]:
         with AudioReader(self.source, rate=self.rate) as reader:
@@ -104,20 +106,29 @@ class _Transfer:
 
     def run(self, limiter: Limiter | None, progress: Progress | None) -> DeliveredFile:
         """Write the draft, then measure what a player will get from it."""
-        deepest = 0.0
+        deepest, overs = 0.0, Overs(self.rate)
         with open_writer(
-            self.draft, rate=self.rate, channels=self.channels, encoding=self.encoding
+            self.draft,
+            rate=self.rate,
+            channels=self.channels,
+            encoding=self.encoding,
+            speakers=self.speakers,
         ) as writer:
             for block in self.blocks(portion(progress, 0, 0.5), "Writing"):
                 if limiter:
                     block, reduction = limiter.process(block, writer.frames)
                     deepest = max(deepest, reduction)
                 writer.write(block)
+                if writer.clipped_samples:
+                    overs.add(block)
         measured = measure(self.draft, portion(progress, 0.5, 1))
         # MP3 coding moves clipped samples off full scale, where the meter cannot count them.
         clipped = max(measured.clipped_samples, writer.clipped_samples)
         return DeliveredFile(
-            replace(measured, clipped_samples=clipped), limiter.gain_db if limiter else 0.0, deepest
+            replace(measured, clipped_samples=clipped),
+            limiter.gain_db if limiter else 0.0,
+            deepest,
+            unclipped_peak_dbtp=overs.peak_dbtp,
         )
 
 

@@ -54,8 +54,8 @@ class Envelope:
     def cells_in(self, seconds: float) -> int:
         return max(1, round(seconds * self.rate / self.cell_frames))
 
-    def trace(self, blocks: Iterable[Samples], channels: int) -> None:
-        weighting = KWeighting(self.rate, channels)
+    def trace(self, blocks: Iterable[Samples], channels: int, speakers: int | None = None) -> None:
+        weighting = KWeighting(self.rate, channels, speakers)
         oversampler = Oversampler(self.rate, self.rate * OVERSAMPLING, channels)
         power_cells, peak_cells = Rows(self.cell_frames), Rows(self.cell_frames * OVERSAMPLING)
         for block in blocks:

@@ -8,7 +8,7 @@ from backline_audio.files import Encoding, Samples, open_writer
 from backline_audio.files.encode import Sink
 from backline_audio.files.source import BLOCK_FRAMES
 from backline_audio.mastering.delivery import DeliveredFile
-from backline_audio.metering.meter import Meter
+from backline_audio.metering.meter import Meter, Overs
 
 
 class MeteredWriter:
@@ -27,13 +27,16 @@ class MeteredWriter:
     @contextmanager
     def writing(self) -> Iterator[Sink]:
         """Takes stereo blocks. Each use starts the file afresh, and sets `delivery` at its end."""
-        encoding, meter = self._encoding, Meter(self._rate, 2)
+        encoding, meter, overs = self._encoding, Meter(self._rate, 2), Overs(self._rate)
         with open_writer(self._destination, rate=self._rate, channels=2, encoding=encoding) as file:
 
             def write(samples: Samples) -> None:
                 file.write(samples)
                 for start in range(0, len(samples), BLOCK_FRAMES):
-                    meter.add(encoding.as_stored(samples[start : start + BLOCK_FRAMES]))
+                    block = samples[start : start + BLOCK_FRAMES]
+                    meter.add(encoding.as_stored(block))
+                    if file.clipped_samples:
+                        overs.add(block)
 
             yield write
-        self.delivery = DeliveredFile(meter.finish())
+        self.delivery = DeliveredFile(meter.finish(), unclipped_peak_dbtp=overs.peak_dbtp)

@@ -99,6 +99,12 @@ def _master(
     )
     if clipped := delivery.measurement.clipped_samples:
         warnings.append(f"{clipped:,} samples are at or over full scale.")
+    if (peak := delivery.unclipped_peak_dbtp) is not None:
+        warnings.append(f"It peaked at {peak:+.1f} dBTP before the format clipped it.")
+    # PyAV is slow to import, which the worker's start cannot spare.
+    from backline_audio.files.tags import carry_tags
+
+    warnings += [*probe(source).warnings, *carry_tags(source, destination, brief.encoding.format)]
     return Master(replace(delivery, warnings=(*delivery.warnings, *warnings)), possible, tone_db)
 
 

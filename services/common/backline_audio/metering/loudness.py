@@ -1,6 +1,7 @@
 """K-weighting and gating, after ITU-R BS.1770, and loudness range after EBU Tech 3342."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,11 @@ RELATIVE_GATE_LU = -10.0
 RANGE_GATE_LU = -20.0
 RANGE_PERCENTILES = (10, 95)
 OFFSET_LU = -0.691
-# 5.0 and 5.1 in WAV order. In any other layout all channels count alike.
+# 5.0 and 5.1 in WAV order, for audio that comes with no channel mask at all.
 SURROUND_WEIGHTS = {5: (1, 1, 1, 1.41, 1.41), 6: (1, 1, 1, 0, 1.41, 1.41)}
+SURROUND_WEIGHT = 1.41
+# Bits of a WAV channel mask.
+LFE, BACK_PAIR, SIDE_PAIR = 0x8, 0x30, 0x600
 
 # The analogue filters behind the standard's 48 kHz coefficients.
 SHELF_HZ, SHELF_Q, SHELF_DB = 1681.974450955533, 0.7071752369554196, 3.999843853973347
@@ -30,10 +34,10 @@ HIGH_PASS_HZ, HIGH_PASS_Q = 38.13547087602444, 0.5003270373238773
 class KWeighting:
     """Turns consecutive blocks into each frame's weighted power, summed over the channels."""
 
-    def __init__(self, rate: int, channels: int) -> None:
+    def __init__(self, rate: int, channels: int, speakers: int | None = None) -> None:
         self._sections = _sections(rate)
         self._state: Levels = np.zeros((len(self._sections), channels, 2))
-        self._weights = np.array(SURROUND_WEIGHTS.get(channels, (1,) * channels), np.float64)
+        self._weights = np.array(_weights(channels, speakers), np.float64)
 
     def power(self, block: Samples) -> Levels:
         # scipy.signal takes most of a second to import, which the worker's start cannot spare.
@@ -81,6 +85,16 @@ def sliding_lufs(hop_powers: Levels, hops: int) -> Levels:
     """The loudness of every whole window of `hops`, no lower than the absolute gate."""
     levels = OFFSET_LU + 10 * np.log10(np.maximum(_windows(hop_powers, hops), 1e-30))
     return np.asarray(np.maximum(levels, ABSOLUTE_GATE_LUFS))
+
+
+def _weights(channels: int, speakers: int | None) -> Sequence[float]:
+    """Channels that the mask gives no speaker, such as a recorder's tracks, all count alike."""
+    if speakers is None or channels <= 2:
+        return SURROUND_WEIGHTS.get(channels, (1,) * channels)
+    surrounds = speakers & SIDE_PAIR or BACK_PAIR
+    bits = [1 << place for place in range(32) if speakers >> place & 1]
+    weights = [0 if bit == LFE else SURROUND_WEIGHT if bit & surrounds else 1 for bit in bits]
+    return [*weights, *[1] * channels][:channels]
 
 
 def _windows(hop_powers: Levels, hops: int) -> Levels:

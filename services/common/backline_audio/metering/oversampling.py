@@ -18,10 +18,12 @@ class Oversampler:
         # PyAV is slow to import, which the worker's start cannot spare.
         import av
 
+        from backline_audio.files.resampler import Resampler
+
         self._rate = rate
         self._frames = 0
         self._make_frame = av.AudioFrame.from_ndarray
-        self._resamplers = [av.AudioResampler("flt", "mono", high_rate) for _ in range(channels)]
+        self._resamplers = [Resampler("flt", "mono", high_rate) for _ in range(channels)]
 
     def levels(self, block: Samples) -> Samples:
         self._frames += len(block)

@@ -96,7 +96,7 @@ def survey(
 ) -> tuple[Measurement, Spectrum]:
     """Loudness and spectrum in one pass."""
     with AudioReader(path) as reader:
-        meter = Meter(reader.rate, reader.channels)
+        meter = Meter(reader.rate, reader.channels, reader.info.speakers)
         spectrum = SpectrumMeter(reader.rate, reader.channels, keep_timeline=keep_timeline)
         for block in reported_blocks(reader, progress, "Measuring"):
             meter.add(block)

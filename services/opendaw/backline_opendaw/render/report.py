@@ -34,7 +34,13 @@ def describe(
     clipping = measured.clipped_samples > 0 or (peak is not None and peak > 0)
     warnings = [*_project_warnings(output, findings), *delivery.warnings]
     warnings += [f"The engine reported: {message}" for message in engine_messages]
-    if clipping:
+    if (unclipped := delivery.unclipped_peak_dbtp) is not None:
+        warnings.append(
+            f"It clips: the mix peaks at {unclipped:+.1f} dBTP, and {measured.clipped_samples} "
+            f"samples were cut off at full scale. Turn it down by more than {unclipped:.1f} dB, or "
+            "render with lufs or ceiling_dbtp."
+        )
+    elif clipping:
         warnings.append(
             f"It clips: the true peak is {peak:+.1f} dBTP, and {measured.clipped_samples} samples "
             "reach full scale. Turn the mix down, or render with lufs or ceiling_dbtp."
@@ -60,6 +66,7 @@ def describe(
         missing_samples=findings.missing_samples,
         missing_soundfonts=findings.missing_soundfonts,
         warnings=tuple(warnings),
+        unclipped_peak_dbtp=unclipped,
     )
 
 

@@ -89,3 +89,4 @@ class Rendered:
     missing_samples: tuple[str, ...]
     missing_soundfonts: tuple[str, ...]
     warnings: tuple[str, ...]  # sentences for the user; they explain each flag above
+    unclipped_peak_dbtp: float | None = None  # if writing clipped it, its true peak before that

@@ -82,7 +82,8 @@ def _described(
         seconds=rounded(analysis.measured.seconds, 3 if analysis.measured.seconds > 0.1 else 6),
         silent=analysis.measured.silent,
         sections=[_section(each, analysis, by_section) for each in analysis.sections],
-        findings=findings.findings(analysis, measures, bpm),
+        findings=[*info.warnings, *findings.findings(analysis, measures, bpm)],
+        channel_levels=_channel_levels(analysis),
     )
     if "loudness" in measures:
         message.loudness.CopyFrom(_loudness(analysis))
@@ -102,6 +103,19 @@ def _described(
             start_s=rounded(chord.start_s), chord=chord.symbol, confidence=rounded(chord.confidence)
         )
     return message
+
+
+def _channel_levels(analysis: Analysis) -> list[pb.AudioChannel]:
+    names, powers = analysis.info.channel_names, analysis.spectrum.channel_powers.sum(axis=1)
+    return [
+        pb.AudioChannel(
+            channel=index + 1,
+            name=names[index] if names else "",
+            rms_dbfs=rounded(10 * np.log10(powers[index]), 1) if powers[index] else None,
+            peak_dbfs=rounded(peak, 1),
+        )
+        for index, peak in enumerate(analysis.measured.channel_peaks_dbfs)
+    ]
 
 
 def _loudness(analysis: Analysis) -> pb.AudioLoudness:
