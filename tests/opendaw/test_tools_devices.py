@@ -23,11 +23,11 @@ def test_every_parameter_takes_its_default_and_its_limits_and_nothing_beyond(lea
         return daw_rack.call("daw_catalog", kind="device", query=query)["entries"]
 
     devices = [catalog(each["name"])[0] for each in catalog() if each["kind"] != "pad"]
-    assert len(devices) == 38
+    assert len(devices) == 45
     assert sum("fixed" not in x for each in devices for x in each.get("params", [])) >= 200
     lead.devices(ops=[add("Lead", "Modular")])
     for device in devices:
-        if "params" not in device or device["name"] in ("Tape", "Nano", "Soundfont"):
+        if "params" not in device or device["name"] in ("Tape", "Nano", "Soundfont", "Sampled"):
             continue
         op = "replace" if device["kind"] == "instrument" else "add"
         lead.devices(ops=[{"track": "Lead", "op": op, "type": device["name"]}])

@@ -33,7 +33,7 @@ def test_every_device_can_be_added_copied_reset_and_rendered(song):
     song.add("Keys", "Vaporisateur", notes="A4 1/2")
     entries = song.rack.call("daw_catalog", kind="device")["entries"]
     kinds = [each["kind"] for each in entries]
-    assert [kinds.count(each) for each in ("instrument", "effect", "note effect")] == [9, 21, 5]
+    assert [kinds.count(each) for each in ("instrument", "effect", "note effect")] == [11, 26, 5]
     effects = [each["name"] for each in entries if each["kind"].endswith("effect")]
     song.tracks(items=[{"name": "Twin", "sound": "Neon"}])
     song.devices(ops=[{"track": "Keys", "op": "add", "type": each} for each in effects])

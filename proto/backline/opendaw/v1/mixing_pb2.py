@@ -26,7 +26,7 @@ from backline.opendaw.v1 import song_pb2 as backline_dot_opendaw_dot_v1_dot_song
 from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n backline/opendaw/v1/mixing.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"b\n\x0f\x44\x61wRouteRequest\x12\x36\n\x05items\x18\x01 \x03(\x0b\x32\x1e.backline.opendaw.v1.RouteItemB\x07\xf2\xd7\x1c\x03\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x8a\x02\n\tRouteItem\x12\x1f\n\x06source\x18\x01 \x01(\tB\x0f\xf2\xd7\x1c\x0b\x08\x01\x30\x90\x03R\x04\x66rom\x12\x15\n\x02to\x18\x02 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12\x35\n\x04kind\x18\x03 \x01(\tB\'\xf2\xd7\x1c#*\x06output*\x04send*\tsidechainB\x08\"output\"\x12+\n\x02\x64\x62\x18\x04 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x00R\xc0\x19\x00\x00\x00\x00\x00\x00\x00\x00\"\x02\x64\x42H\x00\x88\x01\x01\x12(\n\x03pan\x18\x05 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\xf0\xbf\x19\x00\x00\x00\x00\x00\x00\xf0?H\x01\x88\x01\x01\x12\x10\n\x03pre\x18\x06 \x01(\x08H\x02\x88\x01\x01\x12\x0e\n\x06remove\x18\x07 \x01(\x08\x42\x05\n\x03_dbB\x06\n\x04_panB\x06\n\x04_pre\"O\n\x10\x44\x61wRouteResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06routes\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Route\"f\n\x12\x44\x61wAutomateRequest\x12\x37\n\x05lanes\x18\x01 \x03(\x0b\x32\x1d.backline.opendaw.v1.LaneItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x89\x02\n\x08LaneItem\x12\x1a\n\x07\x61\x64\x64ress\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12=\n\x06points\x18\x02 \x03(\x0b\x32$.backline.opendaw.v1.AutomationPointB\x07\xf2\xd7\x1c\x03\x38\x90N\x12\x33\n\x05shape\x18\x03 \x01(\x0b\x32$.backline.opendaw.v1.AutomationShape\x12\x16\n\x05range\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x31\n\x04mode\x18\x05 \x01(\tB#\xf2\xd7\x1c\x1f*\x07replace*\x03\x61\x64\x64*\x04readB\t\"replace\"\x12\x15\n\x08\x62ypassed\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x0b\n\t_bypassed\"\xb0\x01\n\x0f\x41utomationShape\x12\x37\n\x04kind\x18\x01 \x01(\tB)\xf2\xd7\x1c%\x08\x01*\x04sine*\x08triangle*\x03saw*\x06square*\x04pump\x12\x18\n\x03low\x18\x02 \x01(\x01\x42\x06\xf2\xd7\x1c\x02\x08\x01H\x00\x88\x01\x01\x12\x19\n\x04high\x18\x03 \x01(\x01\x42\x06\xf2\xd7\x1c\x02\x08\x01H\x01\x88\x01\x01\x12\x1e\n\x06period\x18\x04 \x01(\tB\x0e\xf2\xd7\x1c\n0\x90\x03\x42\x05\"1/4\"B\x06\n\x04_lowB\x07\n\x05_high\"Z\n\x13\x44\x61wAutomateResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x32\n\x05lanes\x18\x02 \x03(\x0b\x32#.backline.opendaw.v1.AutomationLaneb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n backline/opendaw/v1/mixing.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a\x1e\x62\x61\x63kline/opendaw/v1/song.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"b\n\x0f\x44\x61wRouteRequest\x12\x36\n\x05items\x18\x01 \x03(\x0b\x32\x1e.backline.opendaw.v1.RouteItemB\x07\xf2\xd7\x1c\x03\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xcc\x02\n\tRouteItem\x12\x1f\n\x06source\x18\x01 \x01(\tB\x0f\xf2\xd7\x1c\x0b\x08\x01\x30\x90\x03R\x04\x66rom\x12\x15\n\x02to\x18\x02 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12;\n\x04kind\x18\x03 \x01(\tB-\xf2\xd7\x1c)*\x06output*\x04send*\tsidechain*\x04\x64uckB\x08\"output\"\x12+\n\x02\x64\x62\x18\x04 \x01(\x01\x42\x1a\xf2\xd7\x1c\x16\x11\x00\x00\x00\x00\x00\x00R\xc0\x19\x00\x00\x00\x00\x00\x00\x00\x00\"\x02\x64\x42H\x00\x88\x01\x01\x12(\n\x03pan\x18\x05 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\xf0\xbf\x19\x00\x00\x00\x00\x00\x00\xf0?H\x01\x88\x01\x01\x12\x10\n\x03pre\x18\x06 \x01(\x08H\x02\x88\x01\x01\x12\x0e\n\x06remove\x18\x07 \x01(\x08\x12-\n\x08\x64\x65pth_db\x18\x08 \x01(\x01\x42\x16\xf2\xd7\x1c\x12\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x00N@H\x03\x88\x01\x01\x42\x05\n\x03_dbB\x06\n\x04_panB\x06\n\x04_preB\x0b\n\t_depth_db\"i\n\x10\x44\x61wRouteResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12*\n\x06routes\x18\x02 \x03(\x0b\x32\x1a.backline.opendaw.v1.Route\x12\x18\n\x08warnings\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"f\n\x12\x44\x61wAutomateRequest\x12\x37\n\x05lanes\x18\x01 \x03(\x0b\x32\x1d.backline.opendaw.v1.LaneItemB\t\xf2\xd7\x1c\x05\x08\x01\x38\x80\x02\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\x89\x02\n\x08LaneItem\x12\x1a\n\x07\x61\x64\x64ress\x18\x01 \x01(\tB\t\xf2\xd7\x1c\x05\x08\x01\x30\x90\x03\x12=\n\x06points\x18\x02 \x03(\x0b\x32$.backline.opendaw.v1.AutomationPointB\x07\xf2\xd7\x1c\x03\x38\x90N\x12\x33\n\x05shape\x18\x03 \x01(\x0b\x32$.backline.opendaw.v1.AutomationShape\x12\x16\n\x05range\x18\x04 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x31\n\x04mode\x18\x05 \x01(\tB#\xf2\xd7\x1c\x1f*\x07replace*\x03\x61\x64\x64*\x04readB\t\"replace\"\x12\x15\n\x08\x62ypassed\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x0b\n\t_bypassed\"\xb0\x01\n\x0f\x41utomationShape\x12\x37\n\x04kind\x18\x01 \x01(\tB)\xf2\xd7\x1c%\x08\x01*\x04sine*\x08triangle*\x03saw*\x06square*\x04pump\x12\x18\n\x03low\x18\x02 \x01(\x01\x42\x06\xf2\xd7\x1c\x02\x08\x01H\x00\x88\x01\x01\x12\x19\n\x04high\x18\x03 \x01(\x01\x42\x06\xf2\xd7\x1c\x02\x08\x01H\x01\x88\x01\x01\x12\x1e\n\x06period\x18\x04 \x01(\tB\x0e\xf2\xd7\x1c\n0\x90\x03\x42\x05\"1/4\"B\x06\n\x04_lowB\x07\n\x05_high\"t\n\x13\x44\x61wAutomateResponse\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x32\n\x05lanes\x18\x02 \x03(\x0b\x32#.backline.opendaw.v1.AutomationLane\x12\x18\n\x08warnings\x18\x03 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,11 +42,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ROUTEITEM'].fields_by_name['to']._loaded_options = None
   _globals['_ROUTEITEM'].fields_by_name['to']._serialized_options = b'\362\327\034\005\010\0010\220\003'
   _globals['_ROUTEITEM'].fields_by_name['kind']._loaded_options = None
-  _globals['_ROUTEITEM'].fields_by_name['kind']._serialized_options = b'\362\327\034#*\006output*\004send*\tsidechainB\010\"output\"'
+  _globals['_ROUTEITEM'].fields_by_name['kind']._serialized_options = b'\362\327\034)*\006output*\004send*\tsidechain*\004duckB\010\"output\"'
   _globals['_ROUTEITEM'].fields_by_name['db']._loaded_options = None
   _globals['_ROUTEITEM'].fields_by_name['db']._serialized_options = b'\362\327\034\026\021\000\000\000\000\000\000R\300\031\000\000\000\000\000\000\000\000\"\002dB'
   _globals['_ROUTEITEM'].fields_by_name['pan']._loaded_options = None
   _globals['_ROUTEITEM'].fields_by_name['pan']._serialized_options = b'\362\327\034\022\021\000\000\000\000\000\000\360\277\031\000\000\000\000\000\000\360?'
+  _globals['_ROUTEITEM'].fields_by_name['depth_db']._loaded_options = None
+  _globals['_ROUTEITEM'].fields_by_name['depth_db']._serialized_options = b'\362\327\034\022\021\000\000\000\000\000\000\360?\031\000\000\000\000\000\000N@'
+  _globals['_DAWROUTERESPONSE'].fields_by_name['warnings']._loaded_options = None
+  _globals['_DAWROUTERESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWAUTOMATEREQUEST'].fields_by_name['lanes']._loaded_options = None
   _globals['_DAWAUTOMATEREQUEST'].fields_by_name['lanes']._serialized_options = b'\362\327\034\005\010\0018\200\002'
   _globals['_DAWAUTOMATEREQUEST'].fields_by_name['project']._loaded_options = None
@@ -67,18 +71,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_AUTOMATIONSHAPE'].fields_by_name['high']._serialized_options = b'\362\327\034\002\010\001'
   _globals['_AUTOMATIONSHAPE'].fields_by_name['period']._loaded_options = None
   _globals['_AUTOMATIONSHAPE'].fields_by_name['period']._serialized_options = b'\362\327\034\n0\220\003B\005\"1/4\"'
+  _globals['_DAWAUTOMATERESPONSE'].fields_by_name['warnings']._loaded_options = None
+  _globals['_DAWAUTOMATERESPONSE'].fields_by_name['warnings']._serialized_options = b'\362\327\034\002`\001'
   _globals['_DAWROUTEREQUEST']._serialized_start=121
   _globals['_DAWROUTEREQUEST']._serialized_end=219
   _globals['_ROUTEITEM']._serialized_start=222
-  _globals['_ROUTEITEM']._serialized_end=488
-  _globals['_DAWROUTERESPONSE']._serialized_start=490
-  _globals['_DAWROUTERESPONSE']._serialized_end=569
-  _globals['_DAWAUTOMATEREQUEST']._serialized_start=571
-  _globals['_DAWAUTOMATEREQUEST']._serialized_end=673
-  _globals['_LANEITEM']._serialized_start=676
-  _globals['_LANEITEM']._serialized_end=941
-  _globals['_AUTOMATIONSHAPE']._serialized_start=944
-  _globals['_AUTOMATIONSHAPE']._serialized_end=1120
-  _globals['_DAWAUTOMATERESPONSE']._serialized_start=1122
-  _globals['_DAWAUTOMATERESPONSE']._serialized_end=1212
+  _globals['_ROUTEITEM']._serialized_end=554
+  _globals['_DAWROUTERESPONSE']._serialized_start=556
+  _globals['_DAWROUTERESPONSE']._serialized_end=661
+  _globals['_DAWAUTOMATEREQUEST']._serialized_start=663
+  _globals['_DAWAUTOMATEREQUEST']._serialized_end=765
+  _globals['_LANEITEM']._serialized_start=768
+  _globals['_LANEITEM']._serialized_end=1033
+  _globals['_AUTOMATIONSHAPE']._serialized_start=1036
+  _globals['_AUTOMATIONSHAPE']._serialized_end=1212
+  _globals['_DAWAUTOMATERESPONSE']._serialized_start=1214
+  _globals['_DAWAUTOMATERESPONSE']._serialized_end=1330
 # @@protoc_insertion_point(module_scope)

@@ -54,15 +54,19 @@ class RouteItem(_message.Message):
     PAN_FIELD_NUMBER: _builtins.int
     PRE_FIELD_NUMBER: _builtins.int
     REMOVE_FIELD_NUMBER: _builtins.int
+    DEPTH_DB_FIELD_NUMBER: _builtins.int
     source: _builtins.str
+    """A track, or a pad such as Drums/kick."""
     to: _builtins.str
-    """A bus or master. For a sidechain, the Track/Device that listens."""
+    """A bus or master. For a sidechain, the Track/Device that listens. For duck, the track that dips."""
     kind: _builtins.str
     db: _builtins.float
     pan: _builtins.float
     pre: _builtins.bool
     """Take it before the fader."""
     remove: _builtins.bool
+    depth_db: _builtins.float
+    """For duck. Default: 9."""
     def __init__(
         self,
         *,
@@ -73,19 +77,24 @@ class RouteItem(_message.Message):
         pan: _builtins.float | None = ...,
         pre: _builtins.bool | None = ...,
         remove: _builtins.bool = ...,
+        depth_db: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "_pan", b"_pan", "_pre", b"_pre", "db", b"db", "pan", b"pan", "pre", b"pre"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "_depth_db", b"_depth_db", "_pan", b"_pan", "_pre", b"_pre", "db", b"db", "depth_db", b"depth_db", "pan", b"pan", "pre", b"pre"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "_pan", b"_pan", "_pre", b"_pre", "db", b"db", "kind", b"kind", "pan", b"pan", "pre", b"pre", "remove", b"remove", "source", b"source", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "_depth_db", b"_depth_db", "_pan", b"_pan", "_pre", b"_pre", "db", b"db", "depth_db", b"depth_db", "kind", b"kind", "pan", b"pan", "pre", b"pre", "remove", b"remove", "source", b"source", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__db: _TypeAlias = _typing.Literal["db"]  # noqa: Y015
     _WhichOneofArgType__db: _TypeAlias = _typing.Literal["_db", b"_db"]  # noqa: Y015
+    _WhichOneofReturnType__depth_db: _TypeAlias = _typing.Literal["depth_db"]  # noqa: Y015
+    _WhichOneofArgType__depth_db: _TypeAlias = _typing.Literal["_depth_db", b"_depth_db"]  # noqa: Y015
     _WhichOneofReturnType__pan: _TypeAlias = _typing.Literal["pan"]  # noqa: Y015
     _WhichOneofArgType__pan: _TypeAlias = _typing.Literal["_pan", b"_pan"]  # noqa: Y015
     _WhichOneofReturnType__pre: _TypeAlias = _typing.Literal["pre"]  # noqa: Y015
     _WhichOneofArgType__pre: _TypeAlias = _typing.Literal["_pre", b"_pre"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__db) -> _WhichOneofReturnType__db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__depth_db) -> _WhichOneofReturnType__depth_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pan) -> _WhichOneofReturnType__pan | None: ...
     @_typing.overload
@@ -99,20 +108,24 @@ class DawRouteResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     ROUTES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def routes(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Route]:
         """Every route from the tracks named, or from all tracks when none was."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         routes: _abc.Iterable[_song_pb2.Route] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "routes", b"routes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "routes", b"routes", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -225,18 +238,22 @@ class DawAutomateResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     LANES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def lanes(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.AutomationLane]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         lanes: _abc.Iterable[_song_pb2.AutomationLane] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lanes", b"lanes", "project", b"project"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lanes", b"lanes", "project", b"project", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

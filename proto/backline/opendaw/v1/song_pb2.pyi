@@ -160,6 +160,8 @@ class Route(_message.Message):
     DB_FIELD_NUMBER: _builtins.int
     PAN_FIELD_NUMBER: _builtins.int
     PRE_FIELD_NUMBER: _builtins.int
+    DEPTH_DB_FIELD_NUMBER: _builtins.int
+    DEVICE_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     to: _builtins.str
     kind: _builtins.str
@@ -167,6 +169,9 @@ class Route(_message.Message):
     """For a send: a number, or `-inf`."""
     pan: _builtins.float
     pre: _builtins.bool
+    depth_db: _builtins.float
+    """For a duck: how far it dips, and the Gate that does it."""
+    device: _builtins.str
     def __init__(
         self,
         *,
@@ -176,14 +181,21 @@ class Route(_message.Message):
         db: _builtins.str | None = ...,
         pan: _builtins.float = ...,
         pre: _builtins.bool = ...,
+        depth_db: _builtins.float | None = ...,
+        device: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "db", b"db"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "_depth_db", b"_depth_db", "db", b"db", "depth_db", b"depth_db"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "db", b"db", "kind", b"kind", "pan", b"pan", "pre", b"pre", "source", b"source", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_db", b"_db", "_depth_db", b"_depth_db", "db", b"db", "depth_db", b"depth_db", "device", b"device", "kind", b"kind", "pan", b"pan", "pre", b"pre", "source", b"source", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__db: _TypeAlias = _typing.Literal["db"]  # noqa: Y015
     _WhichOneofArgType__db: _TypeAlias = _typing.Literal["_db", b"_db"]  # noqa: Y015
+    _WhichOneofReturnType__depth_db: _TypeAlias = _typing.Literal["depth_db"]  # noqa: Y015
+    _WhichOneofArgType__depth_db: _TypeAlias = _typing.Literal["_depth_db", b"_depth_db"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__db) -> _WhichOneofReturnType__db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__depth_db) -> _WhichOneofReturnType__depth_db | None: ...
 
 Global___Route: _TypeAlias = Route  # noqa: Y015
 

@@ -18,6 +18,8 @@ SEND = "AuxSend"
 BRANCH = "AudioEffectCompositeCell"
 PARALLEL = "AudioEffectComposite"
 MODULAR = "Modular"
+SAMPLED = "Sampled"
+EXPRESSION = "Expression"
 
 ALIASES = {
     "eq": "Revamp",
@@ -41,6 +43,7 @@ _NEEDS = {
     "Convolver": "an impulse response file",
     "NeuralAmp": "a .nam file",
     "Soundfont": "an .sf2 file",
+    SAMPLED: "a sound such as violin, from daw_tracks",
     "MIDIOutput": "the openDAW app and a MIDI device",
 }
 

@@ -26,7 +26,17 @@ def silences(edit: Edit, missing: list[str]) -> Iterator[str]:
         yield from idle_devices(edit, track)
 
 
+def undone_ducking(track: Track) -> Iterator[str]:
+    for device in (*track.effects, *track.nested):
+        if device.type == "Compressor" and device.sidechain and device.values["automakeup"]:
+            yield (
+                f"{quoted(track.address(device))} has automakeup on, which gives back what its "
+                "sidechain takes away. Set automakeup to false, or use daw_route's kind duck."
+            )
+
+
 def idle_devices(edit: Edit, track: Track) -> Iterator[str]:
+    yield from undone_ducking(track)
     for device in (*track.devices, *track.nested):
         address, needs = quoted(track.address(device)), edit.type_of(device).needs
         if device.type == "MIDIOutput":

@@ -43,6 +43,17 @@ def find_pad(track: Track, name: str) -> Pad | None:
     return next((pad for pad in track.pads if fold_name(pad.sample.name) == wanted), None)
 
 
+def source_at(song: Song, address: str) -> tuple[Track, Pad | None]:
+    """A track, or one pad of a kit."""
+    if not find_named(address, song.tracks):
+        for track, rest in splits(song, address):
+            if pad := find_pad(track, rest):
+                return track, pad
+            if track.pads:
+                raise NotFound.among("pad", address, map(track.address, track.pads))
+    return song.track(address), None
+
+
 def find_clip(song: Song, address: str) -> tuple[Track, Clip] | None:
     for track, rest in splits(song, address):
         if clip := find_named(rest, track.clips):

@@ -56,6 +56,8 @@ class Sidechain:
     track: str
     # Taken before that track's effects and fader.
     pre: bool
+    # The id of the one pad that is heard.
+    pad: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Device(Item):
     enabled: bool = True
     # The named sound that it came with, if any.
     sound: str = ""
+    # What the engine has no field for. They come with the file, so one may hold anything.
+    tags: Mapping[str, object] = field(default_factory=dict)
     # The id of the effect, branch or pad that it is inside.
     parent: str = ""
     sidechain: Sidechain | None = None
@@ -219,6 +223,12 @@ class Track(Item):
     @property
     def is_kit(self) -> bool:
         return self.instrument is not None and self.instrument.type == KIT
+
+    @property
+    def pad_outputs(self) -> dict[str, str]:
+        """The ids of the buses that pads play straight into, by note."""
+        outputs = self.instrument.tags.get("outputs") if self.instrument else None
+        return {a: str(b) for a, b in outputs.items()} if isinstance(outputs, dict) else {}
 
     @property
     def devices(self) -> list[Device]:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from backline_audio.files.encode import BITS_BY_FORMAT
 from backline_music.notation import QUARTER, parse_range
+from backline_opendaw.project.addresses import source_at
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Song, TrackKind
 from backline_opendaw.render import CLICK, MIX, CountIn, Output, Pulses
@@ -92,7 +93,9 @@ def _count_in(song: Song, start: int, bars: int) -> CountIn | None:
 
 
 def _unit_ids(song: Song, names: Sequence[str]) -> frozenset[str]:
-    tracks = [song.track(name) for name in names]
-    if any(track.kind is TrackKind.MASTER for track in tracks):
+    sources = [source_at(song, name) for name in names]
+    if frozen := next((track for track, pad in sources if pad and track.frozen), None):
+        raise InvalidArgument(f"{quoted(frozen.name)} is frozen, so its pads are one recording.")
+    if any(track.kind is TrackKind.MASTER for track, _ in sources):
         raise InvalidArgument("Every render goes through master. Name only the tracks.")
-    return frozenset(track.id for track in tracks)
+    return frozenset((pad or track).id for track, pad in sources)

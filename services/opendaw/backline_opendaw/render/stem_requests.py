@@ -18,7 +18,8 @@ def stem_outputs(
     """The stems go in the folder of `mix`, whose settings they share. Gives warnings too."""
     song = edit.song
     tracks = [track for track in _chosen(song, mix.only, dry) if track.id not in mix.exclude]
-    if not tracks:
+    pads = {x.address(pad): pad.id for x in song.tracks for pad in x.pads if pad.id in mix.only}
+    if not tracks and not pads:
         raise InvalidArgument("There is no track to make a stem of.")
     names = Namespace()
 
@@ -36,6 +37,7 @@ def stem_outputs(
 
     gain = 1.0 if dry else 10 ** (float(song.master.db) / 20)
     outputs = [stem(track.name, (track.id,), gain, False) for track in tracks]
+    outputs += [stem(address, (pad,), gain, False) for address, pad in pads.items()]
     if click or mix.count_in:
         outputs.append(stem(CLICK_STEM, (CLICK,), 1.0 if click else 0.0, True))
     frozen = ", ".join(quoted(track.name) for track in tracks if track.frozen)

@@ -13,7 +13,7 @@ from backline_opendaw.editing.arrangement.timeline import tempo_points
 from backline_opendaw.editing.chains.modular import wires_of
 from backline_opendaw.editing.mixer.colors import format_hue
 from backline_opendaw.inspection.validation import loaded_file
-from backline_opendaw.project.song import Device, Pad, Song, Track, TrackKind
+from backline_opendaw.project.song import Device, Pad, Sidechain, Song, Track, TrackKind
 
 T = TypeVar("T")
 
@@ -74,10 +74,15 @@ def device_message(
         bypassed=not device.enabled,
         params=encoded(params),
         inside=next((each.name for each in track.members if each.id == device.parent), ""),
-        sidechain=song.by_id(device.sidechain.track).name if device.sidechain else "",
+        sidechain=_key_of(song, device.sidechain) if device.sidechain else "",
         file=loaded_file(device),
         wires=wires_of(track, device),
     )
+
+
+def _key_of(song: Song, key: Sidechain) -> str:
+    source = song.by_id(key.track)
+    return next((source.address(pad) for pad in source.pads if pad.id == key.pad), source.name)
 
 
 def pad_message(pad: Pad) -> pb.Pad:

@@ -11,6 +11,7 @@ from backline_opendaw.editing.arrangement.automation import (
     automate,
 )
 from backline_opendaw.editing.mixer.routing import Route, RouteChange, change_route, routes
+from backline_opendaw.inspection.validation import undone_ducking
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Send
 from backline_opendaw.serving.messages import plain, scalar
@@ -22,14 +23,22 @@ POINTS_ECHOED = 64
 async def daw_route(edit: Edit, request: mixing_pb2.DawRouteRequest) -> mixing_pb2.DawRouteResponse:
     named = {(await change_route(edit, plain(RouteChange, item))).id for item in request.items}
     shown = [_route(each) for each in routes(edit.song) if each.source.id in named or not named]
-    return mixing_pb2.DawRouteResponse(project=edit.project, routes=shown)
+    keyed = (x for x in routes(edit.song) if x.source.id in named and x.kind == "sidechain")
+    warnings = (warning for each in keyed for warning in undone_ducking(each.target))
+    return mixing_pb2.DawRouteResponse(
+        project=edit.project, routes=shown, warnings=dict.fromkeys(warnings)
+    )
 
 
 def _route(route: Route) -> song_pb2.Route:
-    message = song_pb2.Route(source=route.source.name, to=route.target.name, kind=route.kind)
+    source = route.source.address(route.pad) if route.pad else route.source.name
+    message = song_pb2.Route(source=source, to=route.target.name, kind=route.kind)
     if isinstance(send := route.device, Send):
         message.db, message.pre = scalar(send.values["sendGain"]), send.pre
         message.pan = tidy(float(send.values["sendPan"]))
+    elif route.device and route.kind == "duck":
+        message.depth_db = tidy(-max(float(route.device.values["floor"]), -96))
+        message.device = route.target.address(route.device)
     elif route.device and route.device.sidechain:
         message.to, message.pre = route.target.address(route.device), route.device.sidechain.pre
     return message

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from backline_opendaw.devices.catalog import BRANCH, PARALLEL, DeviceType, Kind
+from backline_opendaw.devices.catalog import BRANCH, PARALLEL, SAMPLED, DeviceType, Kind
 from backline_opendaw.devices.parameters import Value
 from backline_opendaw.editing.chains import modular
 from backline_opendaw.editing.chains.loading import load_file
@@ -238,6 +238,8 @@ async def _replace_instrument(
         raise Conflict(f"{wanted.name} is an instrument, and cannot replace an effect.")
     if wanted.name in ("Nano", "Soundfont") and not change.file:
         raise InvalidArgument(f"{wanted.name} is silent without {wanted.needs}. Give it as `file`.")
+    if wanted.name == SAMPLED:
+        raise InvalidArgument(f"{SAMPLED} is silent without {wanted.needs}.")
     track = await set_sound(edit, track, bare_instrument(wanted))
     return track, device_on(track, INSTRUMENT, edit.catalog)
 

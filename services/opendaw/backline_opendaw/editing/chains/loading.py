@@ -7,6 +7,7 @@ import uuid
 from dataclasses import asdict
 from pathlib import Path
 
+from backline_opendaw.devices.catalog import SAMPLED
 from backline_opendaw.editing.mixer.sounds import bare_instrument, set_sound
 from backline_opendaw.editing.mixer.tracks import add_track, require_kind
 from backline_opendaw.engine.soundfonts import Preset, SoundfontStore
@@ -34,7 +35,11 @@ async def load_file(edit: Edit, track: Track, device: Device, file: str) -> list
         model_id = uuid.UUID(bytes=hashlib.sha256(model.encode()).digest()[:16], version=4)
         named = {"id": str(model_id), "name": path.stem}
         return [step("setAmpModel", device=device.id, file=named, model=model)]
-    if device.script is None and (device.slots or isinstance(device, Pad)):
+    if (
+        device.script is None
+        and device.type != SAMPLED
+        and (device.slots or isinstance(device, Pad))
+    ):
         return [await load_sample(edit, device.id, file)]
     raise Conflict(
         f"{quoted(track.address(device))} takes no file. Nano, Convolver, Soundfont and NeuralAmp "

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import asdict
 
+from backline_opendaw.editing.mixer.routing import routes
 from backline_opendaw.editing.mixer.tracks import kind_of
 from backline_opendaw.project.edit import Edit, tag
 from backline_opendaw.project.song import Track
@@ -22,6 +23,10 @@ async def set_frozen(edit: Edit, track: Track, frozen: bool) -> Track:
         raise Conflict(f"{kind_of(track)}, which cannot be frozen.")
     if not track.audible_regions:
         raise Conflict(f"{quoted(track.name)} plays nothing, so there is nothing to freeze.")
+    if pad := next((x.pad for x in routes(edit.song) if x.pad and x.source.id == track.id), None):
+        raise Conflict(
+            f"{quoted(track.address(pad))} has a route of its own, which a frozen kit would lose."
+        )
     try:
         async with asyncio.timeout(DEADLINE_S):
             frames, rate = await bounce(edit.bridge, edit.workspace, await edit.export(), track.id)

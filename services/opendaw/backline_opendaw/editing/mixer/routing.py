@@ -6,11 +6,12 @@ from graphlib import CycleError, TopologicalSorter
 
 from backline_opendaw.devices.catalog import SEND
 from backline_opendaw.devices.parameters import Value
+from backline_opendaw.editing.mixer.ducking import duck, is_duck, unduck
 from backline_opendaw.editing.mixer.tracks import kind_of
-from backline_opendaw.project.addresses import device_at
-from backline_opendaw.project.edit import Edit, create, point, remove, set_values
+from backline_opendaw.project.addresses import device_at, source_at
+from backline_opendaw.project.edit import Edit, create, point, remove, set_values, tag
 from backline_opendaw.project.names import find_named
-from backline_opendaw.project.song import Device, Song, Track, TrackKind
+from backline_opendaw.project.song import Device, Pad, Song, Track, TrackKind
 from backline_opendaw.project.working_copy import PageStep
 from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, NotFound, quoted
 
@@ -29,6 +30,7 @@ class RouteChange:
     pan: float | None = None
     pre: bool | None = None
     remove: bool = False
+    depth_db: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Route:
     kind: str
     # The send, or the effect that listens.
     device: Device | None = None
+    # Where only one pad of the source takes this way.
+    pad: Pad | None = None
 
 
 def routes(song: Song) -> Iterator[Route]:
@@ -47,25 +51,42 @@ def routes(song: Song) -> Iterator[Route]:
             yield Route(track, tracks[track.output], "output")
         for send in track.sends:
             yield Route(track, tracks[send.bus], "send", send)
+        for pad in track.pads:
+            if bus := tracks.get(track.pad_outputs.get(str(pad.note), "")):
+                yield Route(track, bus, "output", pad=pad)
         for device in (*track.devices, *track.nested):
-            if device.sidechain and device.sidechain.track in tracks:
-                yield Route(tracks[device.sidechain.track], track, "sidechain", device)
+            if (key := device.sidechain) and (source := tracks.get(key.track)):
+                heard = next((each for each in source.pads if each.id == key.pad), None)
+                yield Route(
+                    source, track, "duck" if is_duck(device) else "sidechain", device, heard
+                )
 
 
 async def change_route(edit: Edit, change: RouteChange) -> Track:
     """Gives the track that the route comes from."""
-    source = edit.song.track(change.source)
+    source, pad = source_at(edit.song, change.source)
     if source.kind is TrackKind.MASTER:
         raise Conflict("master is the end of the signal path, and feeds nothing.")
     if change.kind != "send" and (change.db is not None or change.pan is not None):
         raise InvalidArgument("Only a send has db and pan. Add kind: send, or use daw_mix.")
+    if change.kind != "duck" and change.depth_db is not None:
+        raise InvalidArgument("Only a duck has depth_db. Add kind: duck.")
+    if pad and source.frozen:
+        raise Conflict(f"{quoted(source.name)} is frozen, so its pads are one recording.")
+    if pad and change.kind == "send":
+        raise Conflict("A pad has no sends. Give it an output to a bus, and send from that.")
     before = edit.song
-    if change.kind == "sidechain":
-        await edit.change(*_sidechain(edit, source, change))
+    if change.kind == "duck" and change.remove:
+        await unduck(edit, source, pad, edit.song.track(change.to))
+    elif change.kind == "duck":
+        target = edit.song.track(change.to)
+        await duck(edit, source, pad, target, change.depth_db, change.pre is not False)
+    elif change.kind == "sidechain":
+        await edit.change(*_sidechain(edit, source, pad, change))
     elif change.kind == "send":
         await edit.change(source, _send(source, _bus(edit.song, change.to), change))
     else:
-        await edit.change(source, _output(edit.song, source, change))
+        await edit.change(source, _output(edit.song, source, pad, change))
     refuse_loops(before, edit.song)
     return source
 
@@ -104,12 +125,17 @@ def _bus(song: Song, name: str) -> Track:
     return track
 
 
-def _output(song: Song, source: Track, change: RouteChange) -> list[PageStep]:
+def _output(song: Song, source: Track, pad: Pad | None, change: RouteChange) -> list[PageStep]:
     if change.pre is not None:
         raise InvalidArgument("Only a send or a sidechain has pre.")
     bus = _bus(song, change.to)
-    if change.remove and source.output != bus.id:
-        raise NotFound(f"{quoted(source.name)} does not play into {quoted(bus.name)}.")
+    outputs = source.pad_outputs
+    present = outputs.pop(str(pad.note), None) if pad else source.output
+    if change.remove and present != bus.id:
+        raise NotFound(f"{quoted(change.source)} does not play into {quoted(bus.name)}.")
+    if pad:
+        outputs |= {} if change.remove else {str(pad.note): bus.id}
+        return [tag(source.input_id or "", outputs=outputs)]
     return [play_into(source, song.master if change.remove else bus)]
 
 
@@ -135,11 +161,13 @@ def _send(source: Track, bus: Track, change: RouteChange) -> list[PageStep]:
     return [create(SEND, defaults | values, pointers)[1]]
 
 
-def _sidechain(edit: Edit, source: Track, change: RouteChange) -> tuple[Track, list[PageStep]]:
+def _sidechain(
+    edit: Edit, source: Track, pad: Pad | None, change: RouteChange
+) -> tuple[Track, list[PageStep]]:
     track, device = _listener(edit, change.to)
     if change.remove and not (device.sidechain and device.sidechain.track == source.id):
         raise NotFound(f"{quoted(track.address(device))} does not listen to {quoted(source.name)}.")
-    tap = source.input_id if change.pre else source.id
+    tap = pad.id if pad else source.input_id if change.pre else source.id
     steps = [point(device.id, "sideChain", None if change.remove else tap)]
     if device.type == "Vocoder":
         heard = "noise-pink" if change.remove else "external"
@@ -154,6 +182,7 @@ def _listener(edit: Edit, address: str) -> tuple[Track, Device]:
         track, device = device_at(edit.song, address, edit.catalog)
         devices = [device]
     keyed = [each for each in devices if each.type in KEYED_TYPES]
+    keyed = [each for each in keyed if not is_duck(each)] or keyed
     if len(keyed) != 1:
         raise Conflict(
             f"A sidechain goes to one Compressor, Gate or Vocoder, and {quoted(address)} names "

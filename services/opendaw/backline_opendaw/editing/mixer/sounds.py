@@ -7,9 +7,9 @@ from backline_opendaw.devices.catalog import KIT, TAPE, Catalog, DeviceType, Kin
 from backline_opendaw.devices.parameters import Value
 from backline_opendaw.devices.starter_scripts import STARTERS
 from backline_opendaw.engine.samples import Sample, SampleStore
-from backline_opendaw.project.edit import Edit, remove, step
+from backline_opendaw.project.edit import Edit, point, remove, step, tag
 from backline_opendaw.project.names import Namespace
-from backline_opendaw.project.song import INSTRUMENT, Device, Track
+from backline_opendaw.project.song import INSTRUMENT, Device, Song, Track
 from backline_opendaw.project.working_copy import PageStep
 from backline_opendaw.sounds.instruments import SOUNDS, Sound
 from backline_opendaw.sounds.kits import KITS, Kit, Pad
@@ -67,7 +67,7 @@ def starter_script(device: Device | None) -> list[PageStep]:
 
 async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
     """Effects that came with the last sound go with it. Those that the user added stay."""
-    chains = (*track.note_effects, *track.effects)
+    before, chains = edit.song, (*track.note_effects, *track.effects)
     outgoing = [effect for effect in chains if effect.sound]
     steps = [remove(track, effect) for effect in outgoing]
     staying = [each for each in (*chains, *track.regions, *track.clips) if each not in outgoing]
@@ -81,7 +81,9 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
             add_pad(track, pad.note, sample, {"exclude": pad.choke})
             for pad, sample in zip(sound.pads, samples, strict=True)
         ]
-        return await edit.change(track, pads)
+        track = await edit.change(track, pads)
+        await _keep_pad_routes(edit, before, track)
+        return edit.song.latest(track)
     instrument = edit.catalog.usable(sound.instrument)
     values = instrument.stored(sound.params)
     steps.append(set_instrument(track, instrument.name, values, sound.name))
@@ -90,7 +92,25 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
         name, values = names.claim(device.name), device.stored(effect.params)
         steps.append(add_effect(track, device.name, name, 0, values, sound.name))
     track = await edit.change(track, steps)
+    await _keep_pad_routes(edit, before, track)
     return await edit.change(track, starter_script(track.instrument))
+
+
+async def _keep_pad_routes(edit: Edit, before: Song, track: Track) -> None:
+    """What heard a pad of the old kit hears the new pad on its note, or else the instrument."""
+    old = before.latest(track).pads
+    heirs = {pad.id: new.id for pad in old for new in track.pads if new.note == pad.note}
+    outputs = before.latest(track).pad_outputs
+    steps = [tag(track.input_id or "", outputs=outputs)] if outputs and track.is_kit else []
+    listeners = [
+        (each, device.id, heirs.get(key.pad, track.input_id))
+        for each in before.tracks
+        for device in (*each.effects, *each.nested)
+        if (key := device.sidechain) and key.pad and key.track == track.id
+        if any(device.id == kept.id for kept in edit.song.latest(each).controls)
+    ]
+    steps += [point(device, "sideChain", heir) for _, device, heir in listeners]
+    await edit.apply(steps, track, *(each for each, _, _ in listeners))
 
 
 def pad_sample(store: SampleStore, kit: Kit, pad: Pad) -> Sample:

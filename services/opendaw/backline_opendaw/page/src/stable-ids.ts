@@ -11,7 +11,8 @@ export const withStableIds = (owner: Box, purpose: number, make: () => void): vo
     const derive = (): UUID.Bytes => {
         const id = owner.address.uuid.slice()
         id[13] ^= purpose
-        id[14] ^= ++count
+        id[14] ^= ++count & 255
+        id[12] ^= count >> 8
         return owner.graph.findBox(id).isEmpty() ? id : generate()
     }
     // The engine's own factories take no id.

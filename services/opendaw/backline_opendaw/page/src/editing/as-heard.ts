@@ -13,7 +13,9 @@ import {sampleUrl} from "../loaders"
 import {withStableIds} from "../stable-ids"
 import {renumber, setValues, tagsOf} from "./boxes"
 import {record} from "./changes"
+import {duckSteps, expressionSteps, followTuning} from "./controllers"
 import {replaceInstrument} from "./devices"
+import {routePads} from "./pad-outputs"
 
 /** The engine takes every send before the fader. From a bus behind the track, that is after it. */
 const sendAfterFader = (project: Project, unit: AudioUnitBox): void => {
@@ -82,6 +84,12 @@ export const prepareToBeHeard = async (project: Project): Promise<void> => {
             () => frozen ? playFrozen(project, unit, frozen) : swing(project, unit),
             () => sendAfterFader(project, unit)
         ]
+        let purpose = steps.length
+        const transact = (step: () => void) => record(project.boxGraph, () => withStableIds(unit, purpose++, step))
+        if (!frozen) {
+            [() => followTuning(project, unit), ...expressionSteps(project, unit), ...duckSteps(project, unit)].forEach(transact)
+        }
         steps.forEach((step, purpose) => record(project.boxGraph, () => withStableIds(unit, purpose, step)))
+        routePads(project, unit, transact)
     }
 }

@@ -49,7 +49,7 @@ export const convertValues = (project: Project, {box, path, values, toTravel}: C
         : encodeValue(valueMapping.y(value as number)))
 }
 
-const collect = ({boxGraph}: Project, points: ReadonlyArray<Point>): ValueEventCollectionBox => {
+export const collect = ({boxGraph}: Project, points: ReadonlyArray<Point>): ValueEventCollectionBox => {
     const collection = ValueEventCollectionBox.create(boxGraph, UUID.generate())
     points.forEach(([position, value, bend], at) => {
         const event = ValueEventBox.create(boxGraph, UUID.generate(), box => {

@@ -2,9 +2,10 @@
 import {Box} from "@opendaw/lib-box"
 import {UUID} from "@opendaw/lib-std"
 import {InstrumentFactories} from "@opendaw/studio-adapters"
+import {BUILT_INS, builtInType} from "../built-in"
 import {boxSteps, idOf, typeOf} from "./boxes"
 import {record} from "./changes"
-import {createPad, effectFactories} from "./devices"
+import {createPad, effectFactories, setUp} from "./devices"
 import {describeParameters} from "./parameters"
 import {emptyProject} from "./projects"
 
@@ -22,6 +23,12 @@ export const describeDevices = () => {
             const box = project.api.insertEffect(isAudio ? audioEffects : midiEffects, factory)
             const description = factory.description || "Modules and wires. The engine keeps them, but plays none"
             made.push({box, kind: isAudio ? "effect" : "note effect", description})
+        }
+        for (const [type, {kind, description}] of Object.entries(BUILT_INS)) {
+            const box = kind === "effect" ? project.api.insertEffect(audioEffects, effectFactories.Werkstatt)
+                : project.api.createAnyInstrument(InstrumentFactories.Apparat).instrumentBox
+            setUp(project, box, {type, name: type, values: {}, sound: ""})
+            made.push({box, kind, description})
         }
         const kit = idOf(made.find(({box}) => typeOf(box) === "Playfield")!.box)
         const sample = {id: UUID.toString(UUID.generate()), name: "", seconds: 1}
@@ -45,7 +52,7 @@ export const describeDevices = () => {
         }
     })
     const devices = made.map(({box, kind, description}) =>
-        ({type: typeOf(box), kind, description, parameters: describeParameters(project, box)}))
+        ({type: builtInType(box) ?? typeOf(box), kind, description, parameters: describeParameters(project, box)}))
     project.terminate()
     return devices
 }

@@ -8,9 +8,11 @@ import {
 import {EffectBox, EffectFactories, EffectFactory, Project} from "@opendaw/studio-core"
 import {Pointers} from "@opendaw/studio-enums"
 import {audioFileBox, Sample, soundfontFileBox} from "../assets"
-import {inputBoxes, trackBoxes} from "../helpers"
-import {boxOf, renumber, repoint, setValues, tagSound, typeOf, Values, vertexAt} from "./boxes"
+import {BUILT_INS, builtInCode} from "../built-in"
+import {inputBoxes, sampleBoxes, trackBoxes} from "../helpers"
+import {boxOf, idOf, renumber, repoint, setValues, tagSound, typeOf, Values, vertexAt} from "./boxes"
 import {copyOf} from "./copying"
+import {scriptSteps} from "./scripts"
 
 type NewDevice = {unit: string, type: string, name: string, values: Values, sound: string}
 type NewPad = {kit: string, note: number, sample: Sample, values: Values}
@@ -20,8 +22,13 @@ export const instrumentFactories: Record<string, InstrumentFactory> = Instrument
 export const effectFactories: Record<string, EffectFactory> =
     {...EffectFactories.AudioNamed, Modular: EffectFactories.Modular, ...EffectFactories.MidiNamed}
 
-const setUp = (device: Box, {name, values, sound}: NewDevice): void => {
-    setValues(device, {label: name, ...values})
+/** The engine's device that stands for a type. */
+const hostType = (type: string): string =>
+    type in BUILT_INS ? {instrument: "Apparat", effect: "Werkstatt"}[BUILT_INS[type].kind] : type
+
+export const setUp = (project: Project, device: Box, {type, name, values, sound}: Omit<NewDevice, "unit">): void => {
+    if (type in BUILT_INS) {scriptSteps.setScript(project, {device: idOf(device), code: builtInCode(type), values})}
+    setValues(device, type in BUILT_INS ? {label: name} : {label: name, ...values})
     tagSound(device, sound)
 }
 
@@ -34,10 +41,11 @@ export const createPad = (project: Project, {kit, note, sample, values}: NewPad)
     })
 }
 
-/** Swaps a track's instrument. Sidechains that listened to the old one listen to the new. */
+/** Swaps a track's instrument. Sidechains that listened to the old one, or to its pads, listen to the new. */
 export const replaceInstrument = (unit: AudioUnitBox, create: () => Box): Box => {
     const old = inputBoxes(unit)
-    const listeners = old.flatMap(box => box.pointerHub.filter(Pointers.SideChain))
+    const listeners = old.flatMap<Box>(box => box instanceof PlayfieldDeviceBox ? [box, ...sampleBoxes(box)] : [box])
+        .flatMap(box => box.pointerHub.filter(Pointers.SideChain))
     old.forEach(box => box.delete())
     renumber(trackBoxes(unit))
     const instrument = create()
@@ -69,13 +77,13 @@ export const deviceSteps = {
 
     setInstrument: (project: Project, device: NewDevice) => {
         const unit = boxOf<AudioUnitBox>(project, device.unit)
-        const {create, defaultIcon} = instrumentFactories[device.type]
-        setUp(replaceInstrument(unit, () => create(project.boxGraph, unit.input, device.name, defaultIcon)), device)
+        const {create, defaultIcon} = instrumentFactories[hostType(device.type)]
+        setUp(project, replaceInstrument(unit, () => create(project.boxGraph, unit.input, device.name, defaultIcon)), device)
     },
 
     addEffect: (project: Project, device: NewDevice & {index: number}) => {
         const chain = chainOf(boxOf(project, device.unit), device.type)
-        setUp(project.api.insertEffect(chain as never, effectFactories[device.type], device.index), device)
+        setUp(project, project.api.insertEffect(chain as never, effectFactories[hostType(device.type)], device.index), device)
     },
 
     /** `index` counts the chain without the effect itself. */

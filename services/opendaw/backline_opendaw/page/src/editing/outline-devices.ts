@@ -2,11 +2,12 @@
 import {Box, Field, IndexedBox, PointerField} from "@opendaw/lib-box"
 import {
     AudioBusBox, AudioFileBox, AudioUnitBox, ModularBox, ModularDeviceBox, ModuleConnectionBox,
-    NeuralAmpModelBox, SoundfontFileBox
+    NeuralAmpModelBox, PlayfieldSampleBox, SoundfontFileBox
 } from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
+import {builtInType} from "../built-in"
 import {scriptSamples} from "../helpers"
-import {digest, encodeValue, fieldAt, idOf, pathOf, soundOf, targetOf, typeOf} from "./boxes"
+import {digest, encodeValue, fieldAt, idOf, pathOf, soundOf, tagsOf, targetOf, typeOf} from "./boxes"
 import {describeParameters, isScripted, parameterPaths} from "./parameters"
 
 const named = <F extends Field>(box: Box, name: string) =>
@@ -33,7 +34,7 @@ export const describeValues = (project: Project, box: Box) => Object.fromEntries
 const describeSidechain = (box: Box) => {
     const source = pointedAt(box, "sideChain")
     const unit = unitOf(source)
-    return unit === undefined ? null : {track: idOf(unit), pre: source !== unit}
+    return unit === undefined ? null : {track: idOf(unit), pre: source !== unit, pad: source instanceof PlayfieldSampleBox ? idOf(source) : ""}
 }
 
 const describeSlots = (box: Box) => {
@@ -67,15 +68,16 @@ const describePatch = (setup: ModularBox | undefined) => setup === undefined ? n
 
 export const describeDevice = (project: Project, box: Box) => ({
     id: idOf(box),
-    type: typeOf(box),
+    type: builtInType(box) ?? typeOf(box),
     label: fieldAt(box, named(box, "attributes") ? "attributes.label" : "label").getValue(),
     enabled: named(box, "enabled") === undefined || fieldAt(box, "enabled").getValue(),
     sound: soundOf(box),
+    tags: tagsOf(box),
     values: describeValues(project, box),
     sidechain: describeSidechain(box),
     slots: describeSlots(box),
     file: describeFile(box),
-    script: isScripted(box)
+    script: isScripted(box) && builtInType(box) === undefined
         ? {digest: digest(box.code.getValue()), parameters: describeParameters(project, box)} : null,
     patch: describePatch(setupOf(box))
 })

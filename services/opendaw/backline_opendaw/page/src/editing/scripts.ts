@@ -4,7 +4,7 @@ import {ScriptDeclaration} from "@opendaw/studio-adapters"
 import {WerkstattDeviceBox, WerkstattParameterBox, WerkstattSampleBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {scriptParams, scriptSamples} from "../helpers"
-import {boxOf, repoint, setValues, typeOf} from "./boxes"
+import {boxOf, repoint, setValues, typeOf, Values} from "./boxes"
 
 // The engine runs only code that starts with this line. The last number counts its revisions.
 const HEADER = /^\/\/ @(?:apparat|spielwerk|werkstatt) \w+ \d+ (\d+)\n/
@@ -14,7 +14,7 @@ export const readScript = (project: Project, {device}: {device: string}): string
 
 export const scriptSteps = {
     /** A parameter keeps its value and its automation for as long as its declaration is unchanged. */
-    setScript: (project: Project, {device, code: given}: {device: string, code: string}) => {
+    setScript: (project: Project, {device, code: given, values = {}}: {device: string, code: string, values?: Values}) => {
         const box = boxOf<WerkstattDeviceBox>(project, device)
         const [previous, code] = [box.code.getValue(), given.replace(HEADER, "")]
         if (HEADER.test(previous) && previous.replace(HEADER, "") === code) {return}
@@ -43,7 +43,7 @@ export const scriptSteps = {
         box.code.setValue(`// @${typeOf(box).toLowerCase()} js 1 ${revision}\n${code}`)
         for (const {label, defaultValue} of params.values()) {
             WerkstattParameterBox.create(project.boxGraph, UUID.generate(), parameter => {
-                setValues(parameter, {label, index: order.get(label)!, value: defaultValue, defaultValue})
+                setValues(parameter, {label, index: order.get(label)!, value: values[`@${label}`] ?? defaultValue, defaultValue})
                 parameter.owner.refer(box.parameters)
             })
         }

@@ -5,7 +5,9 @@ import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
 import {missingAssets} from "../assets"
 import {publish} from "../dispatch"
 import {prepareToBeHeard} from "../editing/as-heard"
+import {idOf} from "../editing/boxes"
 import {fromBase64} from "../editing/changes"
+import {padsOf, separate} from "../editing/pad-outputs"
 import {env, installEngine} from "../environment"
 import {allAUBoxes, busBoxes} from "../helpers"
 import {createSampleManager, postAudio} from "../loaders"
@@ -26,7 +28,7 @@ type Pass = {
     repeats: boolean
     stop_at_s: number | null
     point: Point
-    /** A pair of channels for each: ids of units or MIX, then CLICK if it is wanted. */
+    /** A pair of channels for each: ids of units or pads, or MIX, then CLICK if it is wanted. */
     taps: Array<string>
 }
 
@@ -38,6 +40,8 @@ const ampsLoaded = watchAmps()
 let project: Project
 let renderer: OfflineEngineRenderer
 let rate: number | undefined
+/** For the pads that the present pass names: the ids of the tracks that play them. */
+const padTracks = new Map<string, string>()
 
 const load = async (base64: string): Promise<Project> => {
     try {
@@ -69,7 +73,7 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
         repeated_s: repeatedSeconds(project, end),
         has_regions: lastRegionEnd > 0,
         endless,
-        units: allAUBoxes(project).map(unit => UUID.toString(unit.address.uuid)),
+        units: allAUBoxes(project).flatMap(unit => [unit, ...padsOf(unit)]).map(idOf),
         tracks: allAUBoxes(project).length - busBoxes(project).length,
         needs_stock_worker: needsStockWorker(project),
         scripts: scriptLabels(project),
@@ -77,8 +81,10 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
     }
 }
 
+const unitFor = (id: string): string => padTracks.get(id) ?? id
+
 const tappedUnits = ({taps}: Pass): Array<string> => taps.filter(tap => tap !== CLICK)
-    .map(tap => tap === MIX ? UUID.toString(project.primaryAudioUnitBox.address.uuid) : tap)
+    .map(tap => tap === MIX ? UUID.toString(project.primaryAudioUnitBox.address.uuid) : unitFor(tap))
 
 const tapping = (pass: Pass): Option<ExportConfiguration> => {
     const {taps, point} = pass
@@ -95,14 +101,21 @@ const tapping = (pass: Pass): Option<ExportConfiguration> => {
 
 /** Makes the project play what the pass asks for, as one step that can be undone. */
 const shape = (pass: Pass): void => {
-    project.editing.modify(() => {
-        if (pass.only.length > 0) {keepOnly(project, pass.only)}
-        leaveOut(project, pass.exclude)
+    const transact = (change: () => void) => project.editing.modify(change, false)
+    const named = [...pass.only, ...pass.exclude]
+    padTracks.clear()
+    for (const pad of allAUBoxes(project).flatMap(padsOf).filter(pad => named.includes(idOf(pad)))) {
+        padTracks.set(idOf(pad), idOf(separate(project, pad, false, transact)))
+    }
+    transact(() => {
+        if (pass.only.length > 0) {keepOnly(project, pass.only.map(unitFor))}
+        leaveOut(project, pass.exclude.map(unitFor))
         if (!pass.repeats) {project.timelineBox.markerTrack.enabled.setValue(false)}
         if (pass.stop_at_s !== null) {
             endRegionsAt(project, Math.round(project.tempoMap.secondsToPPQN(pass.stop_at_s)))
         }
     })
+    project.editing.mark()
 }
 
 /** Runs the top level of each script. */

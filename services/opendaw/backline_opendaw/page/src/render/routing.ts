@@ -5,6 +5,7 @@ import {UUID} from "@opendaw/lib-std"
 import {AudioBusBox, AudioUnitBox} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {AudioUnitType} from "@opendaw/studio-enums"
+import {originals} from "../editing/pad-outputs"
 import {allAUBoxes, sendBoxes} from "../helpers"
 
 type Cable = {from: AudioUnitBox, to: AudioUnitBox | undefined, plug: PointerField}
@@ -39,8 +40,10 @@ const silence = (project: Project, unwanted: Array<Cable>): void => {
     unwanted.forEach(({plug}) => plug.refer(deadEnd.input))
 }
 
+/** A kit brings the twins that play its routed pads. */
 const unitsById = (project: Project, ids: ReadonlyArray<string>): Array<AudioUnitBox> =>
-    allAUBoxes(project).filter(unit => ids.includes(UUID.toString(unit.address.uuid)))
+    allAUBoxes(project).filter(unit =>
+        [unit, originals.get(unit) ?? unit].some(({address}) => ids.includes(UUID.toString(address.uuid))))
 
 const reachable = (
     units: Array<AudioUnitBox>, all: Array<Cable>, near: "from" | "to", far: "from" | "to"

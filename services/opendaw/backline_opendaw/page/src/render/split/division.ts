@@ -9,17 +9,19 @@ import {
 import {Project} from "@opendaw/studio-core"
 import {Pointers} from "@opendaw/studio-enums"
 import {allAUBoxes, busBoxes, inputBoxes} from "../../helpers"
-import {scriptDevices} from "../scripts"
+import {builtInModules, scriptDevices} from "../scripts"
 import {encode, Encoded, gather, Selection, serialize, targetOf} from "./boxes"
 import {hasLoop} from "./loops"
 
 /** All that one engine needs. `feeds` are the instruments that play cached audio, in its order. */
-export type Program = {boxes: ArrayBuffer, samples: Array<string>, soundfonts: Array<string>, feeds: Array<string>}
+export type Program = {
+    boxes: ArrayBuffer, samples: Array<string>, soundfonts: Array<string>, feeds: Array<string>, scripts: Array<string>
+}
 
 export type Division = {tracks: Array<{unit: string, program: Program}>, mix: Program}
 
 /** A track with any other instrument stays in the mix, since the engine may not play it at all. */
-const INSTRUMENTS = ["Cubed", "Nano", "Neon", "Playfield", "Soundfont", "Tape", "Vaporisateur"]
+const INSTRUMENTS = ["Apparat", "Cubed", "Nano", "Neon", "Playfield", "Soundfont", "Tape", "Vaporisateur"]
     .map(name => `${name}DeviceBox`)
 
 const idOf = (box: Box): string => UUID.toString(box.address.uuid)
@@ -34,6 +36,7 @@ const program = (boxes: ReadonlySet<Box>, {omitted}: Pick<Selection, "omitted">,
     boxes: serialize([...Array.from(boxes, box => encode(box, omitted(box))), ...feeds]),
     samples: [...boxes].filter(box => box instanceof AudioFileBox).map(idOf).sort(),
     soundfonts: [...boxes].filter(box => box instanceof SoundfontFileBox).map(idOf).sort(),
+    scripts: builtInModules(boxes),
     feeds: feeds.map(({uuid}) => UUID.toString(uuid))
 })
 
@@ -81,7 +84,7 @@ const mixProgram = (project: Project, fed: Map<AudioUnitBox, Program>): Program 
 }
 
 /**
- * Only the stock worker runs scripts, which share their globals and may be random, and loads an
+ * Only the stock worker runs users' scripts, which share their globals and may be random, and loads an
  * amp's model.
  */
 export const needsStockWorker = (project: Project): boolean =>

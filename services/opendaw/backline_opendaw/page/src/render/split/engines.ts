@@ -31,11 +31,11 @@ export class Engine {
     readonly #turns = new Map<number, PromiseWithResolvers<void>>()
 
     async start(project: Project, part: Part): Promise<void> {
-        const {program: {boxes, feeds}, rate, taps, point} = part
+        const {program: {boxes, feeds, scripts}, rate, taps, point} = part
         const click = part.click ? EngineSettingsSchema.parse({}).metronome : undefined
         const assets = await loadAssets(project, part)
         modules ??= loadEngineModules(engineFolder())
-        await this.#ask({modules: await modules, rate, boxes, feeds, assets, taps, point, click})
+        await this.#ask({modules: await modules, rate, boxes, feeds, scripts, assets, taps, point, click})
         this.#turn(0).resolve()
     }
 

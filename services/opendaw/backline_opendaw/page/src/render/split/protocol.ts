@@ -12,6 +12,8 @@ export type Start = {
     rate: number
     boxes: ArrayBuffer
     feeds: Array<string>
+    /** The code of its built-in devices. */
+    scripts: Array<string>
     /** By id. A file that the workspace lacks has no entry. */
     assets: Map<string, AudioData | object>
     taps: Array<string>

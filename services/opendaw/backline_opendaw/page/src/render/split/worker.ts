@@ -10,6 +10,7 @@ import {Answer, CHUNK_FRAMES, Start, Step} from "./protocol"
 const WITH_EFFECTS_AND_SENDS = 1 | 2
 const POINT_FLAGS = {wet: 0, dry: 4, before_fader: 8}
 const FLOAT_BYTES = 4
+const FIRST_FEED = 2 ** 24
 
 const memory = createEngineMemory()
 let engine: EngineExports
@@ -20,18 +21,22 @@ const feed = {inputs: new Array<Float32Array>(), at: 0}
 /** Growing the memory empties every view of it. */
 const floats = (): Float32Array => heap.length > 0 ? heap : heap = new Float32Array(memory.buffer)
 
-/** A program holds no script, so the scripted instrument is free to play the feeds. */
+/** A feed is a scripted instrument with no script. Its handle lies above those of real ones. */
 const playFeeds = (feeds: ReadonlyArray<string>): void => {
     const scripted = ScriptBridges.prototype.imports
     ScriptBridges.prototype.imports = function () {
+        const stock = scripted.call(this) as Record<string, (...numbers: Array<number>) => number>
         return {
-            ...Object.fromEntries(Object.keys(scripted.call(this)).map(name => [name, () => 0])),
-            host_script_create: (id: number) =>
-                1 + feeds.indexOf(UUID.toString(new Uint8Array(memory.buffer, id, UUID.length).slice())),
-            host_script_audio: (handle: number, _l: number, _r: number, left: number, right: number) => {
-                const audio = feed.inputs[handle - 1], from = feed.at, next = from + CHUNK_FRAMES
-                floats().set(audio.subarray(from, from + RenderQuantum), left >>> 2)
-                floats().set(audio.subarray(next, next + RenderQuantum), right >>> 2)
+            ...stock,
+            host_script_create: (id: number, kind: number, state: number) => {
+                const number = feeds.indexOf(UUID.toString(new Uint8Array(memory.buffer, id, UUID.length).slice()))
+                return number < 0 ? stock.host_script_create(id, kind, state) : FIRST_FEED + number
+            },
+            host_script_audio: (...numbers: Array<number>) => {
+                if (numbers[0] < FIRST_FEED) {return stock.host_script_audio(...numbers)}
+                const audio = feed.inputs[numbers[0] - FIRST_FEED], from = feed.at, next = from + CHUNK_FRAMES
+                floats().set(audio.subarray(from, from + RenderQuantum), numbers[3] >>> 2)
+                floats().set(audio.subarray(next, next + RenderQuantum), numbers[4] >>> 2)
                 return 0
             }
         }
@@ -43,9 +48,12 @@ const send = (bytes: Uint8Array): void => {
     new Uint8Array(memory.buffer, pointer, bytes.length).set(bytes)
 }
 
-const start = async ({modules, rate, boxes, feeds, assets, taps, point, click}: Start): Promise<void> => {
+const start = async ({modules, rate, boxes, feeds, scripts, assets, taps, point, click}: Start): Promise<void> => {
     const asset = async (id: UUID.Bytes) => assets.get(UUID.toString(id)) ?? Promise.reject()
-    const client = {fetchAudio: asset, fetchSoundfont: asset, log: () => {}} as never
+    const deviceMessage = (_id: string, message: string) => {throw new Error(message)}
+    const client = {fetchAudio: asset, fetchSoundfont: asset, log: () => {}, deviceMessage} as never
+    Object.assign(globalThis, {sampleRate: rate})
+    scripts.forEach(code => new Function(code)())
     playFeeds(feeds)
     engine = instantiateWasmEngine(modules, memory, rate, client)
     engine.set_metronome_enabled(click ? 1 : 0)
