@@ -13,12 +13,14 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from backline_gateway import grants
-from backline_gateway.access import HEALTH_PATH, STAGE_PATH, Access, AccessGuard
+from backline_gateway.access import HEALTH_PATH, OAUTH_PATHS, STAGE_PATH, Access, AccessGuard
 from backline_gateway.dispatch import Dispatcher
 from backline_gateway.file_links import FileLinks
 from backline_gateway.file_routes import error_response, file_routes
 from backline_gateway.legacy_cancel import CallsInFlight, LegacyCancel
 from backline_gateway.mcp_server import build_server
+from backline_gateway.oauth.documents import DocumentFetcher
+from backline_gateway.oauth.routes import OAuthServer
 from backline_gateway.pages import page_response
 from backline_gateway.plain_calls import PlainCalls
 from backline_gateway.settings import GatewaySettings
@@ -60,17 +62,26 @@ def listen(settings: GatewaySettings) -> socket.socket:
 
 
 async def serve_http(
-    dispatcher: Dispatcher, settings: GatewaySettings, listener: socket.socket
+    dispatcher: Dispatcher,
+    settings: GatewaySettings,
+    listener: socket.socket,
+    fetcher: DocumentFetcher | None = None,
 ) -> None:
     workspace = dispatcher.workspace
     access = _access(settings, workspace)
     app = _web_app(dispatcher, access, settings)
     calls = CallsInFlight()
     endpoints: dict[str, ASGIApp] = {}
+    oauth: ASGIApp = app
+    if access.grants:
+        folder = workspace.state("access")
+        oauth = issuer = OAuthServer(folder, access, access.grants, fetcher or DocumentFetcher())
+        app.include_router(issuer.owners_routes())
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         """MCP goes past FastAPI's middleware, which it does not need."""
-        await endpoints.get(scope["path"].removesuffix("/"), app)(scope, receive, send)
+        others = oauth if scope["path"].startswith(OAUTH_PATHS) else app
+        await endpoints.get(scope["path"].removesuffix("/"), others)(scope, receive, send)
 
     async with AsyncExitStack() as stack:
         for profile in Profile:
