@@ -146,9 +146,13 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """Yield a scratch file that replaces `path`, durably, only if the block succeeds."""
     with scratch_file(path.parent, path.suffix, mode) as scratch:
         yield scratch
-        _sync(scratch)
-        scratch.replace(path)
-        _sync(path.parent)
+        replace_durably(scratch, path)
+
+
+def replace_durably(scratch: Path, path: Path) -> None:
+    _sync(scratch)
+    scratch.replace(path)
+    _sync(path.parent)
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:

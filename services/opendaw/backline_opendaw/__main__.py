@@ -13,13 +13,14 @@ from backline_opendaw.serving.audio_service import AudioService
 from backline_opendaw.serving.daw_service import DawService
 from backline_opendaw.serving.file_service import FileService
 from backline_opendaw.serving.music_service import MusicService
+from backline_opendaw.serving.tidy_tool import TidyService
 from backline_service.serve import Backend, Host, Status, serve
 
 # Only the .od copies are at stake: every edit is already in its project's journal.
 LAST_SAVE_S = 3
 
 
-class DawServicer(DawService, FileService, MusicService, AudioService):
+class DawServicer(DawService, FileService, TidyService, MusicService, AudioService):
     """Answers every service of the contract."""
 
 

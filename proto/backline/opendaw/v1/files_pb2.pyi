@@ -106,10 +106,13 @@ class DawImportRequest(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
     TEMPO_FIELD_NUMBER: _builtins.int
+    BACKGROUND_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     at: _builtins.str
     tempo: _builtins.str
     """Whether a file's tempo, meter and markers are taken. Default: adopt in an empty song."""
+    background: _builtins.bool
+    """Let much audio be a job."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -120,13 +123,16 @@ class DawImportRequest(_message.Message):
         files: _abc.Iterable[_builtins.str] | None = ...,
         at: _builtins.str = ...,
         tempo: _builtins.str = ...,
+        background: _builtins.bool | None = ...,
         project: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_background", b"_background", "background", b"background"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "files", b"files", "project", b"project", "tempo", b"tempo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_background", b"_background", "at", b"at", "background", b"background", "files", b"files", "project", b"project", "tempo", b"tempo"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__background: _TypeAlias = _typing.Literal["background"]  # noqa: Y015
+    _WhichOneofArgType__background: _TypeAlias = _typing.Literal["_background", b"_background"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__background) -> _WhichOneofReturnType__background | None: ...
 
 Global___DawImportRequest: _TypeAlias = DawImportRequest  # noqa: Y015
 
@@ -139,6 +145,7 @@ class DawImportResponse(_message.Message):
     BPM_FIELD_NUMBER: _builtins.int
     SIG_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     bpm: _builtins.float
     """The tempo and meter in force where the files were placed."""
@@ -151,6 +158,10 @@ class DawImportResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the files hold that the project does not."""
 
+    @_builtins.property
+    def job(self) -> _results_pb2.Job:
+        """Only for over 256 MB of decoded audio."""
+
     def __init__(
         self,
         *,
@@ -159,10 +170,11 @@ class DawImportResponse(_message.Message):
         bpm: _builtins.float = ...,
         sig: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        job: _results_pb2.Job | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bpm", b"bpm", "project", b"project", "sig", b"sig", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bpm", b"bpm", "job", b"job", "project", b"project", "sig", b"sig", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -180,7 +192,7 @@ class DawExportRequest(_message.Message):
     format: _builtins.str
     """Default: by the path's ending."""
     path: _builtins.str
-    """A file in exports/, or a path with a folder. It is overwritten."""
+    """A file in exports/, or a path with a folder. What it replaces of yours goes to the trash."""
     range: _builtins.str
     """For MIDI, such as "bars 2-3"."""
     project: _builtins.str
@@ -303,7 +315,7 @@ class RenderOutput(_message.Message):
     DRY_FIELD_NUMBER: _builtins.int
     CLICK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """A file in renders/, or a path with a folder. It is overwritten."""
+    """A file in renders/, or a path with a folder. What it replaces of yours goes to the trash."""
     range: _builtins.str
     """Such as "bars 2-3" or "10s-20s"."""
     format: _builtins.str

@@ -70,7 +70,7 @@ class FileServiceServicer:
 
     def DawImport(self, request, context):
         """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
-        sounds, and MIDI channel 10 a kit.
+        sounds, MIDI channel 10 a kit, and each channel of a multichannel file a track.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

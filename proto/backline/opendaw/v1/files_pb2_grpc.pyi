@@ -38,7 +38,7 @@ class FileServiceStub:
     """
     DawImport: _grpc.UnaryUnaryMultiCallable[_files_pb2.DawImportRequest, _files_pb2.DawImportResponse]
     """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
-    sounds, and MIDI channel 10 a kit.
+    sounds, MIDI channel 10 a kit, and each channel of a multichannel file a track.
     """
     DawExport: _grpc.UnaryUnaryMultiCallable[_files_pb2.DawExportRequest, _files_pb2.DawExportResponse]
     """Write the project as MIDI, DAWproject, or for the openDAW app: a bundle (.odb) holds the samples,
@@ -59,7 +59,7 @@ class FileServiceAsyncStub(FileServiceStub):
     """
     DawImport: _aio.UnaryUnaryMultiCallable[_files_pb2.DawImportRequest, _files_pb2.DawImportResponse]  # type: ignore[assignment]
     """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
-    sounds, and MIDI channel 10 a kit.
+    sounds, MIDI channel 10 a kit, and each channel of a multichannel file a track.
     """
     DawExport: _aio.UnaryUnaryMultiCallable[_files_pb2.DawExportRequest, _files_pb2.DawExportResponse]  # type: ignore[assignment]
     """Write the project as MIDI, DAWproject, or for the openDAW app: a bundle (.odb) holds the samples,
@@ -89,7 +89,7 @@ class FileServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_files_pb2.DawImportResponse, _abc.Awaitable[_files_pb2.DawImportResponse]]:
         """Import MIDI, DAWproject and audio files, or folders of stems, as new tracks. Parts get fitting
-        sounds, and MIDI channel 10 a kit.
+        sounds, MIDI channel 10 a kit, and each channel of a multichannel file a track.
         """
 
     @_abc_1.abstractmethod

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from backline_opendaw.editing.arrangement.notes import check_note_limit, write_t
 from backline_opendaw.editing.arrangement.parts import padless_warnings
 from backline_opendaw.editing.mixer.sounds import choose_sound, set_sound
 from backline_opendaw.editing.mixer.tracks import MAX_TRACKS, add_track
+from backline_opendaw.engine.samples import SampleStore
 from backline_opendaw.interchange.dawproject.importing import DawProjectFile
+from backline_opendaw.interchange.recordings import Recording, Recordings
 from backline_opendaw.project.edit import Edit, set_values
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import Track
@@ -35,10 +37,27 @@ class Imported:
 
 
 async def import_files(edit: Edit, files: Sequence[str], at: str, tempo: str) -> Imported:
-    imported = Imported()
-    paths = [path for file in files for path in _paths(edit.workspace, file, imported.warnings)]
-    if len(paths) > MAX_TRACKS:
-        raise LimitExceeded(f"That is {len(paths)} files, and a project holds {MAX_TRACKS} tracks.")
+    sources = await asyncio.to_thread(Sources, edit.samples, files)
+    return await add_sources(edit, sources, await asyncio.to_thread(sources.audio.store), at, tempo)
+
+
+class Sources:
+    """The files that an import names. Finding them blocks."""
+
+    def __init__(self, store: SampleStore, files: Sequence[str]) -> None:
+        self.warnings: list[str] = []
+        self.paths = [path for x in files for path in _paths(store.workspace, x, self.warnings)]
+        if (count := len(self.paths)) > MAX_TRACKS:
+            raise LimitExceeded(f"That is {count} files, and a project holds {MAX_TRACKS} tracks.")
+        audio = [path for path in self.paths if path.suffix.lower() not in SONG_SUFFIXES]
+        self.audio = Recordings(store, audio)
+
+
+async def add_sources(
+    edit: Edit, sources: Sources, recordings: Mapping[Path, Recording], at: str, tempo: str
+) -> Imported:
+    """`recordings` is their audio, which is stored first so that no edit need wait for that."""
+    imported, paths = Imported(warnings=list(sources.warnings)), sources.paths
     sessions = {
         path: await asyncio.to_thread(DawProjectFile, path, edit.workspace)
         for path in paths
@@ -64,8 +83,10 @@ async def import_files(edit: Edit, files: Sequence[str], at: str, tempo: str) ->
         elif path in songs:
             await _import_midi(edit, path, songs[path], start, imported)
         else:
-            change = AudioChange(file=str(path), track=_free_name(edit, path.stem), at=at)
-            imported.tracks.append((await change_audio(edit, change))[0])
+            for sample in recordings[path].samples:
+                change = AudioChange(track=_free_name(edit, sample.name), at=at, stored=sample)
+                imported.tracks.append((await change_audio(edit, change))[0])
+            imported.warnings += recordings[path].warnings
     for path in list(songs)[adopts:]:
         if not tempo or adopts:
             imported.warnings.append(

@@ -6,13 +6,14 @@ An edit costs one small SQLite commit, however large the song is.
 import json
 import sqlite3
 import threading
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from backline_service.errors import LimitExceeded, NotFound, RackError
+from backline_service.errors import LimitExceeded, NotFound, RackError, quoted
 from backline_service.workspace import fold_name
 
 MAX_UNDO_STEPS = 200
@@ -186,6 +187,24 @@ class Journal:
             if od:
                 db.execute("INSERT INTO checkpoints VALUES (?, ?, ?)", (fold_name(name), name, od))
 
+    def records(self) -> list[bytes]:
+        """Every version and change that it holds, each in the engine's own encoding."""
+        with self._transaction() as db:
+            db.execute(_CHECKPOINTS)
+            versions = db.execute("SELECT od FROM snapshot UNION ALL SELECT od FROM checkpoints")
+            changes = [change for (change,) in db.execute("SELECT change FROM since_snapshot")]
+            for (step,) in db.execute("SELECT changes FROM steps"):
+                changes += json.loads(step)
+            return [*(bytes(od) for (od,) in versions), *map(b64decode, changes)]
+
+    def damaged(self) -> RackError:
+        od = f"{self._path.parent.parent.name}/{self._path.parent.name}/project.od"
+        return RackError(
+            f"The project's {self._path.name} is damaged. The copy beside it lacks only the undo "
+            f"steps and any last edits: open {quoted(od, 200)} by path with daw_project.",
+            code="storage",
+        )
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
@@ -202,6 +221,9 @@ class Journal:
                 "and permissions. If the file is damaged, open the project.od beside it by path.",
                 code="storage",
             ) from error
+        except (TypeError, ValueError) as error:
+            # SQLite checks its own structure, and not what it is given to hold.
+            raise self.damaged() from error
 
 
 def _connect(path: Path) -> sqlite3.Connection:

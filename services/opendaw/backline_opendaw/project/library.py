@@ -8,7 +8,9 @@ import shutil
 from base64 import b64decode, b64encode
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from backline_opendaw.project.bundle import MAX_OD_BYTES, read_bundle
 from backline_opendaw.project.edit import TIMELINE, Edit, set_values
@@ -24,6 +26,7 @@ from backline_service.errors import (
     nearest_names,
     quoted,
 )
+from backline_service.trash import move_to_free_name
 from backline_service.workspace import fold_name, write_atomically
 
 PROJECTS_FOLDER = "projects"
@@ -33,6 +36,7 @@ UNFINISHED = ".unfinished"
 FORMAT_VERSION = 1
 UNTITLED = "Untitled"
 
+T = TypeVar("T")
 Fill = Callable[[Edit], Awaitable[None]]
 
 
@@ -98,13 +102,7 @@ class Library:
     ) -> Project:
         """Without a name it is called `fallback`, numbered if need be. `fill` may still refuse."""
         async with self._creating:
-            name = checked_name(
-                name or Namespace(self.names()).claim(fallback, UNTITLED), "project"
-            )
-            if self.has(name):
-                raise Conflict(
-                    f"There is already a project {quoted(name)}. Open it, or choose another name."
-                )
+            name = self._free_name(name or Namespace(self.names()).claim(fallback, UNTITLED))
             return await self._add(name, od, fill)
 
     async def import_file(self, name: str, path: Path) -> tuple[Project, int]:
@@ -120,9 +118,61 @@ class Library:
         reply = await self._studio.bridge.call("importProject", {"od": od})
         return await self.create(name, b64decode(reply["od"]), path.stem), reply["droppedRegions"]
 
+    def projects(self) -> list[Project]:
+        """All but those whose manifest is damaged."""
+        found = []
+        for name in self.names():
+            with suppress(RackError):
+                found.append(self.get(name))
+        return found
+
+    def name_at(self, folder: Path) -> str | None:
+        """The project whose folder this is, if any."""
+        is_project = folder.parent == self.root and (folder / MANIFEST).is_file()
+        return _name_in(folder) if is_project else None
+
+    async def take_out(self, folder: Path, move: Callable[[], T]) -> T:
+        """`move` takes a project's folder away. A damaged project can be taken out too."""
+        if folder not in self._known:
+            self._known[folder] = Project(_name_in(folder), folder, self._studio)
+        moved = await self._known[folder].move_out(move)
+        del self._known[folder]
+        return moved
+
+    async def take_in(self, name: str, move: Callable[[Path], None]) -> str:
+        """`move` puts a project's folder where it is told to. Gives the name as it is stored."""
+        async with self._creating:
+            name = self._free_name(name)
+            folder = self.root / folder_name(name)
+            if gone := self._known.pop(folder, None):
+                gone.abandon()
+            await asyncio.to_thread(_move_as, name, folder, move)
+        return name
+
+    async def rename(self, old: str, new: str) -> str:
+        """Its history and checkpoints go with it. Gives the name as it is stored."""
+        async with self._creating:
+            source, was_default = self.get(old).folder, self.default_name == self.get(old).name
+            respelled = fold_name(new) == fold_name(old)
+            name = checked_name(new, "project") if respelled else self._free_name(new)
+            folder = self.root / folder_name(name)
+            move = partial(move_to_free_name, source) if folder != source else lambda _: None
+            await self.take_out(source, partial(_move_as, name, folder, move))
+            if was_default:
+                await self.make_default(self.get(name))
+        return name
+
     async def close(self) -> None:
         for project in list(self._known.values()):
             await project.close()
+
+    def _free_name(self, name: str) -> str:
+        name = checked_name(name, "project")
+        if self.has(name):
+            raise Conflict(
+                f"There is already a project {quoted(name)}. Open it, or choose another name."
+            )
+        return name
 
     def _folders(self) -> list[Path]:
         return sorted(path.parent for path in self.root.glob(f"*/{MANIFEST}"))
@@ -192,6 +242,13 @@ def _clear_up_after_crash(mark: Path) -> None:
             mark.unlink()
         else:
             shutil.rmtree(mark.parent)
+
+
+def _move_as(name: str, folder: Path, move: Callable[[Path], None]) -> None:
+    move(folder)
+    # Until this is written, the project goes by the name of its folder.
+    if _read_record(folder / MANIFEST).get("version") == FORMAT_VERSION:
+        _write_name(folder / MANIFEST, name)
 
 
 def _write_name(path: Path, name: str) -> None:

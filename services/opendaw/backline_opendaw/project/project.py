@@ -8,15 +8,19 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from backline_opendaw.engine.sample_holds import SampleHold
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.journal import Journal, playbacks
 from backline_opendaw.project.studio import Studio
 from backline_opendaw.project.working_copy import WorkingCopy
-from backline_service.errors import Conflict, Outcome, RackError
+from backline_service.errors import Conflict, NotFound, Outcome, RackError, quoted
 from backline_service.workspace import write_atomically
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 OD_FILE = "project.od"
 OUTSIDE_VERSION = "changed outside {}.od"
@@ -37,6 +41,7 @@ class Project:
         self._studio = studio
         self._copy = WorkingCopy(folder.name, studio.bridge, self.journal)
         self._lock = asyncio.Lock()
+        self._gone = False
         self._unsaved_edits = 0
         self._pause_s = PAUSE_S
         self._timer: asyncio.TimerHandle | None = None
@@ -83,6 +88,22 @@ class Project:
             self._copy.ahead_of_snapshot, self._unsaved_edits = False, 0
             return od
 
+    async def records(self) -> list[bytes]:
+        """All that it is, was, or can be brought back to. The engine is not needed."""
+        async with self._alone():
+            try:
+                return await asyncio.to_thread(self.journal.records)
+            finally:
+                self.journal.close()
+
+    async def move_out(self, move: Callable[[], T]) -> T:
+        """Closes the project between edits, for `move` to take its folder away."""
+        async with self._alone():
+            self.abandon()
+            moved = await asyncio.to_thread(move)
+            self._gone = True
+            return moved
+
     def outside_versions(self) -> list[Path]:
         """The .od files that another program had put where ours goes."""
         return sorted(self.folder.glob(OUTSIDE_VERSION.format("*")))
@@ -107,14 +128,22 @@ class Project:
         self.journal.replace_snapshot(od)
 
     @asynccontextmanager
-    async def _in_use(self) -> AsyncIterator[None]:
+    async def _alone(self) -> AsyncIterator[None]:
         async with self._lock:
+            if self._gone:
+                raise NotFound(f"The project {quoted(self.name)} was renamed or trashed just now.")
+            if self.journal.was_swapped():
+                self.journal.close()
+                self._copy.discard()
+            yield
+
+    @asynccontextmanager
+    async def _in_use(self) -> AsyncIterator[None]:
+        async with self._alone():
             try:
-                if self.journal.was_swapped():
-                    self.journal.close()
-                    self._copy.discard()
-                await self._copy.ready()
-                yield
+                with SampleHold():
+                    await self._copy.ready()
+                    yield
             except RackError as error:
                 # Whatever the engine did before it was lost, none of it was stored.
                 if error.outcome is Outcome.UNKNOWN:

@@ -2,7 +2,8 @@
 
 import asyncio
 from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +11,7 @@ from backline_opendaw.engine.bridge import HeadlessDawBridge
 from backline_opendaw.project.journal import Journal, Replay, playbacks
 from backline_opendaw.project.outline import updated
 from backline_opendaw.project.song import Song
-from backline_service.errors import Outcome, Unavailable
+from backline_service.errors import Outcome, RackError, Unavailable
 
 PageStep = Mapping[str, object]
 
@@ -49,7 +50,8 @@ class WorkingCopy:
         self.song = updated(self.song, reply["outline"])
 
     async def play(self, journal: Sequence[Replay]) -> None:
-        outline = await self.call("replay", journal=list(map(asdict, journal)))
+        with self._blaming_the_journal():
+            outline = await self.call("replay", journal=list(map(asdict, journal)))
         self.song = updated(self.song, outline)
 
     async def roll_back(self) -> None:
@@ -87,11 +89,22 @@ class WorkingCopy:
                 return None
             raise
 
+    @contextmanager
+    def _blaming_the_journal(self) -> Iterator[None]:
+        """The engine reads whatever it wrote, so what makes it throw was changed on the disk."""
+        try:
+            yield
+        except RackError as error:
+            if error.code != RackError.code:
+                raise
+            raise self._journal.damaged() from error
+
     async def _load(self) -> None:
         od, journal = await asyncio.to_thread(self._journal.read)
         self.ahead_of_snapshot = bool(journal)
         journal += playbacks(self.pending, backward=False)
         stored = {"od": b64encode(od).decode(), "journal": list(map(asdict, journal))}
-        outline = await self._bridge.call("loadProject", {"key": self._key, **stored})
+        with self._blaming_the_journal():
+            outline = await self._bridge.call("loadProject", {"key": self._key, **stored})
         self.song = updated(Song(), outline)
         self._trusted = True

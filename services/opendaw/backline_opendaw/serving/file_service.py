@@ -1,19 +1,24 @@
 """The RPCs for projects, and for files going in and out of them."""
 
+import asyncio
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from backline.opendaw.v1 import files_pb2
 from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing.arrangement import timeline
+from backline_opendaw.engine.sample_holds import SampleHold
 from backline_opendaw.interchange.exporting import ExportRequest, export
-from backline_opendaw.interchange.importing import import_files
+from backline_opendaw.interchange.importing import Imported, Sources, add_sources, import_files
+from backline_opendaw.interchange.recordings import QUICK_BYTES
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.render import Rendered, plan, render
+from backline_opendaw.render.background import in_background
 from backline_opendaw.render.requests import OutputRequest, resolve_outputs
 from backline_opendaw.serving.messages import plain, track_message
 from backline_opendaw.serving.project_tool import ProjectActions
-from backline_opendaw.serving.tool_set import ToolSet, in_an_edit
+from backline_opendaw.serving.tool_set import EDIT_TOOLS, ToolSet
 from backline_service.handlers import Context
 from backline_service.jobs import Progress
 
@@ -21,9 +26,14 @@ from backline_service.jobs import Progress
 async def daw_import(
     edit: Edit, request: files_pb2.DawImportRequest
 ) -> files_pb2.DawImportResponse:
-    start = timeline.position(edit, request.at)
     imported = await import_files(edit, request.files, request.at, request.tempo)
-    song = edit.song
+    return _import_response(edit, request, imported)
+
+
+def _import_response(
+    edit: Edit, request: files_pb2.DawImportRequest, imported: Imported
+) -> files_pb2.DawImportResponse:
+    song, start = edit.song, timeline.position(edit, request.at)
     return files_pb2.DawImportResponse(
         project=edit.project,
         tracks=[track_message(song, track) for track in imported.tracks],
@@ -33,8 +43,32 @@ async def daw_import(
     )
 
 
+EDIT_TOOLS["daw_import"] = daw_import
+
+
+async def _import_alone(
+    tools: ToolSet, request: files_pb2.DawImportRequest, context: Context
+) -> files_pb2.DawImportResponse:
+    """Outside a batch the audio is stored before the edit begins, so other edits go on."""
+    project = await tools.library.choose(request.project, create=True)
+    sources = await asyncio.to_thread(Sources, tools.studio.samples, request.files)
+    async with project.edit() as edit:
+        timeline.position(edit, request.at)
+
+    async def work(progress: Progress) -> files_pb2.DawImportResponse:
+        with SampleHold():
+            stored = await in_background(partial(sources.audio.store, progress))
+            async with project.edit("daw_import") as edit:
+                added = await add_sources(edit, sources, stored, request.at, request.tempo)
+                return _import_response(edit, request, added)
+
+    if request.background and sources.audio.size > QUICK_BYTES:
+        return files_pb2.DawImportResponse(job=tools.jobs.start(work))
+    return await work(lambda fraction, message: None)
+
+
 class FileService(ToolSet):
-    DawImport = in_an_edit(daw_import, creates_project=True)
+    DawImport = _import_alone
 
     async def DawProject(
         self, request: files_pb2.DawProjectRequest, context: Context
@@ -67,11 +101,13 @@ class FileService(ToolSet):
             warnings = dict.fromkeys(warning for _, found in resolved for warning in found)
             plan.check(outputs, tail_s)
             od = await edit.export()
+            hold = SampleHold(od)
 
         async def work(progress: Progress) -> files_pb2.DawRenderResponse:
-            files = await render(
-                studio.bridge, studio.workspace, od, outputs, tail_s=tail_s, progress=progress
-            )
+            with hold:
+                files = await render(
+                    studio.bridge, studio.workspace, od, outputs, tail_s=tail_s, progress=progress
+                )
             return files_pb2.DawRenderResponse(
                 project=project.name, outputs=map(self._file, files), warnings=warnings
             )

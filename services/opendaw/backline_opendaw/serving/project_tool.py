@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from backline.opendaw.v1.files_pb2 import DawProjectRequest, DawProjectResponse
+from backline_opendaw.engine.sample_holds import SampleHold
 from backline_opendaw.inspection import validation
 from backline_opendaw.interchange.exporting import FORMATS, ExportRequest, export, writable_export
 from backline_opendaw.interchange.importing import SONG_SUFFIXES, import_files
@@ -41,7 +42,8 @@ class ProjectActions:
 
     async def _open(self, name: str, path: str) -> DawProjectResponse:
         if path:
-            return await self._open_file(name, self._workspace.readable(path))
+            with SampleHold():
+                return await self._open_file(name, self._workspace.readable(path))
         if not name:
             raise InvalidArgument("Give the name of a project, or the path of a file to open.")
         project = self._library.get(name)

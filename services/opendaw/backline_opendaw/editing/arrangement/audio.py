@@ -18,6 +18,7 @@ from backline_opendaw.editing.arrangement.placement import (
 )
 from backline_opendaw.editing.arrangement.stretching import OFF, Warp
 from backline_opendaw.editing.mixer.tracks import add_track, open_lane, require_kind
+from backline_opendaw.engine.samples import Sample
 from backline_opendaw.project.addresses import find_clip, find_region, names_in, unknown
 from backline_opendaw.project.edit import Edit, step
 from backline_opendaw.project.names import Namespace, find_named
@@ -50,6 +51,7 @@ class AudioChange:
     semitones: float | None = None
     # Pairs of a position in the song and seconds into the file.
     warp: Sequence[tuple[str, float]] = ()
+    stored: Sample | None = None  # to place instead of a file
 
     @property
     def retimes(self) -> bool:
@@ -72,7 +74,7 @@ async def change_audio(edit: Edit, change: AudioChange) -> tuple[Track, str]:
 
 
 def _check_arguments(change: AudioChange) -> None:
-    if not (change.file or change.region):
+    if not (change.file or change.region or change.stored):
         raise InvalidArgument("Give each item a file to place, or a region to change.")
     if sum(map(bool, (change.source_bpm, change.fit, change.warp))) > 1:
         raise InvalidArgument("Give one of source_bpm, fit and warp: each sets the timing.")
@@ -86,7 +88,9 @@ def _check_arguments(change: AudioChange) -> None:
 
 async def _place(edit: Edit, change: AudioChange) -> tuple[Track, str]:
     check_region_limit(edit.song, 1)
-    sample = await asyncio.to_thread(edit.samples.add_file, edit.workspace.readable(change.file))
+    sample = change.stored or await asyncio.to_thread(
+        edit.samples.add_file, edit.workspace.readable(change.file)
+    )
     name = change.track or Namespace([MASTER]).claim(sample.name, "Audio")
     track, lane, steps = await _destination(edit, name)
     values = {"position": 0, "label": names_in(track).claim(sample.name, "Audio")}

@@ -1,0 +1,68 @@
+"""Long and many-channelled recordings: importing them, and editing without reading them."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+import soundfile
+
+from backline_opendaw.engine.samples import SampleStore
+from backline_service.workspace import Workspace
+from tests.opendaw.daw_client import TONE_DB, level_db, near, pitch_hz
+from tests.support.recordings import RATE, desk_recording, tone, with_stated_length
+
+
+def test_a_desks_recording_becomes_a_named_track_for_each_channel_with_sound(song):
+    hiss = np.random.default_rng(0).normal(0, 3e-6, RATE)
+    channels = [tone(200, 1), hiss, tone(400, 1), tone(600, 1), 0 * hiss, tone(800, 1)]
+    path = song.rack.workspace / "desk.wav"
+    desk_recording(path, channels, ["Kick", "Spare", "Vox &amp; Café", "Kick"])
+    with_stated_length(path, 0)
+    reply = song.import_(files=["desk.wav"])
+    heard = {track["name"]: song.hear(tracks=[track["name"]]) for track in reply["tracks"]}
+    assert {name: pitch_hz(frames, 0, 1) for name, frames in heard.items()} == {
+        "Kick": 200,
+        "Vox & Café": 400,
+        "Kick 2": 600,
+        "desk 6": 800,
+    }
+    assert level_db(heard["desk 6"]) == near(TONE_DB)
+    assert "All that is in the file was read: 1.00 s" in reply["warnings"][0]
+    assert reply["warnings"][1].endswith("were left out: 2 ('Spare'), 5.")
+    assert (
+        "daw_import makes a track" in song.refused("audio", items=[{"file": "desk.wav"}])["message"]
+    )
+    song.history(action="undo")
+    assert len(song.read()["tracks"]) == 1
+
+
+def test_storing_a_file_takes_memory_that_does_not_grow_with_it(tmp_path):
+    audio = np.column_stack([tone(440, 60), tone(550, 60)])
+    soundfile.write(tmp_path / "take.wav", audio, RATE, "FLOAT")
+    store = SampleStore(Workspace(tmp_path))
+    tracemalloc.start()
+    try:
+        sample = store.add_file(tmp_path / "take.wav")
+        assert store.add_file(tmp_path / "take.wav") == sample
+        assert tracemalloc.get_traced_memory()[1] < audio.nbytes / 4
+    finally:
+        tracemalloc.stop()
+    assert sample == store.add_audio("take", audio, RATE)
+    assert np.array_equal(store.read(sample.id)[0], audio)
+
+
+@pytest.mark.slow
+def test_a_large_import_is_a_job_beside_which_edits_go_on(song):
+    path = song.rack.workspace / "long take.wav"
+    soundfile.write(path, tone(440, 1), RATE)
+    with_stated_length(path, 0xFFFFFFFF)
+    with path.open("r+b") as file:
+        file.truncate(path.stat().st_size + 1499 * RATE * 2)
+    job = song.rack.call("daw_import", project=song.name, files=[path.name], wait_s=0)["job"]
+    song.add("Keys", "keys")
+    notices = []
+    waiting = song.rack.begin("rack_job", lambda *x: notices.append(x), action="wait", id=job["id"])
+    reply = waiting.result().structured_content
+    assert [track["name"] for track in reply["tracks"]] == ["long take"]
+    assert song.track("long take")["regions"][0]["range"] == "bars 1-750"
+    assert all(message in ("Importing long take.wav", "running") for _, message in notices)
