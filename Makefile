@@ -1,34 +1,36 @@
-PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m scripts.install
 PAGE := services/opendaw/backline_opendaw/page
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
-.PHONY: run setup runtime test test-slow test-rack check generate release bench chaos
+.PHONY: run setup runtime venv developers test test-slow test-rack check generate release bench chaos
 
-run: runtime
-	$(BIN)/backline up --simulate
+# It serves as soon as a song can be made, and installs the rest meanwhile.
+run: venv
+	@$(INSTALL) --then $(BIN)/backline up --simulate
 
-setup: runtime $(PAGE)/node_modules/.package-lock.json tests/conformance/node_modules/.package-lock.json
+setup: developers runtime $(PAGE)/node_modules/.package-lock.json tests/conformance/node_modules/.package-lock.json
 	@sh scripts/install_test_programs.sh
 	$(BIN)/python scripts/fetch_test_weights.py
 
 # Python may be told to write no bytecode, and would then compile our sources at every start.
-runtime: .venv/installed
+runtime: venv
+	@$(INSTALL)
 	@$(BIN)/python -m compileall -q -x node_modules cli gateway proto services
 	$(BIN)/backline setup
 
 test: setup
 	$(PYTEST) -m "not slow"
 
-test-slow: setup
+test-slow: setup tests/clients/node_modules/.package-lock.json
 	$(PYTEST) -m slow
 
 # Needs Docker. It builds the images and runs them as a compose project of its own.
-test-rack: .venv/installed
+test-rack: developers
 	$(BIN)/pytest tests/containers --containers
 
-check: .venv/installed $(PAGE)/node_modules/.package-lock.json
+check: developers $(PAGE)/node_modules/.package-lock.json
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -41,7 +43,7 @@ check: .venv/installed $(PAGE)/node_modules/.package-lock.json
 	$(BIN)/python scripts/generate_reference.py --check
 	$(BIN)/python scripts/generate_migration_page.py --check
 
-generate: .venv/installed
+generate: developers
 	$(BIN)/python scripts/generate_stubs.py
 	$(BIN)/python scripts/generate_reference.py
 	$(BIN)/python scripts/generate_migration_page.py
@@ -60,12 +62,11 @@ bench: setup
 chaos: setup
 	$(BIN)/python -m tests.chaos $(OPTIONS)
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "Backline needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12"; exit 1; }
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[all,dev]"
-	touch $@
+venv:
+	@PYTHON="$(PYTHON)" sh scripts/make_venv.sh
+
+developers: venv
+	@$(INSTALL) --developers
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && $(NPM_CI)

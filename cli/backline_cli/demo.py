@@ -44,7 +44,7 @@ async def make_song(client: Client) -> Path:
 
     status = await step("rack_status", "finding the workspace")
     for backend in status["backends"]:
-        if backend["name"] == "opendaw" and backend["problems"]:
+        if backend["name"] == "opendaw" and backend["state"] == "down":
             raise RackError("{what} {fix}".format(**backend["problems"][0]))
 
     project = f"Demo {datetime.now():%Y-%m-%d %H.%M.%S}"

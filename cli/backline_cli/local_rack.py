@@ -6,6 +6,7 @@ also runs that service, and when it ends another takes the service over at the s
 
 import asyncio
 import hashlib
+import importlib
 import os
 import shutil
 import signal
@@ -32,6 +33,8 @@ from backline_service.rack_state import (
 from backline_service.workspace import Workspace
 
 TAKEOVER_POLL_S = 0.25
+INSTALL_POLL_S = 2
+HEAD_START_S = 3
 # -P keeps the working directory, which may be anybody's repository, off the import path.
 PYTHON = (sys.executable, "-P", "-m")
 
@@ -48,6 +51,7 @@ class LocalRack:
         sockets = _socket_prefix(self._workspace)
         self._addresses = {each.name: f"unix:{sockets}-{each.name}" for each in self._services}
         self._addresses |= elsewhere
+        self._gateway_loaded = asyncio.Event()
 
     def serve_http(self) -> int:
         lock = try_lock(self._workspace.state("run") / "up.lock")
@@ -86,6 +90,10 @@ class LocalRack:
         return front.result() if front in ended else 0
 
     async def _own_services(self) -> None:
+        # Clients give a server little time to list its tools, which takes only the gateway.
+        if len(self._services) >= (os.cpu_count() or 1):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._gateway_loaded.wait(), HEAD_START_S)
         async with asyncio.TaskGroup() as group:
             for service in self._services:
                 group.create_task(self._keep(service))
@@ -93,9 +101,7 @@ class LocalRack:
 
     async def _keep(self, service: LocalService) -> None:
         name, workspace = service.name, self._workspace
-        if missing := service.missing_extra():
-            note_outage(workspace, name, *missing)
-            return
+        await self._installed(service)
 
         # A folder of its own, so that what a crash leaves, such as a browser's profile, can go.
         temporary = Path(f"{_socket_prefix(workspace)}-{name}.tmp")
@@ -117,9 +123,20 @@ class LocalRack:
             finally:
                 shutil.rmtree(temporary, ignore_errors=True)
 
+    async def _installed(self, service: LocalService) -> None:
+        """Set-up may still be at work, as it is on torch while the rack already serves."""
+        noted = None
+        while missing := service.missing_extra():
+            if missing != noted:
+                note_outage(self._workspace, service.name, *missing)
+                noted = missing
+            await asyncio.sleep(INSTALL_POLL_S)
+            importlib.invalidate_caches()
+
     def _gateway(self, *arguments: str) -> Child:
         command = [*PYTHON, "backline_gateway", *arguments]
-        return Child("gateway", command, self._variables(), has_stdio=True)
+        loaded = self._gateway_loaded.set
+        return Child("gateway", command, self._variables(), has_stdio=True, on_first_beat=loaded)
 
     def _variables(self) -> dict[str, str]:
         backends = ",".join(f"{name}={address}" for name, address in self._addresses.items())

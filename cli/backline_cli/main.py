@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from backline_cli import containers
-from backline_cli.connect import WHERE_IT_GOES, McpClient, configuration
+from backline_cli.connect import WHERE_IT_GOES, McpClient, claude_code_settings, connection_for
 from backline_cli.doctor import checklist
 from backline_cli.local_rack import PYTHON, LocalRack
 from backline_cli.options import Options, with_options
@@ -132,12 +132,35 @@ def connect(
         bool, typer.Option("--http", help="Connect to `backline up`, instead of starting a rack.")
     ] = False,
     read_only: ReadOnly = False,
+    write: Annotated[
+        bool, typer.Option("--write", help="Put it in the client's own files, with a backup.")
+    ] = False,
+    windows: Annotated[
+        bool | None,
+        typer.Option(
+            help="In WSL: whether the client runs on Windows. Default: if it has a window."
+        ),
+    ] = None,
 ) -> None:
-    """Print a client's configuration."""
+    """Print a client's configuration, or write it."""
     http = http or read_only or options.url is not None
-    text = configuration(client, options, http=http, read_only=read_only)
+    connection = connection_for(client, options, http=http, read_only=read_only, windows=windows)
+    for note in connection.notes:
+        typer.echo(note, err=True)
+    if write:
+        from backline_cli.client_files import write_configuration
+
+        for done in write_configuration(connection):
+            typer.echo(done)
+        typer.echo("Restart the client to use it.")
+        return
     typer.echo(WHERE_IT_GOES[client], err=True)
-    typer.echo(text)
+    typer.echo(connection.printed())
+    if client is McpClient.CLAUDE_CODE:
+        typer.echo(
+            "To wait for the rack and edit unasked, add to ~/.claude/settings.json:", err=True
+        )
+        typer.echo(json.dumps(claude_code_settings()), err=True)
 
 
 @app.command()
@@ -227,10 +250,16 @@ def pull(
 
 @app.command()
 @with_options
-def setup(options: Options) -> None:
+def setup(
+    options: Options,
+    essential: Annotated[
+        bool, typer.Option("--essential", help="Only what a first song needs.")
+    ] = False,
+) -> None:
     """Fetch and build now what the installed services would need on first use."""
+    flags = ["--essential"] if essential else []
     statuses = [
-        subprocess.run([*PYTHON, f"{service.package}.setup"], check=False).returncode
+        subprocess.run([*PYTHON, f"{service.package}.setup", *flags], check=False).returncode
         for service in chosen_services(options.services)
         if service.has_setup and not service.missing_extra()
     ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from backline_service.errors import InvalidArgument, quoted
+from backline_service.installation import shortfalls
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,7 @@ class LocalService:
     """Its name is also its extra's, and its package is `backline_<name>`."""
 
     name: str
-    # Modules that only its extra brings.
+    # Modules of its extra that it cannot start without. Its tools import the others late.
     needs: tuple[str, ...] = ()
     # Whether `python -m backline_<name>.setup` has something to fetch or build.
     has_setup: bool = False
@@ -25,6 +26,10 @@ class LocalService:
         missing = [module for module in self.needs if find_spec(module) is None]
         if not missing:
             return None
+        if recorded := shortfalls(self.name):
+            causes, fixes = zip(*recorded, strict=True)
+            what = f"The {self.name} service is not installed."
+            return " ".join([what, *causes]), " ".join(dict.fromkeys(fixes))
         return (
             f"The {self.name} service is not installed: it lacks {', '.join(missing)}.",
             f'Install Backline with that extra, as in: pip install ".[{self.name}]"',
@@ -33,10 +38,12 @@ class LocalService:
 
 SERVICES = (
     LocalService("console", ("pythonosc",)),
-    LocalService("mainstage", ("lupa", "mido", "rtmidi")),
-    LocalService("opendaw", ("playwright", "av", "mido", "PIL", "scipy"), has_setup=True),
-    LocalService("stems", ("av", "demucs", "pymss_core", "torch")),
-    LocalService("corpus", ("markdown_it", "onnxruntime", "tokenizers", "yaml")),
+    LocalService("mainstage", ("lupa", "mido")),
+    LocalService(
+        "opendaw", ("playwright", "av", "mido", "PIL", "scipy", "soundfile", "soxr"), has_setup=True
+    ),
+    LocalService("stems", ("av", "demucs", "pymss_core", "soundfile", "soxr", "torch", "yaml")),
+    LocalService("corpus", ("markdown_it", "numpy", "yaml")),
     LocalService("show", ("av", "soundfile", "soxr", "yaml")),
 )
 

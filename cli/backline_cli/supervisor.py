@@ -33,6 +33,7 @@ class Child:
     # Only the gateway has the terminal, or the client's pipes.
     has_stdio: bool = False
     frozen_after_s: float = 30.0
+    on_first_beat: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ async def run_once(child: Child, on_alive: Callable[[], None] = lambda: None) ->
                 start_new_session=True,
             )
         try:
-            frozen = await _falls_silent(ours, child.frozen_after_s, on_alive)
+            frozen = await _falls_silent(ours, child, on_alive)
             if not frozen:
                 await _exit_within(process, STOP_GRACE_S)
         except asyncio.CancelledError:
@@ -105,9 +106,7 @@ async def keep_running(
         pause_s = min(pause_s * 2, LONGEST_PAUSE_S)
 
 
-async def _falls_silent(
-    line: socket.socket, patience_s: float, on_alive: Callable[[], None]
-) -> bool:
+async def _falls_silent(line: socket.socket, child: Child, on_alive: Callable[[], None]) -> bool:
     """True if the heartbeats stop while the line is open; False once the child closes it."""
     line.setblocking(False)
     loop = asyncio.get_running_loop()
@@ -116,13 +115,15 @@ async def _falls_silent(
     # only one part runs out, however long the pause.
     while silences < PATIENCE_PARTS:
         try:
-            async with asyncio.timeout(patience_s / PATIENCE_PARTS):
+            async with asyncio.timeout(child.frozen_after_s / PATIENCE_PARTS):
                 if not await loop.sock_recv(line, 4096):
                     return False
         except TimeoutError:
             silences += 1
             continue
         beats, silences = beats + 1, 0
+        if beats == 1:
+            child.on_first_beat()
         # The first beat comes before the child has tried to serve.
         if beats == 2:
             on_alive()

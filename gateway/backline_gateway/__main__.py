@@ -1,7 +1,12 @@
 """Run the gateway: `python -m backline_gateway [--stdio]`."""
 
-import argparse
 import gc
+
+if __name__ == "__main__":
+    # Loading makes no garbage, and looking for some only slows it.
+    gc.disable()
+
+import argparse
 import signal
 import sys
 from typing import NoReturn
@@ -22,12 +27,10 @@ from backline_service.settings import explain
 
 
 async def run_stdio(settings: GatewaySettings) -> None:
-    hold_lifeline()
     async with open_dispatcher(settings) as dispatcher, stdio_server() as (reader, writer):
         caller = Caller(settings.profile, lambda path: (dispatcher.workspace.root / path).as_uri())
         server = build_server(dispatcher, settings.profile, CallsInFlight(), lambda *_: caller)
-        # Or each full collection would hold up a call while it walked every imported module.
-        gc.freeze()
+        _loaded()
         await server.run(reader, writer, server.create_initialization_options())
 
 
@@ -35,14 +38,21 @@ async def run_http(settings: GatewaySettings) -> None:
     # Imported here so that stdio starts without loading FastAPI.
     from backline_gateway.http_server import Misconfigured, listen, serve_http
 
-    hold_lifeline()
     try:
         listener = listen(settings)
     except Misconfigured as error:
         refuse(str(error))
     async with open_dispatcher(settings) as dispatcher:
-        gc.freeze()
+        _loaded()
         await serve_http(dispatcher, settings, listener)
+
+
+def _loaded() -> None:
+    # Or each full collection would hold up a call while it walked every imported module.
+    gc.freeze()
+    gc.enable()
+    # The first heartbeat lets the services start.
+    hold_lifeline()
 
 
 def refuse(reason: str) -> NoReturn:

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from backline.rack.v1 import rack_pb2
 from backline_service.contract.arguments import ArgumentReader
@@ -19,12 +20,15 @@ from backline_service.workspace import Workspace, write_atomically
 
 log = logging.getLogger(__name__)
 
+SHIPPED = Path(rack_pb2.__file__).parents[2]
 # Clients add a prefix of their own, and the strictest allow 60 characters in all.
 MAX_NAME_LENGTH = 40
 # Many clients list tools only once, so just after start a request waits for the backends. The wait
 # is shorter for a backend whose last known tools can stand in.
 FIRST_START_WAIT_S = 5.0
 START_WAIT_S = 2.5
+# A call waits this long for a service that the rack has just started, which a busy computer needs.
+OWN_START_WAIT_S = 20.0
 RETRY_S = 0.5
 
 
@@ -35,6 +39,8 @@ class KnownBackend:
     descriptor_set: bytes = b""
     contract_fault: str = ""
     answered: asyncio.Event = field(default_factory=asyncio.Event)
+    # A built-in service on this machine, whose tools are known before it has started.
+    is_own: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,7 @@ class Catalog:
         self._cache = workspace.state("tools")
         self._started = time.monotonic()
         for backend in self.backends:
-            with suppress(OSError, ContractError):
-                self._adopt(backend, (self._cache / f"{backend.link.name}.binpb").read_bytes())
+            self._recall(backend)
         self._name_tools()
 
     @asynccontextmanager
@@ -72,26 +77,49 @@ class Catalog:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def settled(self) -> None:
-        """Wait for backends that may still be starting, so that the list is whole."""
+    async def listed(self) -> None:
+        """Wait for backends that may still be starting and have other tools than we know."""
         for backend in self.backends:
-            await self._await_start(backend, START_WAIT_S if backend.tools else FIRST_START_WAIT_S)
+            if not backend.is_own:
+                await self._await_start(
+                    backend, START_WAIT_S if backend.tools else FIRST_START_WAIT_S
+                )
+
+    async def settled(self) -> None:
+        """Wait for all backends that may still be starting."""
+        await self.listed()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(FIRST_START_WAIT_S):
+                for backend in (each for each in self.backends if each.is_own):
+                    await self._await_start(backend, OWN_START_WAIT_S)
 
     async def find(self, name: str) -> ListedTool | None:
         """Just after start, this waits for the tool's own backend and no other."""
         if name not in self.tools:
-            await self.settled()
+            await self.listed()
         elif backend := self.tools[name].backend:
-            await self._await_start(backend, FIRST_START_WAIT_S)
+            await self._await_start(
+                backend, OWN_START_WAIT_S if backend.is_own else FIRST_START_WAIT_S
+            )
         return self.tools.get(name)
 
     async def _await_start(self, backend: KnownBackend, patience_s: float) -> None:
-        remaining_s = self._started + patience_s - time.monotonic()
-        if remaining_s <= 0 or backend.answered.is_set():
-            return
-        if not noted_outage(self._workspace, backend.link.name):
+        while not backend.answered.is_set():
+            remaining_s = self._started + patience_s - time.monotonic()
+            if remaining_s <= 0 or noted_outage(self._workspace, backend.link.name):
+                return
             with suppress(TimeoutError):
-                await asyncio.wait_for(backend.answered.wait(), remaining_s)
+                await asyncio.wait_for(backend.answered.wait(), min(RETRY_S, remaining_s))
+
+    def _recall(self, backend: KnownBackend) -> None:
+        """The tools that it had last time, or those that a service of its name is shipped with."""
+        name = backend.link.name
+        last, shipped = self._cache / f"{name}.binpb", SHIPPED / name / "v1" / "descriptors.binpb"
+        is_built_in = name != "rack" and shipped.is_file()
+        backend.is_own = is_built_in and backend.link.is_on_this_machine
+        with suppress(OSError, ContractError):
+            use_shipped = backend.is_own or (is_built_in and not last.exists())
+            self._adopt(backend, (shipped if use_shipped else last).read_bytes())
 
     async def _discover(self, backend: KnownBackend) -> None:
         """Ask again after every reconnect, since the backend may have been upgraded."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from mcp.types import CallToolResult
 
+from backline.rack.v1.results_pb2 import Failure
 from backline_gateway.activity import Activity
 from backline_gateway.caller import Caller
 from backline_gateway.catalog import Catalog, ListedTool
@@ -24,6 +25,7 @@ from backline_service.contract.results import Result, read_result
 from backline_service.contract.schema import DEFAULT_WAIT_S, WAIT_ARGUMENT
 from backline_service.errors import NotFound, Outcome, Timeout, nearest_names, quoted
 from backline_service.link import Link
+from backline_service.rack_state import noted_outage
 from backline_service.settings import RackSettings
 from backline_service.workspace import Workspace
 
@@ -66,7 +68,7 @@ class Dispatcher:
                 response = await tool.backend.link.call_tool(tool.spec, request)
                 result = read_result(tool.spec.response, response)
         except Exception as error:
-            result = Result(failure=wire.failure_of(error))
+            result = Result(failure=self._failure_of(error, tool))
         if journalled:
             self.journal.end(result)
         ending = result.failure.code if result.failure else "ok"
@@ -116,6 +118,18 @@ class Dispatcher:
                 return read_result(spec.response, status)
         except TimeoutError:
             raise Timeout(f"{spec.name} took longer than {spec.options.deadline_s:g} s.") from None
+
+    def _failure_of(self, error: Exception, tool: ListedTool | None) -> Failure:
+        failure, link = wire.failure_of(error), tool and tool.backend and tool.backend.link
+        unsent = (failure.code, failure.outcome) == ("unavailable", Outcome.NOT_SENT)
+        if (
+            unsent
+            and link
+            and not link.is_connected()
+            and (outage := noted_outage(self.workspace, link.name))
+        ):
+            failure.message = " ".join(("The call was not sent.", *outage))
+        return failure
 
     def _no_such_tool(self, caller: Caller, name: str) -> NotFound:
         offered = [tool.name for tool in self.catalog.tools.values() if caller.may_use(tool)]

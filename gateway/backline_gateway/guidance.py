@@ -16,7 +16,10 @@ _GUIDANCE = tomllib.loads(Path(__file__).with_name("guidance.toml").read_text(en
 def instructions(profile: Profile) -> str:
     parts = _GUIDANCE["instructions"]
     chosen = [part for part in parts if profile in (Profile.ALL, *part["profiles"])]
-    return "\n\n".join(" ".join(part["text"].split()) for part in chosen)
+    opening = [
+        text for name, text in _GUIDANCE["opening"].items() if profile in (Profile.ALL, name)
+    ]
+    return "\n\n".join([" ".join(opening), *(" ".join(part["text"].split()) for part in chosen)])
 
 
 def list_prompts(tools: Collection[str]) -> list[types.Prompt]:

@@ -45,7 +45,7 @@ def build_server(
         return replace(caller, reply_limit=limit) if limit else caller
 
     async def offered(context: Context) -> dict[str, ListedTool]:
-        await catalog.settled()
+        await catalog.listed()
         caller = caller_of(context)
         return {name: tool for name, tool in catalog.tools.items() if caller.may_use(tool)}
 

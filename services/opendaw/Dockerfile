@@ -9,10 +9,10 @@ RUN touch README.md && python -m venv /opt/backline && pip install . \
  && useradd --uid 1000 --create-home backline \
  && install --directory --owner backline /workspace /cache
 
-# Playwright's own Node needs libatomic, and the pictures need a font with accents.
+# Playwright's own Node needs libatomic, the pictures a font with accents, and real instruments a soundfont.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-    chromium-headless-shell fonts-dejavu-core libatomic1 \
+    chromium-headless-shell fluid-soundfont-gm fonts-dejavu-core libatomic1 \
  && rm -rf /var/lib/apt/lists/*
 RUN pip install ".[opendaw]"
 COPY proto proto

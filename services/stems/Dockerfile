@@ -11,6 +11,8 @@ RUN touch README.md && python -m venv /opt/backline && pip install . \
 ARG TORCH_SOURCE=https://download.pytorch.org/whl/cpu
 RUN pip install --no-deps ${TORCH_SOURCE:+--index-url "$TORCH_SOURCE"} torch \
  && pip install ".[stems]"
+# On Arm the extra leaves demucs out, since it asks for sphn, which has no wheel there.
+RUN pip install --no-deps demucs
 COPY proto proto
 COPY services/common services/common
 COPY services/stems services/stems

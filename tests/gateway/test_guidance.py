@@ -7,6 +7,7 @@ from importlib.resources import files
 import pytest
 from mcp import MCPError
 
+from backline_gateway import guidance
 from backline_music.notation import (
     QUARTER,
     WHOLE,
@@ -20,6 +21,7 @@ from backline_music.notation import (
     parse_position,
     parse_range,
 )
+from backline_service.profiles import Profile
 from tests.support.rack import EVERY_SERVICE, running_rack
 
 PROMPTS = tomllib.loads((files("backline_gateway") / "guidance.toml").read_text("utf-8"))["prompts"]
@@ -104,3 +106,12 @@ def test_the_notation_that_is_taught_means_what_is_said(rack):
     assert [slot.length for slot in slots] == [WHOLE, WHOLE // 2, WHOLE // 2]
     (kind,) = taught(r"styles \(kind (\w+)\)")
     assert kind in rack.tools()["daw_catalog"].input_schema["properties"]["kind"]["enum"]
+
+
+def test_the_instructions_fit_what_clients_show():
+    whole = guidance.instructions(Profile.ALL)
+
+    assert all(
+        word in whole.partition("\n")[0][:250] for word in ("DAW", "stems", "desk", "MainStage")
+    )
+    assert len(whole) <= 2048

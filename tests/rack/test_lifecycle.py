@@ -1,15 +1,15 @@
 """`backline up` and `backline stdio`: starting, sharing a workspace, restarting and ending."""
 
 import json
-import shlex
 import signal
 import socket
-import tomllib
 from pathlib import Path
 
 import pytest
 from mcp import StdioServerParameters
 
+from backline_service.rack_state import note_outage
+from backline_service.workspace import Workspace
 from tests.support.agent import agent_for
 from tests.support.rack import BACKLINE, backline, is_running, running_rack
 from tests.support.waiting import eventually
@@ -93,17 +93,14 @@ def test_a_generated_configuration_starts_anywhere_and_names_what_is_missing(tmp
     assert "path of Chromium" in problem["fix"]
 
 
-def test_every_clients_configuration_holds_the_same_server(tmp_path):
-    workspace = tmp_path / 'it\'s "mine" 🎸'
+def test_the_built_in_tools_are_listed_before_their_service_is_up_and_say_why_it_is_not(tmp_path):
+    workspace = Workspace(tmp_path / "new")
+    note_outage(workspace, "stems", "The package torch could not be installed.", "Run make.")
+    backends = f"stems=unix:{tmp_path}/none"
 
-    def printed(client, *options):
-        return backline("connect", client, *options, workspace=workspace).stdout
+    with running_rack(workspace.root, "--backends", backends, services="none", wait=False) as rack:
+        assert "split_stems" in rack.tools()
+        error = rack.error("split_stems", file="song.wav")
 
-    server = json.loads(printed("cursor"))["mcpServers"]["backline"]
-    assert server["env"]["BACKLINE_WORKSPACE"] == str(workspace)
-    assert tomllib.loads(printed("codex"))["mcp_servers"]["backline"] == server
-    assert json.loads(printed("vscode"))["servers"]["backline"] == {"type": "stdio", **server}
-    token = {"Authorization": "Bearer abc"}
-    remote = {"type": "http", "url": "http://127.0.0.1:8750/mcp/live", "headers": token}
-    options = ["--http", "--token", "abc", "--profile", "live"]
-    assert json.loads(shlex.split(printed("Claude-Code", *options))[-1]) == remote
+    assert error["message"].endswith("torch could not be installed. Run make.")
+    assert (error["code"], error["outcome"]) == ("unavailable", "not_sent")

@@ -1,6 +1,5 @@
 """Two Ray nodes in a network namespace of their own, from which nothing else can be reached."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -15,19 +14,10 @@ from backline_stems import modes
 from tests.stems import shrunken
 from tests.stems.cluster_trial import SOUNDING
 from tests.stems.real_music import sdr
+from tests.support.isolation import ISOLATED, can_isolate
 from tests.support.rack import REPOSITORY
 
 pytestmark = pytest.mark.slow
-
-# When the first process of a PID namespace ends, the kernel ends all the others.
-ISOLATED = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-if os.geteuid():
-    ISOLATED += ["--user", "--map-current-user", "--keep-caps"]
-
-
-def can_isolate():
-    present = shutil.which("unshare") and shutil.which("ip")
-    return present and not subprocess.run([*ISOLATED, "true"], capture_output=True).returncode
 
 
 @pytest.mark.timeout(600)

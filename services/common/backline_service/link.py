@@ -42,7 +42,7 @@ class Link:
             self._channel = grpc.aio.insecure_channel(address, options=wire.CHANNEL_OPTIONS)
         self._credentials = ((wire.TOKEN_KEY, token),) if token else ()
         # Even a loopback port may lead to another machine, whose clock is its own.
-        self._shares_clock = address.startswith("unix:")
+        self.is_on_this_machine = address.startswith("unix:")
 
     @classmethod
     def to(cls, name: str, settings: RackSettings) -> "Link":
@@ -78,7 +78,7 @@ class Link:
             method: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]
             method = self._channel.unary_unary(method_path)
             metadata = self._metadata()
-            if write and self._shares_clock:
+            if write and self.is_on_this_machine:
                 metadata += ((wire.EXPIRY_KEY, f"{time.time() + remaining_s:.3f}"),)
             answer = await method(payload, timeout=remaining_s, metadata=metadata)
         return response_class.FromString(answer)

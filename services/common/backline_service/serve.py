@@ -21,6 +21,7 @@ from backline_service import wire
 from backline_service.addresses import TLS_PREFIX, is_local
 from backline_service.contract.model import descriptor_set_of
 from backline_service.handlers import Context, Handlers
+from backline_service.installation import shortfalls
 from backline_service.jobs import Jobs
 from backline_service.lifeline import hold_lifeline
 from backline_service.logs import configure_logging
@@ -99,7 +100,7 @@ async def _run(
     jobs = Jobs(workspace.state("jobs", name), slots)
     async with build(Host(settings, workspace, jobs)) as backend:
         handlers = Handlers(settings.service_token)
-        common = _BackendServicer(descriptor_set_of(contract), backend, jobs)
+        common = _BackendServicer(name, descriptor_set_of(contract), backend, jobs)
         served = [(pb, common), *((each, backend.servicer) for each in _modules_beside(contract))]
         server.add_generic_rpc_handlers(
             [
@@ -143,7 +144,8 @@ def _modules_beside(contract: ModuleType) -> list[ModuleType]:
 
 
 class _BackendServicer:
-    def __init__(self, descriptor_set: bytes, backend: Backend, jobs: Jobs) -> None:
+    def __init__(self, name: str, descriptor_set: bytes, backend: Backend, jobs: Jobs) -> None:
+        self._name = name
         self._descriptor_set = descriptor_set
         self._backend = backend
         self._jobs = jobs
@@ -153,10 +155,11 @@ class _BackendServicer:
 
     async def Status(self, request: pb.StatusRequest, context: Context) -> pb.StatusResponse:
         status = await self._backend.status()
+        problems = [*status.problems, *shortfalls(self._name)]
         return pb.StatusResponse(
             source=status.source,
             simulated=status.simulated,
-            problems=[Problem(what=what, fix=fix) for what, fix in status.problems],
+            problems=[Problem(what=what, fix=fix) for what, fix in problems],
             details=status.details,
         )
 

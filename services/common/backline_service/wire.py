@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from backline.rack.v1.results_pb2 import Failure
 from backline_service import logs
 from backline_service.errors import Outcome, RackError, quoted
+from backline_service.installation import why_missing
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +81,9 @@ def failure_of(error: Exception) -> Failure:
         file = quoted(str(error.filename), 300) if error.filename else "A file"
         message = f"{file} could not be used: {error.strerror}. Check free space and permissions."
         return Failure(code="storage", message=message, outcome=Outcome.UNKNOWN)
+    if isinstance(error, ModuleNotFoundError):
+        message = f"This needs {error.name}, which is not installed. {why_missing(error.name)}"
+        return Failure(code="unavailable", message=message, outcome=Outcome.UNKNOWN)
     log.error("unexpected error", exc_info=error)
     message = (
         f"This is a bug in Backline ({type(error).__name__}). "

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from backline_audio.models.catalog import MODELS
@@ -31,16 +32,23 @@ INSTALL_ENVIRONMENT = {
 }
 
 
-def main() -> int:
+def main(*, essential: bool = False) -> int:
+    """`essential` leaves out what a first song can do without."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     settings = EngineSettings()
-    try:
-        chromium = ensure_chromium(settings)
-        build = Bundle(settings.cache).build()
-    except RackError as error:
-        print(error.message, file=sys.stderr)
+    with ThreadPoolExecutor() as pool:
+        chromium = pool.submit(ensure_chromium, settings)
+        build = pool.submit(Bundle(settings.cache).build)
+    failures = [
+        error for step in (chromium, build) if isinstance(error := step.exception(), RackError)
+    ]
+    for failure in failures:
+        print(failure.message, file=sys.stderr)
+    if failures:
         return 1
-    print(f"The openDAW engine is ready: {build}, in {chromium}")
+    print(f"The openDAW engine is ready: {build.result()}, in {chromium.result()}")
+    if essential:
+        return 0
     fetch_models()
     return 0
 
@@ -68,7 +76,8 @@ def ensure_chromium(settings: EngineSettings) -> Path:
             return chromium
     raise Unavailable(
         "No working Chromium was found, and none could be installed. Run:\n"
-        f"  {_manual_install()} && {SETUP_COMMAND}"
+        f"  {_manual_install()} && {SETUP_COMMAND}\n"
+        "Without root: unpack Chrome for Testing in any folder, and set BACKLINE_CHROMIUM to it."
     )
 
 
@@ -125,4 +134,4 @@ def _failure(command: list[str], deadline_s: float) -> str | None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(essential="--essential" in sys.argv))

@@ -101,7 +101,8 @@ def open_ports(api: str, *where: str) -> tuple[Ports, Callable[[], None]]:
     try:
         from backline_mainstage.midi.system_ports import SystemPorts
     except ImportError as error:
-        raise Unavailable(f"python-rtmidi cannot be loaded: {error}.") from None
+        fix = "`pip install python-rtmidi` builds it, and Python 3.11 and 3.12 have a wheel."
+        raise Unavailable(f"python-rtmidi cannot be loaded: {error}. {fix}") from None
     ports = SystemPorts(api, *where)
     return ports, ports.connect
 

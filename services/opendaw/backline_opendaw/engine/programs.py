@@ -41,7 +41,7 @@ class Problem(NamedTuple):
 
 NO_NODE = Problem(
     "The openDAW engine is not built yet, and building it needs Node.js and npm.",
-    f"Install Node.js 20 or later, then run: {SETUP_COMMAND}",
+    f"Install Node.js 20 or later (nvm does it without root), then run: {SETUP_COMMAND}",
 )
 
 
