@@ -167,8 +167,8 @@ def test_names_in_either_encoding_are_kept_and_made_unique(read):
 
 def test_what_is_left_behind_is_listed(read):
     assert read(PLAIN).not_carried == ()
-    song = read(smf(f"00 e00050 00 b00140 {QUARTER_NOTE}"))
-    assert song.not_carried == ("Pitch bend.", "Controllers 1.")
+    song = read(smf(f"00 d040 00 b05b40 {QUARTER_NOTE}"))
+    assert song.not_carried == ("Aftertouch.", "Controllers 91.")
 
 
 @pytest.mark.parametrize(

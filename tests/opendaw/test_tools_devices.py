@@ -31,7 +31,8 @@ def test_every_parameter_takes_its_default_and_its_limits_and_nothing_beyond(lea
             continue
         op = "replace" if device["kind"] == "instrument" else "add"
         lead.devices(ops=[{"track": "Lead", "op": op, "type": device["name"]}])
-        prefix = "Lead/" if op == "replace" else f"Lead/{device['name']}."
+        is_own = op == "replace" or device["name"] == "Expression"
+        prefix = "Lead/" if is_own else f"Lead/{device['name']}."
         params = {prefix + each["name"]: each for each in device["params"]}
         for pick in (
             lambda each: each.get("min", each.get("choices", [False])[0]),

@@ -166,7 +166,9 @@ class LaneItem(_message.Message):
     MODE_FIELD_NUMBER: _builtins.int
     BYPASSED_FIELD_NUMBER: _builtins.int
     address: _builtins.str
-    """A parameter: Bass/cutoff, Bass/db, Bass/pan, Bass/mute, Bass/Reverb.wet, Bass/send:Verb.db."""
+    """A parameter: Bass/cutoff, Bass/db, Bass/pan, Bass/mute, Bass/Reverb.wet, Bass/send:Verb.db,
+    Bass/bend (semitones), Bass/modulation and Bass/expression (0 to 1).
+    """
     range: _builtins.str
     mode: _builtins.str
     """replace clears the lane, or its `range`. read gives its points, or its values at `points`."""

@@ -376,6 +376,7 @@ class CatalogParameter(_message.Message):
     INTEGER_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
     FIXED_FIELD_NUMBER: _builtins.int
+    IGNORED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     default: _builtins.str
     min: _builtins.float
@@ -384,6 +385,8 @@ class CatalogParameter(_message.Message):
     integer: _builtins.bool
     fixed: _builtins.bool
     """Whether daw_automate refuses it."""
+    ignored: _builtins.bool
+    """The engine stores it, and it changes no sound."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The labels that it takes. With `min` and `max`, those that it takes besides numbers."""
@@ -399,10 +402,11 @@ class CatalogParameter(_message.Message):
         integer: _builtins.bool = ...,
         choices: _abc.Iterable[_builtins.str] | None = ...,
         fixed: _builtins.bool = ...,
+        ignored: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "max", b"max", "min", b"min"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "choices", b"choices", "default", b"default", "fixed", b"fixed", "integer", b"integer", "max", b"max", "min", b"min", "name", b"name", "unit", b"unit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "choices", b"choices", "default", b"default", "fixed", b"fixed", "ignored", b"ignored", "integer", b"integer", "max", b"max", "min", b"min", "name", b"name", "unit", b"unit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max: _TypeAlias = _typing.Literal["max"]  # noqa: Y015
     _WhichOneofArgType__max: _TypeAlias = _typing.Literal["_max", b"_max"]  # noqa: Y015

@@ -179,7 +179,9 @@ class TrackItem(_message.Message):
     name: _builtins.str
     kind: _builtins.str
     sound: _builtins.str
-    """Such as drums, 808 kit, bass, keys, pad, lead, or an instrument type."""
+    """Synthesized: drums, 808 kit, bass, keys, pad, lead. Recorded: grand piano, violin, cello,
+    acoustic guitar, choir, jazz kit and all of General MIDI. Or an instrument type.
+    """
     copy_of: _builtins.str
     """The track that a new one copies."""
     rename: _builtins.str
@@ -267,6 +269,7 @@ class DawTracksResponse(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     TRACKS_FIELD_NUMBER: _builtins.int
     CREATED_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def tracks(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Track]: ...
@@ -274,16 +277,19 @@ class DawTracksResponse(_message.Message):
     def created(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those of `tracks` that are new."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         tracks: _abc.Iterable[_song_pb2.Track] | None = ...,
         created: _abc.Iterable[_builtins.str] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "project", b"project", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "project", b"project", "tracks", b"tracks", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

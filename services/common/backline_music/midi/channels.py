@@ -3,14 +3,18 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .smf import PORT, MidiFile, Track
 
-BANK, VOLUME, PAN, SUSTAIN, ALL_NOTES_OFF = 0, 7, 10, 64, 123
+BANK, MODULATION, VOLUME, PAN, EXPRESSION, SUSTAIN, ALL_NOTES_OFF = 0, 1, 7, 10, 11, 64, 123
+DATA, DATA_FINE, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 38, 98, 99, 100, 101
 _ALL_SOUND_OFF, _RESET_CONTROLLERS = 120, 121
 # Settings that are not controllers are numbered after them.
-PROGRAM, _RHYTHM_MODE = 128, 129
+PROGRAM, _RHYTHM_MODE, BEND, BEND_RANGE = 128, 129, 130, 131
+# The bend's range is in cents.
+AT_REST = {MODULATION: 0, VOLUME: 100, PAN: 64, EXPRESSION: 127, BEND: 0, BEND_RANGE: 200}
 
 _DRUM_CHANNEL = 9
 _GM2_DRUM_BANK, _GM2_MELODY_BANK, _XG_DRUM_BANK = 120, 121, 127
@@ -64,6 +68,16 @@ class Channels:
                 latest = lane[index - 1]
         return latest[1]
 
+    def changes(self, voice: Voice, setting: int, after: int, before: int) -> set[int]:
+        """The ticks between those two at which the setting is made."""
+        return {
+            tick
+            for lane in self._lanes(voice, setting)
+            for tick, _ in lane[
+                bisect_right(lane, after, key=_tick) : bisect_left(lane, before, key=_tick)
+            ]
+        }
+
     def next_zero(self, voice: Voice, setting: int, tick: int) -> int | None:
         """When a switch, such as the pedal, is next off: at `tick` or later."""
         ticks = []
@@ -91,19 +105,24 @@ def _tick(event: tuple[int, int]) -> int:
 
 def _settings(track: Track) -> list[tuple[int, int, int, int]]:
     """Tick, channel, setting and value. A switch's offs are also listed under its negative."""
-    found = []
+    found = list(_bend_ranges(track))
     for tick, message in track.messages:
-        if message.type == "program_change":
+        if message.type == "pitchwheel":
+            found.append((tick, message.channel, BEND, message.pitch))
+        elif message.type == "program_change":
             found.append((tick, message.channel, PROGRAM, message.program))
         elif message.type == "control_change":
             control, channel = message.control, message.channel
-            if control in (BANK, VOLUME, PAN):
+            if control in (BANK, MODULATION, VOLUME, PAN, EXPRESSION):
                 found.append((tick, channel, control, message.value))
             elif control in (SUSTAIN, _RESET_CONTROLLERS):
                 down = control == SUSTAIN and message.value >= 64
                 found.append((tick, channel, SUSTAIN, int(down)))
                 if not down:
                     found.append((tick, channel, -SUSTAIN, 0))
+                if control == _RESET_CONTROLLERS:
+                    reset = (MODULATION, EXPRESSION, BEND)
+                    found += [(tick, channel, each, AT_REST[each]) for each in reset]
             elif control in (ALL_NOTES_OFF, _ALL_SOUND_OFF):
                 found.append((tick, channel, -ALL_NOTES_OFF, 0))
     for tick, data in track.sysex:
@@ -112,3 +131,22 @@ def _settings(track: Track) -> list[tuple[int, int, int, int]]:
         elif match := _XG_PART_MODE.match(data):
             found.append((tick, match[1][0], _RHYTHM_MODE, match[2][0]))
     return found
+
+
+def _bend_ranges(track: Track) -> Iterator[tuple[int, int, int, int]]:
+    """Data entry sets the range while registered parameter 0 is the chosen one."""
+    chosen: dict[tuple[int, int], int] = {}
+    for tick, message in track.messages:
+        if message.type != "control_change":
+            continue
+        channel, control, value = message.channel, message.control, message.value
+        if control in (RPN, RPN_FINE):
+            chosen[channel, control] = value
+        elif control in (NRPN, NRPN_FINE):
+            chosen[channel, RPN] = 127
+        elif chosen.get((channel, RPN)) == chosen.get((channel, RPN_FINE)) == 0:
+            if control == DATA:
+                chosen[channel, DATA] = value
+                yield tick, channel, BEND_RANGE, 100 * value
+            elif control == DATA_FINE:
+                yield tick, channel, BEND_RANGE, 100 * chosen.get((channel, DATA), 2) + value

@@ -1,6 +1,51 @@
-"""The nearest of our sounds to each General MIDI program, counted from 0."""
+"""General MIDI's programs, counted from 0, and the synthesized sound that is nearest to each."""
 
 from bisect import bisect_right
+
+_FAMILIES = {
+    "piano": "grand piano, bright piano, electric grand, honky-tonk piano, tine piano, fm piano, "
+    "harpsichord, clavinet",
+    "mallets": "celesta, glockenspiel, music box, vibraphone, marimba, xylophone, tubular bells, "
+    "dulcimer",
+    "organ": "drawbar organ, percussive organ, rock organ, church organ, reed organ, accordion, "
+    "harmonica, bandoneon",
+    "guitar": "nylon guitar, acoustic guitar, jazz guitar, electric guitar, muted guitar, "
+    "overdriven guitar, distortion guitar, guitar harmonics",
+    "bass": "acoustic bass, fingered bass, picked bass, fretless bass, slap bass 1, slap bass 2, "
+    "synth bass 1, synth bass 2",
+    "strings": "violin, viola, cello, contrabass, tremolo strings, pizzicato strings, harp, "
+    "timpani",
+    "ensemble": "string ensemble, slow strings, synth strings 1, synth strings 2, choir, voice "
+    "oohs, synth voice, orchestra hit",
+    "brass": "trumpet, trombone, tuba, muted trumpet, french horn, brass section, synth brass 1, "
+    "synth brass 2",
+    "reed": "soprano sax, alto sax, tenor sax, baritone sax, oboe, english horn, bassoon, clarinet",
+    "pipe": "piccolo, concert flute, recorder, pan flute, blown bottle, shakuhachi, whistle, "
+    "ocarina",
+    "lead": "square wave, saw wave, calliope, chiff lead, charang, voice lead, fifths lead, bass "
+    "and lead",
+    "pad": "new age pad, warm synth pad, polysynth, choir pad, bowed pad, metallic pad, halo pad,"
+    " sweep pad",
+    "atmosphere": "rain, soundtrack, crystal, atmosphere, brightness, goblins, echoes, sci-fi",
+    "folk": "sitar, banjo, shamisen, koto, kalimba, bagpipe, fiddle, shanai",
+    "percussion": "tinkle bell, agogo, steel drums, woodblock, taiko, melodic tom, synth drum, "
+    "reverse cymbal",
+    "effect": "fret noise, breath noise, seashore, bird tweet, telephone, helicopter, applause, "
+    "gunshot",
+}
+FAMILIES = tuple(_FAMILIES)
+PROGRAM_NAMES = tuple(name for names in _FAMILIES.values() for name in names.split(", "))
+KIT_BANK = 128
+KIT_NAMES = {
+    0: "standard kit",
+    8: "room kit",
+    16: "power kit",
+    24: "electronic kit",
+    25: "analog kit",
+    32: "jazz kit",
+    40: "brush kit",
+    48: "orchestra kit",
+}
 
 # Each entry holds until the next.
 _PROGRAMS = (
@@ -14,7 +59,7 @@ _PROGRAMS = (
     (22, "Harmonica", "square lead"),
     (23, "Accordion", "organ"),
     (24, "Guitar", "pluck"),
-    (29, "Driven Guitar", "saw lead"),
+    (29, "Driven Guitar", "driven guitar"),
     (31, "Guitar", "pluck"),
     (32, "Bass", "round bass"),
     (34, "Bass", "pluck bass"),
@@ -61,6 +106,13 @@ _TYPICAL = {
     "warm pad": 89,
     "brass": 61,
 }
+
+
+def program_name(program: int, is_drums: bool) -> str:
+    """A kit with no name of its own is a variation on the first of its eight."""
+    if is_drums:
+        return KIT_NAMES.get(program) or KIT_NAMES.get(program - program % 8, KIT_NAMES[0])
+    return PROGRAM_NAMES[program]
 
 
 def family_and_sound(program: int, is_drums: bool) -> tuple[str, str]:

@@ -1,22 +1,20 @@
-"""Parts: the notes that one track plays on one channel with one sound."""
+"""Parts: the notes that one track plays on one channel with one program."""
 
-import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from statistics import median_high
+from dataclasses import dataclass, field, replace
 
 from ..notation.notes import Note, in_time_order
 from ..notation.timeline import WHOLE, check_extent
-from .channels import PAN, PROGRAM, VOLUME, Channels, Voice
+from .channels import AT_REST, PAN, PROGRAM, VOLUME, Channels, Voice
+from .controllers import SILENT_DB as SILENT_DB
+from .controllers import Moves, pan_of, read_moves, volume_db
 from .general_midi import family_and_sound
 from .pairing import Keystroke, sounding_ends
 from .smf import INSTRUMENT_NAME, TRACK_NAME, MidiFile, decode_text
 from .timing import Clock
 
 MAX_NAME = 60
-SILENT_DB = -96.0
 
-_DEFAULT_VOLUME, _CENTRE = 100, 64
 # For hits written with no length, which the engine would not play.
 _DRUM_HIT, _SHORTEST_NOTE = WHOLE // 16, WHOLE // 64
 
@@ -34,7 +32,9 @@ class MidiPart:
     is_drums: bool
     volume_db: float
     pan: float
+    # The nearest synthesized sound.
     sound: str
+    moves: Moves = field(default_factory=dict, hash=False)
 
 
 class PartMaker:
@@ -65,11 +65,11 @@ class PartMaker:
     def _voice_parts(self, voice: Voice, strokes: list[Keystroke]) -> list[MidiPart]:
         channels = self._channels
         ends = sounding_ends(strokes, voice, channels, self._file.tracks[voice.track].end)
-        groups: dict[tuple[bool, str], list[tuple[Keystroke, int]]] = defaultdict(list)
+        groups: dict[tuple[bool, int], list[tuple[Keystroke, int]]] = defaultdict(list)
         for stroke, end in sorted(zip(strokes, ends, strict=True), key=lambda pair: pair[0].start):
             is_drums = channels.is_drums(voice, stroke.start)
             program = channels.value(voice, PROGRAM, stroke.start, 0)
-            groups[is_drums, family_and_sound(program, is_drums)[1]].append((stroke, end))
+            groups[is_drums, program].append((stroke, end))
         return [self._part(voice, is_drums, group) for (is_drums, _), group in groups.items()]
 
     def _part(self, voice: Voice, is_drums: bool, played: list[tuple[Keystroke, int]]) -> MidiPart:
@@ -80,18 +80,17 @@ class PartMaker:
             self._losses.append("Notes that are never released were ended with their track.")
         program = channels.value(voice, PROGRAM, ticks[0], 0)
         family, sound = family_and_sound(program, is_drums)
-        volumes = [channels.value(voice, VOLUME, tick, _DEFAULT_VOLUME) for tick in ticks]
-        pan = channels.value(voice, PAN, ticks[0], _CENTRE)
-        if len(set(volumes)) > 1 or pan != channels.value(voice, PAN, ticks[-1], _CENTRE):
-            self._losses.append("Volume and pan moves: each part has one fixed setting.")
+        volume, pan = (channels.value(voice, x, ticks[0], AT_REST[x]) for x in (VOLUME, PAN))
+        last = max(max(end for _, end in played), ticks[-1] + 1)
         return MidiPart(
             name=family,
             notes=in_time_order(notes),
             program=program,
             is_drums=is_drums,
-            volume_db=_volume_db(volumes),
-            pan=round(max(-1.0, (pan - _CENTRE) / 63), 3),
+            volume_db=volume_db(volume),
+            pan=pan_of(pan),
             sound=sound,
+            moves=read_moves(channels, voice, self._clock, ticks[0], last),
         )
 
     def _note(self, stroke: Keystroke, end_tick: int, is_drums: bool) -> Note:
@@ -101,13 +100,6 @@ class PartMaker:
         check_extent(end)
         length = end - start or (_DRUM_HIT if is_drums else _SHORTEST_NOTE)
         return Note(start, length, stroke.pitch, stroke.velocity)
-
-
-def _volume_db(volumes: list[int]) -> float:
-    """General MIDI's curve, at the first note, unless the part fades in from there."""
-    usual = median_high(volumes)
-    volume = volumes[0] if 2 * volumes[0] >= usual else usual
-    return round(40 * math.log10(volume / 127), 2) if volume else SILENT_DB
 
 
 def _uniquely_named(parts: list[MidiPart]) -> tuple[MidiPart, ...]:

@@ -7,7 +7,7 @@ from backline_service.errors import InvalidArgument, LimitExceeded, NotFound, Ra
 
 from ..notation.notes import MAX_NOTES
 from ..notation.timeline import MAX_PULSE, MeterMap, TempoMap
-from .channels import Channels
+from .channels import RPN_FINE, Channels
 from .pairing import keystrokes
 from .parts import MAX_NAME, MidiPart, PartMaker
 from .smf import (
@@ -25,8 +25,8 @@ from .timing import Clock
 
 MAX_FILE_BYTES = 16_000_000
 
-# Bank, volume, pan, sustain, resets and channel modes.
-_CARRIED_CONTROLLERS = {0, 32, 7, 10, 64, *range(120, 128)}
+# Bank, modulation, volume, pan, expression, sustain, the bend's range, resets and channel modes.
+_CARRIED_CONTROLLERS = {0, 32, 1, 7, 10, 11, 64, 6, 38, 100, 101, *range(120, 128)}
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ def _unread_events(file: MidiFile) -> list[str]:
             name.decode(errors="ignore").encode() != name
             for _, name in file.metas(TRACK_NAME, INSTRUMENT_NAME, MARKER, CUE)
         ),
-        "Pitch bend.": any(each.type == "pitchwheel" and each.pitch for each in messages),
+        "Registered parameters, such as tuning, except the bend's range.": any(
+            each.is_cc(RPN_FINE) and 0 < each.value < 127 for each in messages
+        ),
         "Aftertouch.": any(each.type in ("aftertouch", "polytouch") for each in messages),
         f"Controllers {unread}.": unread,
         "System exclusive messages, except those that choose drum channels.": any(

@@ -11,7 +11,8 @@ from backline_service.workspace import atomic_write
 
 from ..notation.positions import Span
 from ..notation.timeline import QUARTER, TEMPO_CELL, TempoMap
-from .channels import PAN, VOLUME
+from .channels import BEND
+from .controllers import messages
 from .parts import MidiPart
 from .reading import MidiSong
 
@@ -33,7 +34,7 @@ def write_midi(path: Path, title: str, song: MidiSong, span: Span) -> None:
         else:
             port, index = divmod(next(others), len(MELODIC_CHANNELS))
             channel = MELODIC_CHANNELS[index]
-        file.tracks.append(_track(part.name, _played(part, port, channel), span.start))
+        file.tracks.append(_track(part.name, _played(part, port, channel, span), span.start))
     with atomic_write(path) as scratch:
         file.save(scratch)
 
@@ -72,14 +73,16 @@ def _readings(tempo: TempoMap) -> Iterator[int]:
             yield from range(change.at + -change.at % TEMPO_CELL, following.at, TEMPO_CELL)
 
 
-def _played(part: MidiPart, port: int, channel: int) -> Iterator[Event]:
-    volume = min(127, round(127 * 10 ** (part.volume_db / 40)))
-    pan = round(64 + part.pan * (63 if part.pan > 0 else 64))
+def _played(part: MidiPart, port: int, channel: int, span: Span) -> Iterator[Event]:
     if port:
         yield 0, mido.MetaMessage("midi_port", port=port)
     yield 0, mido.Message("program_change", channel=channel, program=part.program)
-    for control, value in ((VOLUME, volume), (PAN, min(max(pan, 0), 127))):
-        yield 0, mido.Message("control_change", channel=channel, control=control, value=value)
+    moves = {"db": [(0, part.volume_db)], "pan": [(0, part.pan)], **part.moves}
+    for at, control, value in (each for each in messages(moves) if each[0] < span.end):
+        if control == BEND:
+            yield at, mido.Message("pitchwheel", channel=channel, pitch=value)
+        else:
+            yield at, mido.Message("control_change", channel=channel, control=control, value=value)
     # The ends come first, so that at one tick a key is released before it is struck again.
     for note in part.notes:
         yield note.end, mido.Message("note_off", channel=channel, note=note.pitch)

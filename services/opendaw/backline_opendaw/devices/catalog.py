@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from backline_opendaw.devices.ignored import ignored
 from backline_opendaw.devices.parameters import Parameter, Value
 from backline_service.errors import NotFound, nearest_names, quoted
 
@@ -122,8 +123,11 @@ class Catalog:
                 Kind(device["kind"]),
                 device["description"],
                 tuple(
-                    Parameter.from_engine(
-                        each, _MIXER_NAMES.get((device["type"], each["path"]), "")
+                    replace(
+                        Parameter.from_engine(
+                            each, _MIXER_NAMES.get((device["type"], each["path"]), "")
+                        ),
+                        ignored=ignored(device["type"], each["path"]),
                     )
                     for each in device["parameters"]
                 ),

@@ -34,6 +34,8 @@ class Parameter:
     # What the engine stores for each label.
     choices: Mapping[str, float | str] = field(default_factory=dict)
     automatable: bool = True
+    # Where the engine stores it and never reads it: what to use in its place.
+    ignored: str = ""
 
     @classmethod
     def from_engine(cls, described: Mapping[str, Any], name: str = "") -> "Parameter":

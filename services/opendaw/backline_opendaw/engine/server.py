@@ -4,17 +4,22 @@ Any local user can connect to a loopback port, so every address starts with a se
 reaches Chromium through its control pipe and is on no command line.
 """
 
+import json
 import logging
+import re
 import secrets
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs
 
+from backline_audio.files import probe
+from backline_opendaw.engine.patches import PATCH_RATE, store_patch
 from backline_opendaw.engine.samples import SampleStore, stamp
 from backline_opendaw.engine.soundfonts import SoundfontStore
 from backline_service.errors import RackError
@@ -25,6 +30,7 @@ PAGES = ("editing", "render")
 PAGE_HTML = '<!doctype html><script type="module" src="{}.js"></script>'
 MAX_POST_BYTES = 256 * 2**20
 CONTENT_TYPES = {".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm"}
+PRESET = re.compile(r"soundfonts/(?P<font>[\w-]+)/(?P<place>\d{1,5})")
 # A worker takes its policy from its own script's response, so every response carries these.
 ISOLATION_HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -118,6 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(audio, {"Content-Type": "application/octet-stream"})
         elif fonts is not None and fonts.has(font_id):
             self._reply(b"" if self.command == "HEAD" else fonts.path(font_id).read_bytes(), {})
+        elif samples and fonts and (preset := PRESET.fullmatch(name)) and fonts.has(preset["font"]):
+            self._send_patch(samples, fonts.path(preset["font"]), int(preset["place"]))
         elif samples is None or not samples.has(sample_id):
             self._refuse()
         elif self.command == "HEAD":
@@ -149,12 +157,20 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_sample(self, samples: SampleStore, sample_id: str, wanted_rate: int | None) -> None:
         """As planar float32, which is how the engine holds it."""
         try:
-            frames, rate = samples.read(sample_id, wanted_rate)
+            is_patch = probe(samples.path(sample_id)).rate == PATCH_RATE
+            frames, rate = samples.read(sample_id, None if is_patch else wanted_rate)
         except RackError as error:
             self._reply(error.message.encode(), {}, HTTPStatus.UNPROCESSABLE_ENTITY)
             return
         shape = {"X-Rate": str(rate), "X-Channels": str(frames.shape[1])}
         self._reply(frames.tobytes(order="F"), shape)
+
+    def _send_patch(self, samples: SampleStore, font: Path, place: int) -> None:
+        """Stores one preset as a sample, and describes that."""
+        try:
+            self._reply(json.dumps(asdict(store_patch(samples, font, place, ""))).encode(), {})
+        except RackError as error:
+            self._reply(error.message.encode(), {}, HTTPStatus.UNPROCESSABLE_ENTITY)
 
     def _refuse(self) -> None:
         self._reply(b"", {"Connection": "close"}, HTTPStatus.NOT_FOUND)

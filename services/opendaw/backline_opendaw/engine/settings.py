@@ -19,6 +19,12 @@ class EngineSettings(BaseSettings):
     render_cache_mb: int = Field(default=4096, ge=0)
     # By default, as many as the cores and memory allow.
     render_workers: int | None = Field(default=None, ge=1, le=64)
+    # A General MIDI .sf2 file, or "none". By default the system's FluidR3, or else a download.
+    sound_bank: str = ""
+    # With "none" nothing is downloaded.
+    sound_bank_url: str = (
+        "https://github.com/pianobooster/fluid-soundfont/releases/download/v3.1/FluidR3_GM.sf2"
+    )
     cache_home: Path = Field(default=Path("~/.cache"), validation_alias="XDG_CACHE_HOME")
     playwright_browsers: Path | None = Field(
         default=None, validation_alias="PLAYWRIGHT_BROWSERS_PATH"

@@ -3,11 +3,11 @@
 import hashlib
 import struct
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from backline_opendaw.engine.samples import SAMPLE_ID
+from backline_opendaw.engine.sf2 import chunks
 from backline_service.errors import InvalidArgument, LimitExceeded, quoted
 from backline_service.workspace import Workspace, write_atomically
 
@@ -71,11 +71,11 @@ def _presets(content: bytes, name: str) -> tuple[Preset, ...]:
     try:
         if content[:4] != b"RIFF" or content[8:12] != b"sfbk":
             raise ValueError("it is not an SF2 file")
-        lists = {bytes(body[:4]): body[4:] for _, body in _chunks(memoryview(content)[12:])}
-        if struct.unpack_from("<H", dict(_chunks(lists[b"INFO"]))[b"ifil"])[0] != 2:
+        lists = {bytes(body[:4]): body[4:] for _, body in chunks(memoryview(content)[12:])}
+        if struct.unpack_from("<H", dict(chunks(lists[b"INFO"]))[b"ifil"])[0] != 2:
             raise ValueError("only SF2 plays, and not compressed SF3")
         # The last record only closes the list.
-        *records, _ = PRESET_RECORD.iter_unpack(dict(_chunks(lists[b"pdta"]))[b"phdr"])
+        *records, _ = PRESET_RECORD.iter_unpack(dict(chunks(lists[b"pdta"]))[b"phdr"])
         if not records or b"sdta" not in lists:
             raise ValueError("it has no presets")
     except (KeyError, struct.error, ValueError) as error:
@@ -85,13 +85,3 @@ def _presets(content: bytes, name: str) -> tuple[Preset, ...]:
         Preset(index, label.partition(b"\0")[0].decode("latin-1").strip(), bank, program)
         for index, (label, program, bank) in enumerate(records)
     )
-
-
-def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    at = 0
-    while at + 8 <= len(data) and any(data[at : at + 4]):
-        kind, size = struct.unpack_from("<4sI", data, at)
-        if at + 8 + size > len(data):
-            raise ValueError("it is cut short")
-        yield kind, data[at + 8 : at + 8 + size]
-        at += 8 + size + size % 2

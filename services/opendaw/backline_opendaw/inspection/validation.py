@@ -1,10 +1,13 @@
 """Finds what would keep a song from sounding as it reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from backline_opendaw.devices.catalog import MODULAR
+from backline_opendaw.devices.catalog import EXPRESSION, MODULAR
+from backline_opendaw.devices.parameters import Value
 from backline_opendaw.editing.arrangement.parts import padless_warnings
 from backline_opendaw.editing.arrangement.placement import overlaps
+from backline_opendaw.editing.chains.expression import unheard_controller
+from backline_opendaw.editing.chains.params import Control
 from backline_opendaw.engine.soundfonts import SoundfontStore
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Device, Track
@@ -24,6 +27,14 @@ def silences(edit: Edit, missing: list[str]) -> Iterator[str]:
         )
     for track in edit.song.tracks:
         yield from idle_devices(edit, track)
+
+
+def unheard(control: Control, values: Sequence[Value]) -> Iterator[str]:
+    """Where giving the parameter these values will change nothing, or not all that it should."""
+    if instead := control.parameter.ignored:
+        yield f"The engine ignores {quoted(control.address)}, so nothing is heard. {instead}"
+    if control.device.type == EXPRESSION:
+        yield from unheard_controller(control.track, control.parameter.name, map(float, values))
 
 
 def undone_ducking(track: Track) -> Iterator[str]:

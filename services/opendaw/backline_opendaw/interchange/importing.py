@@ -7,17 +7,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from backline_music.midi import MidiPart, MidiSong, read_midi
+from backline_music.midi.general_midi import program_name
 from backline_music.notation import MeterMap, Pattern, Span, TempoChange
 from backline_opendaw.editing.arrangement import timeline
 from backline_opendaw.editing.arrangement.audio import AudioChange, change_audio
+from backline_opendaw.editing.arrangement.automation import MAX_POINTS, write_values
 from backline_opendaw.editing.arrangement.notes import check_note_limit, write_to_track
 from backline_opendaw.editing.arrangement.parts import padless_warnings
-from backline_opendaw.editing.mixer.sounds import choose_sound, set_sound
+from backline_opendaw.editing.chains.expression import unheard_controller
+from backline_opendaw.editing.chains.params import set_params
+from backline_opendaw.editing.mixer.sounds import choose_sound, set_sound, stand_in_warnings
 from backline_opendaw.editing.mixer.tracks import MAX_TRACKS, add_track
 from backline_opendaw.engine.samples import SampleStore
 from backline_opendaw.interchange.dawproject.importing import DawProjectFile
 from backline_opendaw.interchange.recordings import Recording, Recordings
-from backline_opendaw.project.edit import Edit, set_values
+from backline_opendaw.project.edit import Edit, set_values, tag
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import Track
 from backline_service.audio_formats import is_audio_name
@@ -160,15 +164,25 @@ async def _import_midi(edit: Edit, path: Path, midi: MidiSong, start: int, into:
         track = await _import_part(edit, part, start)
         into.tracks.append(track)
         into.warnings += padless_warnings(track, part.notes)
+        for name, lane in part.moves.items():
+            into.warnings += unheard_controller(track, name, (value for _, value in lane))
+    into.warnings += stand_in_warnings(into.tracks[-len(midi.parts) :])
     into.warnings += _not_carried(path, midi.not_carried)
 
 
 async def _import_part(edit: Edit, part: MidiPart, start: int) -> Track:
     track = await add_track(edit, _free_name(edit, part.name))
-    track = await set_sound(edit, track, choose_sound(part.sound, edit.catalog))
-    await edit.change(
-        track, [set_values(track.id, {"volume": part.volume_db, "panning": part.pan})]
+    track = await set_sound(
+        edit, track, choose_sound(program_name(part.program, part.is_drums), edit.catalog)
     )
+    mixing = set_values(track.id, {"volume": part.volume_db, "panning": part.pan})
+    await edit.change(track, [mixing, tag(track.input_id or "", program=part.program)])
+    for name, lane in part.moves.items():
+        if len(lane) == 1:
+            await set_params(edit, {f"{track.name}/{name}": lane[0][1]})
+        else:
+            points = [(start + at, value, None) for at, value in _thinned(lane)]
+            await write_values(edit, f"{track.name}/{name}", points)
     notes = Pattern(part.notes, 0, part.notes[-1].start + 1).placed(start).notes
     meter = edit.song.meter
     bars = Pattern(
@@ -176,6 +190,14 @@ async def _import_part(edit: Edit, part: MidiPart, start: int) -> Track:
     )
     await write_to_track(edit, track, bars, Span(0, 0))
     return edit.song.latest(track)
+
+
+def _thinned(lane: Sequence[tuple[int, float]]) -> Sequence[tuple[int, float]]:
+    """A lane with too many points keeps its first, and the last in each of many short spans."""
+    kept, span = lane, 5
+    while len(kept) > MAX_POINTS:
+        kept, span = [lane[0], *{at // span: (at, x) for at, x in lane[1:]}.values()], 2 * span
+    return kept
 
 
 def _free_name(edit: Edit, label: str) -> str:

@@ -5,12 +5,11 @@ from backline_music.notation import REFERENCE
 from backline_opendaw.devices.catalog import ALIASES, Catalog, DeviceType, loose
 from backline_opendaw.devices.parameters import SILENCE, Parameter
 from backline_opendaw.editing.chains import presets
-from backline_opendaw.editing.mixer.sounds import KIT_ALIASES
+from backline_opendaw.editing.mixer.sounds import ALL_KITS, ALL_SOUNDS, KIT_ALIASES
 from backline_opendaw.project.studio import Studio
 from backline_opendaw.serving.messages import scalar
 from backline_opendaw.serving.music_catalog import music_entries
-from backline_opendaw.sounds.instruments import SOUNDS
-from backline_opendaw.sounds.kits import KITS
+from backline_opendaw.sounds.likeness import nearest_sounds
 from backline_service.errors import NotFound
 from backline_service.workspace import Workspace
 
@@ -43,17 +42,24 @@ def preset_entries(workspace: Workspace, query: str) -> list[CatalogEntry]:
 def sound_entries(query: str) -> list[CatalogEntry]:
     kits = [
         CatalogEntry(
-            name=kit.name, kind="kit", description=kit.description, aliases=KIT_ALIASES[kit.name]
+            name=kit.name,
+            kind="kit",
+            description=kit.description,
+            aliases=KIT_ALIASES.get(kit.name),
         )
-        for kit in KITS.values()
+        for kit in ALL_KITS
     ]
     sounds = [
         CatalogEntry(
             name=each.name, kind=each.family, description=each.description, aliases=each.aliases
         )
-        for each in SOUNDS.values()
+        for each in ALL_SOUNDS
     ]
-    return _matching([*kits, *sounds], "sound", query)
+    try:
+        return _matching([*kits, *sounds], "sound", query)
+    except NotFound as error:
+        names = {text: x.name for x in (*kits, *sounds) for text in (x.name, *x.aliases)}
+        raise NotFound(error.message, nearest=nearest_sounds(query, names)) from None
 
 
 def notation_entries(query: str) -> list[CatalogEntry]:
@@ -105,4 +111,5 @@ def parameter_message(parameter: Parameter) -> CatalogParameter:
         integer=is_number and parameter.whole,
         choices=[SILENCE] if parameter.reaches_silence else parameter.choices,
         fixed=not parameter.automatable,
+        ignored=bool(parameter.ignored),
     )

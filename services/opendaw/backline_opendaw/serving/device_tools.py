@@ -5,8 +5,14 @@ from backline_opendaw.editing.arrangement.automation import overridden
 from backline_opendaw.editing.chains import loading, presets, scripts
 from backline_opendaw.editing.chains.devices import DeviceChange, change_device
 from backline_opendaw.editing.chains.kit import PadChange, change_kit
-from backline_opendaw.editing.chains.params import control_at, get_params, set_params
-from backline_opendaw.inspection.validation import idle_devices, missing_samples, silences
+from backline_opendaw.editing.chains.params import Control, control_at, get_params, set_params
+from backline_opendaw.inspection.validation import (
+    idle_devices,
+    missing_samples,
+    silences,
+    undone_ducking,
+    unheard,
+)
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Track
@@ -30,6 +36,8 @@ async def daw_devices(edit: Edit, request: pb.DawDevicesRequest) -> pb.DawDevice
             kind, names = edit.type_of(device), given.get(device.id, [])
             parameters = [*map(kind.parameter, names), *kind.switches(names)]
             params = {each.name: each.shown(device.values[each.path]) for each in parameters}
+            for each in map(kind.parameter, names):
+                response.warnings.extend(unheard(Control(track, device, each), [params[each.name]]))
             response.devices.append(messages.device_message(edit.song, track, device, params))
         response.warnings.extend(idle_devices(edit, track))
     return response
@@ -40,7 +48,14 @@ async def daw_params(edit: Edit, request: pb.DawParamsRequest) -> pb.DawParamsRe
         raise InvalidArgument("Give `get`, `set` or both.")
     changed = await set_params(edit, decoded(request.set))
     values = get_params(edit, [*changed, *request.get])
-    warnings = overridden(control_at(edit, address) for address in changed)
+    controls = [control_at(edit, address) for address in changed]
+    warnings = overridden(controls) + [x for each in controls for x in unheard(each, [each.value])]
+    warnings += dict.fromkeys(
+        warning
+        for each in controls
+        if each.device.type == "Compressor"
+        for warning in undone_ducking(each.track)
+    )
     return pb.DawParamsResponse(project=edit.project, values=encoded(values), warnings=warnings)
 
 

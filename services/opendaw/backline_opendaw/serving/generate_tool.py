@@ -11,7 +11,7 @@ from backline_opendaw.composing.applying import cautions, compose, restate_key, 
 from backline_opendaw.composing.planning import Planner
 from backline_opendaw.composing.plans import Composition, PartRequest
 from backline_opendaw.devices.parameters import tidy
-from backline_opendaw.editing.mixer.sounds import choose_sound
+from backline_opendaw.editing.mixer.sounds import choose_sound, stand_in_warnings
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.serving.messages import plain
@@ -46,6 +46,8 @@ async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGene
             warnings += await compose(edit, plan)
     if not request.preview:
         await restate_key(edit, plans)
+        seated = (line.where.existing(edit.song) for plan in plans for line in plan.lines)
+        warnings += stand_in_warnings({x.id: x for x in seated if x}.values())
     response.warnings.extend(dict.fromkeys(warnings))
     return response
 

@@ -11,7 +11,7 @@ from backline_opendaw.editing.arrangement.automation import (
     automate,
 )
 from backline_opendaw.editing.mixer.routing import Route, RouteChange, change_route, routes
-from backline_opendaw.inspection.validation import undone_ducking
+from backline_opendaw.inspection.validation import undone_ducking, unheard
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Send
 from backline_opendaw.serving.messages import plain, scalar
@@ -53,6 +53,9 @@ async def daw_automate(
         shape = plain(Shape, lane.shape) if lane.HasField("shape") else None
         reading = await automate(edit, plain(LaneChange, lane, points=points, shape=shape))
         limit = None if lane.mode == "read" else POINTS_ECHOED
+        if lane.mode != "read":
+            values = [value for _, value, _ in reading.points]
+            response.warnings.extend(unheard(reading.control, values))
         response.lanes.append(lane_message(reading, edit.song.meter, limit))
     return response
 

@@ -24,6 +24,7 @@ from backline_opendaw.editing.chains.params import Control
 from backline_opendaw.editing.deleting import delete
 from backline_opendaw.editing.mixer.freezing import set_frozen
 from backline_opendaw.editing.mixer.lanes import LaneSetting, change_lanes, compact
+from backline_opendaw.editing.mixer.sounds import stand_in_warnings
 from backline_opendaw.editing.mixer.tracks import MixChange, TrackChange, change_track, mix
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import find_named
@@ -80,6 +81,7 @@ async def daw_tracks(
         project=edit.project,
         tracks=[track_message(edit.song, track) for track in tracks],
         created=[track.name for track in tracks if track.id not in before],
+        warnings=stand_in_warnings(tracks),
     )
 
 

@@ -25,6 +25,8 @@ class Sound:
     effects: tuple[Effect, ...] = ()
     aliases: tuple[str, ...] = ()
     instrument: str = "Vaporisateur"
+    # In General MIDI, for a recorded sound.
+    program: int | None = None
 
 
 def _oscillator(number: int, wave: str, db: float, octave: int = 0, cents: float = 0) -> Params:
@@ -302,3 +304,25 @@ SOUNDS = dict(
         ),
     )
 )
+
+# They have no pitch.
+NOISES = {
+    sound.name: sound
+    for sound in (
+        Sound(
+            "noise riser",
+            "effect",
+            "Noise that swells while a note is held. Automate its cutoff to sweep it",
+            {"attack": 3, "cutoff": 4000, "resonance": 1.6, "release": 0.15, "volume": -20},
+            aliases=("riser", "sweep"),
+            instrument="Noise",
+        ),
+        Sound(
+            "impact",
+            "effect",
+            "A boom and a wash of noise, for the first beat of a drop",
+            {"cutoff": 5000, "decay": 3.5, "sustain": 0, "release": 3.5, "boom": 0.6},
+            instrument="Noise",
+        ),
+    )
+}

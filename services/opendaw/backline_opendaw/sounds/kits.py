@@ -34,6 +34,8 @@ class Kit:
     name: str
     description: str
     pads: tuple[Pad, ...]
+    # In General MIDI, for a recorded kit.
+    program: int | None = None
 
 
 HI_HATS = (42, 44, 46)

@@ -10,6 +10,7 @@ from backline_opendaw.devices.parameters import Value
 from backline_opendaw.editing.arrangement import curves
 from backline_opendaw.editing.arrangement.curves import LINE, Curve, Point
 from backline_opendaw.editing.arrangement.timeline import position
+from backline_opendaw.editing.chains.expression import prepare_controllers
 from backline_opendaw.editing.chains.params import Control, control_at
 from backline_opendaw.project.addresses import find_clip
 from backline_opendaw.project.edit import Edit, create, remove, set_values, step
@@ -98,6 +99,8 @@ async def automate(edit: Edit, change: LaneChange) -> LaneReading:
     """Writes, unless the mode is `read`, and gives the lane as it then is."""
     song = edit.song
     span = parse_range(change.range, song.meter, song.tempo) if change.range else None
+    if change.mode != "read" and (change.points or change.shape):
+        await prepare_controllers(edit, [change.address])
     control, clip = _target(edit, change.address)
     if change.mode == "read":
         if change.shape or change.bypassed is not None:
@@ -156,6 +159,33 @@ async def resting_curve(edit: Edit, control: Control) -> list[Point]:
     """The parameter left where it is set."""
     stored = control.device.values[control.parameter.path]
     return [Point(0, (await _converted(edit, control, [stored], to_travel=True))[0], None)]
+
+
+async def write_values(
+    edit: Edit, address: str, points: Sequence[tuple[int, Value, float | None]]
+) -> None:
+    """Replaces a lane. Each point is a pulse, a value in real units and the bend onward."""
+    await prepare_controllers(edit, [address])
+    control = control_at(edit, address)
+    travel = await _converted(edit, control, [each[1] for each in points], to_travel=True)
+    curve = [Point(at, x, bend) for (at, _, bend), x in zip(points, travel, strict=True)]
+    holder = lane_of(control)
+    lane, adding = (holder.id, None) if holder else add_value_lane(control)
+    await edit.change(control.track, [*filter(None, [adding]), write_curve(lane, curve)])
+
+
+async def played_values(edit: Edit, control: Control, grid: int) -> list[tuple[int, float]]:
+    """What is heard, as steps from pulse 0. A slope is read every `grid` pulses."""
+    lane = lane_of(control)
+    curve = await read_curve(edit, lane if lane and lane.enabled else None)
+    curve = curve or await resting_curve(edit, control)
+    slopes = [(a, b) for a, b in pairwise(curve) if a.bend is not None and a.value != b.value]
+    grid = max(grid, sum(b.at - a.at for a, b in slopes) // (10 * MAX_POINTS))
+    places = {0, *(point.at for point in curve)}
+    pulses = sorted(places.union(*(range(a.at, b.at, grid) for a, b in slopes)))
+    travel = [curves.value_at(curve, at) for at in pulses]
+    values = await _converted(edit, control, travel, to_travel=False)
+    return list(zip(pulses, map(float, values), strict=True))
 
 
 def write_curve(holder: str, curve: Curve) -> PageStep:

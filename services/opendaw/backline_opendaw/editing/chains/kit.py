@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass
 from backline_music.notation import parse_pitch
 from backline_opendaw.devices.catalog import KIT
 from backline_opendaw.devices.parameters import Value
+from backline_opendaw.editing.mixer.bank_kits import bank_pads
 from backline_opendaw.editing.mixer.sounds import add_pad, named_sound, pad_sample
 from backline_opendaw.editing.mixer.tracks import add_track
+from backline_opendaw.engine.bank import sound_bank
 from backline_opendaw.engine.samples import Sample
 from backline_opendaw.project.addresses import find_pad, splits
 from backline_opendaw.project.edit import Edit, remove, set_values, step
@@ -95,7 +97,12 @@ def _sample(edit: Edit, note: int, change: PadChange) -> Sample | None:
         return None
     kit_name, _, drum = change.sound.partition("/")
     kit = named_sound(kit_name)
-    if isinstance(kit, Kit):
+    if isinstance(kit, Kit) and kit.program is not None:
+        if (bank := sound_bank().file()) is None:
+            raise NotFound(sound_bank().absence)
+        if found := bank_pads(edit.samples, bank, kit).get(parse_pitch(drum) if drum else note):
+            return found
+    elif isinstance(kit, Kit):
         named = find_named(drum, kit.pads)
         wanted = named.note if named else parse_pitch(drum) if drum else note
         if pad := next((pad for pad in kit.pads if pad.note == wanted), None):

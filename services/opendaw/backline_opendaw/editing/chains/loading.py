@@ -11,7 +11,7 @@ from backline_opendaw.devices.catalog import SAMPLED
 from backline_opendaw.editing.mixer.sounds import bare_instrument, set_sound
 from backline_opendaw.editing.mixer.tracks import add_track, require_kind
 from backline_opendaw.engine.soundfonts import Preset, SoundfontStore
-from backline_opendaw.project.edit import Edit, set_values, step
+from backline_opendaw.project.edit import Edit, set_values, step, tag
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Device, Pad, Track, TrackKind
 from backline_opendaw.project.working_copy import PageStep
@@ -29,7 +29,9 @@ async def load_file(edit: Edit, track: Track, device: Device, file: str) -> list
         font = await asyncio.to_thread(SoundfontStore(edit.workspace).add_file, path)
         first = min(font.presets, key=lambda preset: (preset.bank, preset.program))
         loading = step("setSoundfont", device=device.id, file={"id": font.id, "name": font.name})
-        return [loading, set_values(device.id, {"presetIndex": first.index})]
+        # Without the tag, the engine's own player is used, as it was when older songs were mixed.
+        choosing = set_values(device.id, {"presetIndex": first.index})
+        return [loading, choosing, tag(device.id, exact=True)]
     if device.type == "NeuralAmp":
         model = await asyncio.to_thread(_amp_model, path)
         model_id = uuid.UUID(bytes=hashlib.sha256(model.encode()).digest()[:16], version=4)

@@ -4,8 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from backline_opendaw.devices.catalog import STRIP
+from backline_opendaw.devices.catalog import STRIP, loose
 from backline_opendaw.devices.parameters import Parameter, Value
+from backline_opendaw.editing.chains.expression import (
+    CONTROLLERS,
+    expression_of,
+    prepare_controllers,
+)
 from backline_opendaw.project.addresses import find_device, find_pad, splits
 from backline_opendaw.project.edit import Edit, set_values
 from backline_opendaw.project.names import find_named
@@ -23,7 +28,11 @@ class Control:
 
     @property
     def address(self) -> str:
-        if self.device is self.track.instrument or self.device.type == STRIP:
+        if (
+            self.device is self.track.instrument
+            or self.device.type == STRIP
+            or self.device is expression_of(self.track)
+        ):
             return f"{self.track.name}/{self.parameter.name}"
         return f"{self.track.address(self.device)}.{self.parameter.name}"
 
@@ -34,6 +43,7 @@ class Control:
 
 async def set_params(edit: Edit, wanted: Mapping[str, Value]) -> list[str]:
     """Gives the addresses that were set, which can be more than were asked for."""
+    await prepare_controllers(edit, wanted)
     switches: list[Control] = []
     by_device: dict[str, dict[str, Value]] = {}
     tracks = set()
@@ -85,9 +95,13 @@ def control_at(edit: Edit, address: str) -> Control:
         # The instrument comes first, so that no effect's name can hide `lfo.rate`.
         own = [(device, rest) for device in (track.instrument, track.strip) if device]
         fader = [(track.strip, "db")] if rest.strip().casefold() == "volume" else []
-        for device, name in [*own, *readings, *fader]:
+        controller, player = CONTROLLERS.get(loose(rest)), expression_of(track)
+        played = [(player, controller)] if player and controller else []
+        for device, name in [*own, *readings, *fader, *played]:
             if parameter := edit.type_of(device).find_parameter(name):
                 return Control(track, device, parameter)
+        if controller:
+            raise NotFound(f"{quoted(track.name)} has no {controller} yet. Set or automate it.")
         known = [control.address for control in _controls(edit, track, meant)]
     raise NotFound.among("parameter", address, known)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from backline_opendaw.devices.catalog import STRIP, TAPE, Kind
+from backline_opendaw.devices.catalog import EXPRESSION, STRIP, TAPE, Kind
 from backline_opendaw.devices.stock_chains import STOCK_CHAINS, StockChain
 from backline_opendaw.editing.chains.devices import chain_of, check_room
 from backline_opendaw.editing.mixer.sounds import add_effect
@@ -174,6 +174,8 @@ async def _apply_devices(edit: Edit, target: str, scope: str, encoded: str, held
     outgoing = {"track": [*track.note_effects, *track.effects], "chain": [*track.effects]}.get(
         scope, []
     )
+    if all(each["type"] != EXPRESSION for _, each in incoming):
+        outgoing = [each for each in outgoing if each.type != EXPRESSION]
     if device and not (instrument and device is track.instrument):
         fits = (
             device in chain_of(edit, track, incoming[0][0], device.parent).effects
@@ -211,7 +213,9 @@ async def _apply_devices(edit: Edit, target: str, scope: str, encoded: str, held
 
 async def _apply_stock(edit: Edit, track: Track, chain: StockChain) -> Track:
     """Effects that came with the track's sound are part of that sound, and stay."""
-    outgoing = [effect for effect in track.effects if not effect.sound]
+    outgoing = [
+        effect for effect in track.effects if not effect.sound and effect.type != EXPRESSION
+    ]
     names = Namespace([INSTRUMENT, *(x.name for x in track.members if x not in outgoing)])
     steps = [remove(track, effect) for effect in outgoing]
     for index, (kind, params) in enumerate(chain.effects, len(track.effects) - len(outgoing)):

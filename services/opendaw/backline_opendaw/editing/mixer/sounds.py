@@ -1,19 +1,28 @@
 """Gives a track a named sound, a kit or a bare instrument."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 
-from backline_opendaw.devices.catalog import KIT, TAPE, Catalog, DeviceType, Kind, loose
+from backline_music.midi.general_midi import family_and_sound
+from backline_opendaw.devices.catalog import KIT, SAMPLED, TAPE, Catalog, DeviceType, Kind, loose
 from backline_opendaw.devices.parameters import Value
 from backline_opendaw.devices.starter_scripts import STARTERS
+from backline_opendaw.editing.mixer.bank_kits import bank_pads
+from backline_opendaw.engine.bank import sound_bank
+from backline_opendaw.engine.patches import store_patch
 from backline_opendaw.engine.samples import Sample, SampleStore
+from backline_opendaw.engine.sf2 import Sf2File
 from backline_opendaw.project.edit import Edit, point, remove, step, tag
 from backline_opendaw.project.names import Namespace
 from backline_opendaw.project.song import INSTRUMENT, Device, Song, Track
 from backline_opendaw.project.working_copy import PageStep
-from backline_opendaw.sounds.instruments import SOUNDS, Sound
-from backline_opendaw.sounds.kits import KITS, Kit, Pad
-from backline_service.errors import InvalidArgument, NotFound
+from backline_opendaw.sounds.instruments import NOISES, SOUNDS, Sound
+from backline_opendaw.sounds.kits import HI_HATS, KITS, Kit, Pad
+from backline_opendaw.sounds.likeness import nearest_sounds
+from backline_opendaw.sounds.sampled import SAMPLED_KITS, SAMPLED_SOUNDS
+from backline_service.errors import InvalidArgument, NotFound, quoted
 
 DEFAULT_SOUND = "keys"
 DEFAULT_KIT = "studio kit"
@@ -23,9 +32,12 @@ KIT_ALIASES = {
     "909 kit": ("909", "TR-909"),
 }
 
+ALL_SOUNDS = (*SOUNDS.values(), *NOISES.values(), *SAMPLED_SOUNDS.values())
+ALL_KITS = (*KITS.values(), *SAMPLED_KITS.values())
+
 _BY_NAME: dict[str, Sound | Kit] = {
-    **{loose(name): each for each in SOUNDS.values() for name in (each.name, *each.aliases)},
-    **{loose(name): kit for kit in KITS.values() for name in (kit.name, *KIT_ALIASES[kit.name])},
+    **{loose(name): each for each in ALL_SOUNDS for name in (each.name, *each.aliases)},
+    **{loose(name): kit for kit in ALL_KITS for name in (kit.name, *KIT_ALIASES.get(kit.name, ()))},
 }
 _pad_samples: dict[tuple[str, int], Sample] = {}
 
@@ -41,7 +53,8 @@ def choose_sound(name: str, catalog: Catalog) -> Sound | Kit:
     if catalog.find(name) is None:
         offered = [each for each in catalog.types if each.kind is Kind.INSTRUMENT]
         playable = [each.name for each in offered if not each.needs and each.name != TAPE]
-        raise NotFound.among("sound", name, [*SOUNDS, *KITS, *playable])
+        names = {text: each.name for text, each in _BY_NAME.items()} | {x: x for x in playable}
+        raise NotFound(f"There is no sound {quoted(name)}.", nearest=nearest_sounds(name, names))
     device = catalog.usable(name)
     if device.kind is not Kind.INSTRUMENT:
         raise InvalidArgument(f"{device.name} is an effect, not a sound. Add it with daw_devices.")
@@ -66,6 +79,35 @@ def starter_script(device: Device | None) -> list[PageStep]:
 
 
 async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
+    """With no bank, a recorded sound's nearest synthesized one plays, and keeps its program."""
+    if (program := sound.program) is None:
+        return await _set_sound(edit, track, sound, None)
+    if (bank := await asyncio.to_thread(sound_bank().file)) is None:
+        sound = _BY_NAME[loose(family_and_sound(program, isinstance(sound, Kit))[1])]
+    track = await _set_sound(edit, track, sound, bank)
+    return await edit.change(track, [tag(track.input_id or "", program=program)])
+
+
+def program_of(track: Track) -> int | None:
+    """The General MIDI program that the track was given, if any."""
+    program = track.instrument.tags.get("program") if track.instrument else None
+    return program if type(program) is int and 0 <= program < 128 else None
+
+
+def stand_in_warnings(tracks: Iterable[Track]) -> list[str]:
+    """For tracks that were given a recorded sound, and play a synthesized one."""
+    names = [
+        quoted(track.name)
+        for track in tracks
+        if track.instrument and program_of(track) is not None
+        if track.instrument.sound in (*SOUNDS, *KITS)
+    ]
+    if not names:
+        return []
+    return [f"Synthesized sounds stand in on {', '.join(names[:20])}. {sound_bank().absence}"]
+
+
+async def _set_sound(edit: Edit, track: Track, sound: Sound | Kit, bank: Path | None) -> Track:
     """Effects that came with the last sound go with it. Those that the user added stay."""
     before, chains = edit.song, (*track.note_effects, *track.effects)
     outgoing = [effect for effect in chains if effect.sound]
@@ -73,13 +115,11 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
     staying = [each for each in (*chains, *track.regions, *track.clips) if each not in outgoing]
     names = Namespace([INSTRUMENT, *(each.name for each in staying)])
     if isinstance(sound, Kit):
-        samples = await asyncio.to_thread(
-            lambda: [pad_sample(edit.samples, sound, pad) for pad in sound.pads]
-        )
+        samples = await asyncio.to_thread(_kit_samples, edit.samples, sound, bank)
         track = await edit.change(track, [*steps, set_instrument(track, KIT, {}, sound.name)])
         pads = [
-            add_pad(track, pad.note, sample, {"exclude": pad.choke})
-            for pad, sample in zip(sound.pads, samples, strict=True)
+            add_pad(track, note, sample, {"exclude": note in _choked(sound)})
+            for note, sample in samples.items()
         ]
         track = await edit.change(track, pads)
         await _keep_pad_routes(edit, before, track)
@@ -93,7 +133,30 @@ async def set_sound(edit: Edit, track: Track, sound: Sound | Kit) -> Track:
         steps.append(add_effect(track, device.name, name, 0, values, sound.name))
     track = await edit.change(track, steps)
     await _keep_pad_routes(edit, before, track)
+    if bank and track.instrument and track.instrument.type == SAMPLED:
+        patch = await asyncio.to_thread(_patch, edit.samples, bank, sound)
+        slot = track.instrument.slots[0].id
+        return await edit.change(track, [step("setSample", box=slot, sample=asdict(patch))])
     return await edit.change(track, starter_script(track.instrument))
+
+
+def _patch(store: SampleStore, bank: Path, sound: Sound) -> Sample:
+    if (place := Sf2File(bank).places.get((0, sound.program or 0))) is None:
+        raise NotFound(
+            f"{quoted(bank.name)} has no {sound.name}, which is program {sound.program}."
+        )
+    return store_patch(store, bank, place, sound.name)
+
+
+def _kit_samples(store: SampleStore, kit: Kit, bank: Path | None) -> dict[int, Sample]:
+    if bank:
+        return bank_pads(store, bank, kit)
+    return {pad.note: pad_sample(store, kit, pad) for pad in kit.pads}
+
+
+def _choked(kit: Kit) -> tuple[int, ...]:
+    # The orchestra has timpani where the other kits have hi-hats.
+    return (27, 28, 29) if kit.name == "orchestra kit" else HI_HATS
 
 
 async def _keep_pad_routes(edit: Edit, before: Song, track: Track) -> None:

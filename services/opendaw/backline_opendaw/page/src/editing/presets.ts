@@ -4,6 +4,7 @@ import {Option} from "@opendaw/lib-std"
 import {PresetEncoder, PresetHeader} from "@opendaw/studio-adapters"
 import {AudioUnitBox, BoxIO} from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
+import {builtInType} from "../built-in"
 import {effectBoxes, inputBoxes, midiEffectBoxes} from "../helpers"
 import {Refusal} from "../refusal"
 import {boxOf, idOf, setValues, typeOf} from "./boxes"
@@ -47,7 +48,7 @@ export const inspectPreset = ({preset}: {preset: string}) => {
     const {instrument, effects} = open(preset)
     return {
         instrument: instrument === undefined ? null : typeOf(instrument),
-        effects: effects.map(box => ({id: idOf(box), type: typeOf(box), label: box.label.getValue()}))
+        effects: effects.map(box => ({id: idOf(box), type: builtInType(box) ?? typeOf(box), label: box.label.getValue()}))
     }
 }
 

@@ -13,6 +13,7 @@ import {allAUBoxes, busBoxes} from "../helpers"
 import {createSampleManager, postAudio} from "../loaders"
 import {Refusal} from "../refusal"
 import {watchAmps} from "./amps"
+import {playSoundfontsExactly} from "./patches"
 import {keepOnly, leaveOut} from "./routing"
 import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
@@ -66,6 +67,7 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
     boxGraph.endTransaction()
     const lastRegionEnd = project.lastRegionAction()
     const end = lastRegionEnd || timelineBox.loopArea.to.getValue()
+    await playSoundfontsExactly(project)
     await prepareToBeHeard(project)
     return {
         seconds: pulses.map(position => tempoMap.intervalToSeconds(0, position)),
