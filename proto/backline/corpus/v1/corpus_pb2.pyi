@@ -80,6 +80,7 @@ class RulingsSearchRequest(_message.Message):
     query: _builtins.str
     """Plain words or a question."""
     limit: _builtins.int
+    """The most results."""
     def __init__(
         self,
         *,

@@ -93,7 +93,9 @@ class MainstageSelectPatchRequest(_message.Message):
     channel: _builtins.int
     """By default the concert's Program Change channel, or 1."""
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     after_s: _builtins.float
     """Check now, and send this much later."""
     def __init__(
@@ -137,9 +139,12 @@ class MainstageSelectProgramRequest(_message.Message):
     EXPECTED_SESSION_FIELD_NUMBER: _builtins.int
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
     program: _builtins.int
+    """From 0, even where MainStage shows 1 to 128."""
     channel: _builtins.int
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     def __init__(
         self,
         *,
@@ -182,11 +187,16 @@ class MainstageSelectBankProgramRequest(_message.Message):
     EXPECTED_SESSION_FIELD_NUMBER: _builtins.int
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
     bank_msb: _builtins.int
+    """Sent as CC 0."""
     bank_lsb: _builtins.int
+    """Sent as CC 32."""
     program: _builtins.int
+    """From 0, even where MainStage shows 1 to 128."""
     channel: _builtins.int
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     def __init__(
         self,
         *,
@@ -238,10 +248,13 @@ class MainstageSendCcRequest(_message.Message):
     EXPECTED_SESSION_FIELD_NUMBER: _builtins.int
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
     control: _builtins.int
+    """The controller's number: 7 is volume, 64 sustain."""
     value: _builtins.int
     channel: _builtins.int
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     def __init__(
         self,
         *,
@@ -285,7 +298,9 @@ class MainstageToggleMetronomeRequest(_message.Message):
     EXPECTED_SESSION_FIELD_NUMBER: _builtins.int
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     def __init__(
         self,
         *,
@@ -316,7 +331,9 @@ class MainstageTriggerActionRequest(_message.Message):
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
     action: _builtins.str
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     def __init__(
         self,
         *,
@@ -351,8 +368,11 @@ class MainstageSetMappedParameter1Request(_message.Message):
     EXPECTED_SESSION_FIELD_NUMBER: _builtins.int
     EXPECTED_REVISION_FIELD_NUMBER: _builtins.int
     value: _builtins.int
+    """The raw MIDI value, not the parameter's own unit."""
     expected_session: _builtins.str
+    """`session` from mainstage_refresh."""
     expected_revision: _builtins.int
+    """Its `revision`. If that has changed, nothing is sent."""
     def __init__(
         self,
         *,

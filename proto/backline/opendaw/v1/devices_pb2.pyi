@@ -96,8 +96,11 @@ class DeviceOp(_message.Message):
     to: _builtins.str
     """For copy, the track. For wire, the module."""
     rename: _builtins.str
+    """The device's new name."""
     @_builtins.property
-    def params(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    def params(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Values by name, in real units or as labels. daw_catalog lists them."""
+
     def __init__(
         self,
         *,
@@ -301,6 +304,7 @@ class PadItem(_message.Message):
     CHOKE_FIELD_NUMBER: _builtins.int
     COPY_OF_FIELD_NUMBER: _builtins.int
     note: _builtins.int
+    """The MIDI note that plays it: 36 is the kick."""
     name: _builtins.str
     """Instead of note: a drum such as snare."""
     file: _builtins.str
@@ -309,6 +313,7 @@ class PadItem(_message.Message):
     """Such as "808 kit/kick"."""
     gain_db: _builtins.float
     semitones: _builtins.float
+    """Its tuning."""
     choke: _builtins.bool
     """Pads with choke cut each other off."""
     copy_of: _builtins.str
@@ -421,7 +426,9 @@ class DawScriptRequest(_message.Message):
     device: _builtins.str
     """Track/Device."""
     code: _builtins.str
+    """The whole JavaScript. Leave it out to read it."""
     file: _builtins.str
+    """Or a file that holds it."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -546,6 +553,7 @@ class DawPresetsRequest(_message.Message):
     target: _builtins.str
     """Track or Track/Device. None for a mix."""
     name: _builtins.str
+    """The preset."""
     file: _builtins.str
     """Instead of name: an .odp file, or an .opb to apply."""
     scope: _builtins.str

@@ -61,10 +61,13 @@ class RouteItem(_message.Message):
     """A bus or master. For a sidechain, the Track/Device that listens. For duck, the track that dips."""
     kind: _builtins.str
     db: _builtins.float
+    """A send's level."""
     pan: _builtins.float
+    """Of a send. -1 is left."""
     pre: _builtins.bool
     """Take it before the fader."""
     remove: _builtins.bool
+    """Take this route away."""
     depth_db: _builtins.float
     """For duck. Default: 9."""
     def __init__(
@@ -170,9 +173,11 @@ class LaneItem(_message.Message):
     Bass/bend (semitones), Bass/modulation and Bass/expression (0 to 1).
     """
     range: _builtins.str
+    """Such as "bars 5-8"."""
     mode: _builtins.str
     """replace clears the lane, or its `range`. read gives its points, or its values at `points`."""
     bypassed: _builtins.bool
+    """Keep the points, but do not play them."""
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.AutomationPoint]: ...
     @_builtins.property
@@ -209,8 +214,11 @@ class AutomationShape(_message.Message):
     PERIOD_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     low: _builtins.float
+    """Its lowest value, in the parameter's unit."""
     high: _builtins.float
+    """Its highest."""
     period: _builtins.str
+    """One cycle, such as 1/4 or 2bars."""
     def __init__(
         self,
         *,

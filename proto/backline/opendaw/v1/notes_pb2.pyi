@@ -152,7 +152,9 @@ class DawNotesReadRequest(_message.Message):
         """Track or Track/Region."""
 
     @_builtins.property
-    def where(self) -> Global___NoteFilter: ...
+    def where(self) -> Global___NoteFilter:
+        """Only these notes."""
+
     def __init__(
         self,
         *,

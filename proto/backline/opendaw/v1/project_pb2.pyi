@@ -214,6 +214,7 @@ class DawHistoryRequest(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     action: _builtins.str
     steps: _builtins.int
+    """For undo and redo."""
     name: _builtins.str
     """A checkpoint."""
     to: _builtins.str
@@ -454,7 +455,9 @@ class BatchOp(_message.Message):
     TOOL_FIELD_NUMBER: _builtins.int
     ARGS_FIELD_NUMBER: _builtins.int
     tool: _builtins.str
+    """Such as daw_mix."""
     args: _builtins.str
+    """That tool's arguments."""
     def __init__(
         self,
         *,

@@ -242,6 +242,7 @@ class AutomationPoint(_message.Message):
     CURVE_FIELD_NUMBER: _builtins.int
     BEND_FIELD_NUMBER: _builtins.int
     at: _builtins.str
+    """A position such as 9|1."""
     value: _builtins.float
     """0 or 1 for a switch."""
     label: _builtins.str
@@ -424,9 +425,11 @@ class Fades(_message.Message):
     fade_in: _builtins.str
     """Such as 1/4, 0.2s or 0."""
     fade_out: _builtins.str
+    """Such as 1/4, 0.2s or 0."""
     in_curve: _builtins.float
     """The share of the fade done halfway: 0.5 is a line."""
     out_curve: _builtins.float
+    """As in_curve."""
     def __init__(
         self,
         *,
@@ -457,6 +460,7 @@ class WarpMarker(_message.Message):
     AT_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     at: _builtins.str
+    """A position in the song."""
     seconds: _builtins.float
     """The moment in the file that plays then."""
     def __init__(
@@ -642,7 +646,9 @@ class Marker(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     REPEATS_FIELD_NUMBER: _builtins.int
     at: _builtins.str
+    """A position such as 9|1."""
     name: _builtins.str
+    """Also names the section that it begins."""
     repeats: _builtins.int
     """How often its section plays in all. 0 is for ever."""
     def __init__(

@@ -40,6 +40,7 @@ class DawTimelineRequest(_message.Message):
     swing: _builtins.float
     """For all notes: 50 is straight, 66.7 triplets."""
     swing_grid: _builtins.str
+    """The note value that swings."""
     tuning_hz: _builtins.float
     """The pitch of A4."""
     project: _builtins.str
@@ -177,7 +178,9 @@ class TrackItem(_message.Message):
     LANES_FIELD_NUMBER: _builtins.int
     COMPACT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """The track to change. A new name makes one."""
     kind: _builtins.str
+    """For a new track."""
     sound: _builtins.str
     """Synthesized: drums, 808 kit, bass, keys, pad, lead. Recorded: grand piano, violin, cello,
     acoustic guitar, choir, jazz kit and all of General MIDI. Or an instrument type.
@@ -185,6 +188,7 @@ class TrackItem(_message.Message):
     copy_of: _builtins.str
     """The track that a new one copies."""
     rename: _builtins.str
+    """Its new name."""
     after: _builtins.str
     """The track to place it after."""
     color: _builtins.str
@@ -194,7 +198,9 @@ class TrackItem(_message.Message):
     compact: _builtins.bool
     """Packs its regions into the fewest lanes."""
     @_builtins.property
-    def lanes(self) -> _containers.RepeatedCompositeFieldContainer[Global___LaneSetting]: ...
+    def lanes(self) -> _containers.RepeatedCompositeFieldContainer[Global___LaneSetting]:
+        """Rows of regions within the track, as for takes."""
+
     def __init__(
         self,
         *,
@@ -331,6 +337,7 @@ class MixItem(_message.Message):
     SOLO_FIELD_NUMBER: _builtins.int
     track: _builtins.str
     db: _builtins.float
+    """The fader's new level."""
     by_db: _builtins.float
     """Move the fader by this much."""
     pan: _builtins.float

@@ -81,14 +81,19 @@ class SongChange(_message.Message):
     NUMBER_FIELD_NUMBER: _builtins.int
     CLEAR_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """The song to change. A new name adds one."""
     patch: _builtins.str
     """A MainStage patch, or Set/Patch."""
     tempo: _builtins.float
     key: _builtins.str
     backing_track: _builtins.str
+    """An audio file."""
     click: _builtins.str
+    """An audio file with its click."""
     notes: _builtins.str
+    """Free text for the operator."""
     rename: _builtins.str
+    """Its new name."""
     number: _builtins.int
     """Its place in the set. New songs go last."""
     @_builtins.property
@@ -96,7 +101,9 @@ class SongChange(_message.Message):
         """As console_set takes them. They replace the song's moves."""
 
     @_builtins.property
-    def clear(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def clear(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Fields of the song to empty."""
+
     def __init__(
         self,
         *,
@@ -138,11 +145,16 @@ class Move(_message.Message):
     PAN_FIELD_NUMBER: _builtins.int
     FADE_S_FIELD_NUMBER: _builtins.int
     strip: _builtins.str
+    """A name or a key."""
     db: _builtins.float
+    """The fader's level."""
     by_db: _builtins.float
+    """Or move it by this much."""
     mute: _builtins.bool
     pan: _builtins.float
+    """-1 is left."""
     fade_s: _builtins.float
+    """Seconds that the fader takes."""
     def __init__(
         self,
         *,
@@ -397,6 +409,7 @@ class ShowCueRequest(_message.Message):
     again: _builtins.bool
     """Send all of the current song again."""
     only: _builtins.str
+    """Send just this half of the cue."""
     setlist: _builtins.str
     """Default: setlist.yaml."""
     def __init__(
@@ -770,10 +783,13 @@ class ShowBackingTrackRequest(_message.Message):
     SONG_FIELD_NUMBER: _builtins.int
     SETLIST_FIELD_NUMBER: _builtins.int
     file: _builtins.str
+    """The recording."""
     semitones: _builtins.float
+    """Transposes it."""
     count_in: _builtins.int
     """Bars of clicks before the start."""
     lufs: _builtins.float
+    """The loudness to reach."""
     mode: _builtins.str
     """Of split_stems. Default: htdemucs. spleeter is fast; bs6 has guitar and piano."""
     bpm: _builtins.float
