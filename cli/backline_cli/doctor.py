@@ -7,6 +7,8 @@ from typing import Any
 def checklist(status: dict[str, Any], url: str | None) -> Iterator[str]:
     yield f"ok       Backline {status['version']}, workspace {status['workspace']}"
     yield f"ok       gateway: {f'serving at {url}' if url else 'started for this check'}"
+    for warning in status.get("warnings", ()):
+        yield f"warning  {warning}"
     for backend in status["backends"]:
         name = backend["name"]
         for problem in backend["problems"]:

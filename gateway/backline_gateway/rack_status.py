@@ -1,6 +1,7 @@
 """rack_status: each backend's state, asked for at the moment of the call."""
 
 import asyncio
+import os
 from importlib.metadata import version
 
 from backline.rack.v1.rack_pb2 import BackendStatus, RackStatusResponse
@@ -10,6 +11,9 @@ from backline_service.rack_state import noted_outage
 from backline_service.workspace import Workspace
 
 VERSION = version("backline")
+# Programs that want each core, on average over the last minute.
+OVERLOAD = 6
+OVERLOADED = "The computer is overloaded, so calls may time out. Close some of its other programs."
 
 
 async def rack_status(catalog: Catalog, workspace: Workspace) -> RackStatusResponse:
@@ -23,6 +27,7 @@ async def rack_status(catalog: Catalog, workspace: Workspace) -> RackStatusRespo
         workspace=str(workspace.root),
         allowed=map(str, workspace.allowed),
         backends=backends,
+        warnings=[OVERLOADED] if os.getloadavg()[0] > OVERLOAD * (os.cpu_count() or 1) else [],
     )
 
 

@@ -1,9 +1,13 @@
 """The client commands, with and without a running rack."""
 
 import json
+import os
 
 import pytest
 
+from backline_gateway.catalog import Catalog
+from backline_gateway.rack_status import rack_status
+from backline_service.workspace import Workspace
 from tests.support.rack import backline, running_rack
 
 
@@ -52,3 +56,14 @@ def test_doctor_names_what_is_missing_and_the_fix(tmp_path):
     assert "PROBLEM  opendaw:" in checked.stdout
     assert "fix:" in checked.stdout
     assert "BACKLINE_CHROMIUM" in checked.stdout
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("load", "warned"), [(1, False), (1000, True)])
+async def test_an_overloaded_computer_is_named(tmp_path, monkeypatch, load, warned):
+    monkeypatch.setattr(os, "getloadavg", lambda: (load, 0, 0))
+    workspace = Workspace(tmp_path)
+
+    status = await rack_status(Catalog([], workspace), workspace)
+
+    assert status.ok and any("overloaded" in each for each in status.warnings) == warned

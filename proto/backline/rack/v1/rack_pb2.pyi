@@ -49,6 +49,7 @@ class RackStatusResponse(_message.Message):
     ALLOWED_FIELD_NUMBER: _builtins.int
     BACKENDS_FIELD_NUMBER: _builtins.int
     WRITES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     ok: _builtins.bool
     """True when every backend is up and reports no problem."""
     version: _builtins.str
@@ -64,6 +65,10 @@ class RackStatusResponse(_message.Message):
     def writes(self) -> _containers.RepeatedCompositeFieldContainer[Global___JournalEntry]:
         """Newest first."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What may slow the rack down, though nothing in it is wrong."""
+
     def __init__(
         self,
         *,
@@ -73,10 +78,11 @@ class RackStatusResponse(_message.Message):
         allowed: _abc.Iterable[_builtins.str] | None = ...,
         backends: _abc.Iterable[Global___BackendStatus] | None = ...,
         writes: _abc.Iterable[Global___JournalEntry] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "backends", b"backends", "ok", b"ok", "version", b"version", "workspace", b"workspace", "writes", b"writes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed", b"allowed", "backends", b"backends", "ok", b"ok", "version", b"version", "warnings", b"warnings", "workspace", b"workspace", "writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
