@@ -199,7 +199,7 @@ def test_masking_needs_the_same_frequencies_at_the_same_time(rack):
     assert "two or more" in alone["findings"][0]
 
 
-def test_a_reference_is_compared_at_equal_loudness(rack):
+def test_a_reference_is_compared_at_the_level_that_most_bands_agree_on(rack):
     reference = save(rack, "reference.wav", noise(4))
     file = heard(rack, noise(4) / 2, "loudness", reference=reference)
     assert file["versus_reference"]["loudness_lu"] == -6

@@ -19,6 +19,12 @@ MOVED: dict[str, str] = {
     "backline_opendaw.mastering.spectrum": "backline_audio.metering.spectrum",
     "backline_opendaw.transcription": "backline_audio.transcription",
     "backline_service.audio": "backline_audio.files",
+    "backline_opendaw.analysis.findings:NOTICEABLE_DB": (
+        "backline_audio.problems.departures:NOTICEABLE_DB"
+    ),
+    "backline_opendaw.serving.master_tool:MAX_STEM_BYTES": (
+        "backline_opendaw.serving.audio_batch:MAX_STEM_BYTES"
+    ),
     "backline_opendaw.analysis.beats:Pulse": "backline_audio.analysis.beats:BeatGrid",
     "backline_opendaw.analysis.key:Key": "backline_audio.analysis.key:KeyEstimate",
     "backline_opendaw.mastering:Delivery": "backline_audio.mastering:DeliveredFile",

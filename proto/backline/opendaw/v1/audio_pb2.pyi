@@ -29,6 +29,7 @@ class AudioAnalyzeRequest(_message.Message):
     BY_SECTION_FIELD_NUMBER: _builtins.int
     PICTURE_FIELD_NUMBER: _builtins.int
     BPM_FIELD_NUMBER: _builtins.int
+    STYLE_FIELD_NUMBER: _builtins.int
     reference: _builtins.str
     """A file to compare each with."""
     by_section: _builtins.bool
@@ -37,13 +38,15 @@ class AudioAnalyzeRequest(_message.Message):
     """Draw waveform, spectrogram and loudness."""
     bpm: _builtins.float
     """The tempo, if roughly known. Settles double or half time."""
+    style: _builtins.str
+    """What to judge problems against: pop, rock, electronic, acoustic, speech, or a DAW template."""
     @_builtins.property
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files, or folders of them."""
 
     @_builtins.property
     def measures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Default: loudness, spectrum, stereo, tempo, key. beats lists every beat time; masking takes
+        """Default: problems, loudness, spectrum, stereo, tempo, key. beats lists every beat time; masking takes
         the files as stems of one song.
         """
 
@@ -56,10 +59,11 @@ class AudioAnalyzeRequest(_message.Message):
         by_section: _builtins.bool = ...,
         picture: _builtins.bool = ...,
         bpm: _builtins.float | None = ...,
+        style: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm", "by_section", b"by_section", "files", b"files", "measures", b"measures", "picture", b"picture", "reference", b"reference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm", "by_section", b"by_section", "files", b"files", "measures", b"measures", "picture", b"picture", "reference", b"reference", "style", b"style"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bpm: _TypeAlias = _typing.Literal["bpm"]  # noqa: Y015
     _WhichOneofArgType__bpm: _TypeAlias = _typing.Literal["_bpm", b"_bpm"]  # noqa: Y015
@@ -144,6 +148,10 @@ class AnalyzedAudio(_message.Message):
     SECTIONS_FIELD_NUMBER: _builtins.int
     VERSUS_REFERENCE_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
+    HEARD_AS_FIELD_NUMBER: _builtins.int
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    SILENCES_FIELD_NUMBER: _builtins.int
+    NOISE_FIELD_NUMBER: _builtins.int
     CHANNEL_LEVELS_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     format: _builtins.str
@@ -152,6 +160,10 @@ class AnalyzedAudio(_message.Message):
     bits: _builtins.int
     seconds: _builtins.float
     silent: _builtins.bool
+    heard_as: _builtins.str
+    """With the measure `problems`: mix, part or speech. The tone of a part, such as a stem or a solo
+    instrument, is not judged.
+    """
     @_builtins.property
     def error(self) -> _results_pb2.Failure:
         """Why this file could not be analysed."""
@@ -177,6 +189,16 @@ class AnalyzedAudio(_message.Message):
     @_builtins.property
     def findings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
+    def problems(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioProblem]:
+        """The worst first. Left out if there is none."""
+
+    @_builtins.property
+    def silences(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioSilence]:
+        """Each of half a second or more."""
+
+    @_builtins.property
+    def noise(self) -> Global___AudioNoise: ...
+    @_builtins.property
     def channel_levels(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioChannel]:
         """For a file of more than two channels."""
 
@@ -200,11 +222,15 @@ class AnalyzedAudio(_message.Message):
         sections: _abc.Iterable[Global___AudioSection] | None = ...,
         versus_reference: Global___AudioDifference | None = ...,
         findings: _abc.Iterable[_builtins.str] | None = ...,
+        heard_as: _builtins.str = ...,
+        problems: _abc.Iterable[Global___AudioProblem] | None = ...,
+        silences: _abc.Iterable[Global___AudioSilence] | None = ...,
+        noise: Global___AudioNoise | None = ...,
         channel_levels: _abc.Iterable[Global___AudioChannel] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channels", b"channels", "error", b"error", "key", b"key", "loudness", b"loudness", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channels", b"channels", "error", b"error", "key", b"key", "loudness", b"loudness", "noise", b"noise", "rate", b"rate", "seconds", b"seconds", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channel_levels", b"channel_levels", "channels", b"channels", "chords", b"chords", "error", b"error", "findings", b"findings", "format", b"format", "key", b"key", "loudness", b"loudness", "path", b"path", "rate", b"rate", "seconds", b"seconds", "sections", b"sections", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_channels", b"_channels", "_rate", b"_rate", "_seconds", b"_seconds", "_silent", b"_silent", "bits", b"bits", "channel_levels", b"channel_levels", "channels", b"channels", "chords", b"chords", "error", b"error", "findings", b"findings", "format", b"format", "heard_as", b"heard_as", "key", b"key", "loudness", b"loudness", "noise", b"noise", "path", b"path", "problems", b"problems", "rate", b"rate", "seconds", b"seconds", "sections", b"sections", "silences", b"silences", "silent", b"silent", "spectrum", b"spectrum", "stereo", b"stereo", "tempo", b"tempo", "versus_reference", b"versus_reference"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015
@@ -266,6 +292,117 @@ class AudioChannel(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rms_dbfs) -> _WhichOneofReturnType__rms_dbfs | None: ...
 
 Global___AudioChannel: _TypeAlias = AudioChannel  # noqa: Y015
+
+@_typing.final
+class AudioProblem(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    HZ_FIELD_NUMBER: _builtins.int
+    LOW_HZ_FIELD_NUMBER: _builtins.int
+    HIGH_HZ_FIELD_NUMBER: _builtins.int
+    START_S_FIELD_NUMBER: _builtins.int
+    END_S_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """mud, boom, harsh, thin, dull, resonance, hum, noise, clipping, squashed, phase or dropout."""
+    hz: _builtins.int
+    """Its centre. For thin and dull, where the loss begins; for hum, the mains."""
+    low_hz: _builtins.int
+    high_hz: _builtins.int
+    start_s: _builtins.float
+    end_s: _builtins.float
+    amount: _builtins.float
+    """For tone, the excess over a normal record. For hum and noise, their level against the whole.
+    Otherwise the share clipped, the peaks over the average, the loss in mono, or the gap.
+    """
+    unit: _builtins.str
+    """dB, % or ms."""
+    text: _builtins.str
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        hz: _builtins.int | None = ...,
+        low_hz: _builtins.int = ...,
+        high_hz: _builtins.int = ...,
+        start_s: _builtins.float = ...,
+        end_s: _builtins.float = ...,
+        amount: _builtins.float = ...,
+        unit: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hz", b"_hz", "hz", b"hz"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hz", b"_hz", "amount", b"amount", "end_s", b"end_s", "high_hz", b"high_hz", "hz", b"hz", "kind", b"kind", "low_hz", b"low_hz", "start_s", b"start_s", "text", b"text", "unit", b"unit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__hz: _TypeAlias = _typing.Literal["hz"]  # noqa: Y015
+    _WhichOneofArgType__hz: _TypeAlias = _typing.Literal["_hz", b"_hz"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hz) -> _WhichOneofReturnType__hz | None: ...
+
+Global___AudioProblem: _TypeAlias = AudioProblem  # noqa: Y015
+
+@_typing.final
+class AudioSilence(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_S_FIELD_NUMBER: _builtins.int
+    END_S_FIELD_NUMBER: _builtins.int
+    start_s: _builtins.float
+    end_s: _builtins.float
+    def __init__(
+        self,
+        *,
+        start_s: _builtins.float = ...,
+        end_s: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_s", b"end_s", "start_s", b"start_s"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AudioSilence: _TypeAlias = AudioSilence  # noqa: Y015
+
+@_typing.final
+class AudioNoise(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FLOOR_DBFS_FIELD_NUMBER: _builtins.int
+    SNR_DB_FIELD_NUMBER: _builtins.int
+    HUM_HZ_FIELD_NUMBER: _builtins.int
+    HUM_DBFS_FIELD_NUMBER: _builtins.int
+    floor_dbfs: _builtins.float
+    """RMS of the quietest twentieth of the file, from 100 Hz up. Without pauses, that is no noise."""
+    snr_db: _builtins.float
+    """The level while it plays, over that floor."""
+    hum_hz: _builtins.float
+    """If it hums: the mains, and the hum's RMS."""
+    hum_dbfs: _builtins.float
+    def __init__(
+        self,
+        *,
+        floor_dbfs: _builtins.float = ...,
+        snr_db: _builtins.float = ...,
+        hum_hz: _builtins.float | None = ...,
+        hum_dbfs: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hum_dbfs", b"_hum_dbfs", "_hum_hz", b"_hum_hz", "hum_dbfs", b"hum_dbfs", "hum_hz", b"hum_hz"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hum_dbfs", b"_hum_dbfs", "_hum_hz", b"_hum_hz", "floor_dbfs", b"floor_dbfs", "hum_dbfs", b"hum_dbfs", "hum_hz", b"hum_hz", "snr_db", b"snr_db"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__hum_dbfs: _TypeAlias = _typing.Literal["hum_dbfs"]  # noqa: Y015
+    _WhichOneofArgType__hum_dbfs: _TypeAlias = _typing.Literal["_hum_dbfs", b"_hum_dbfs"]  # noqa: Y015
+    _WhichOneofReturnType__hum_hz: _TypeAlias = _typing.Literal["hum_hz"]  # noqa: Y015
+    _WhichOneofArgType__hum_hz: _TypeAlias = _typing.Literal["_hum_hz", b"_hum_hz"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hum_dbfs) -> _WhichOneofReturnType__hum_dbfs | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hum_hz) -> _WhichOneofReturnType__hum_hz | None: ...
+
+Global___AudioNoise: _TypeAlias = AudioNoise  # noqa: Y015
 
 @_typing.final
 class AudioLoudness(_message.Message):
@@ -628,13 +765,21 @@ class AudioDifference(_message.Message):
     TRUE_PEAK_DB_FIELD_NUMBER: _builtins.int
     WIDTH_FIELD_NUMBER: _builtins.int
     SPECTRUM_FIELD_NUMBER: _builtins.int
+    LEVEL_DB_FIELD_NUMBER: _builtins.int
+    DEPARTURES_FIELD_NUMBER: _builtins.int
     loudness_lu: _builtins.float
     range_lu: _builtins.float
     true_peak_db: _builtins.float
     width: _builtins.float
+    level_db: _builtins.float
+    """The difference that most of the spectrum agrees on."""
     @_builtins.property
     def spectrum(self) -> Global___AudioBands:
-        """At equal loudness."""
+        """Beyond `level_db`."""
+
+    @_builtins.property
+    def departures(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioDeparture]:
+        """The regions that depart from it, the largest first."""
 
     def __init__(
         self,
@@ -644,11 +789,15 @@ class AudioDifference(_message.Message):
         true_peak_db: _builtins.float | None = ...,
         width: _builtins.float | None = ...,
         spectrum: Global___AudioBands | None = ...,
+        level_db: _builtins.float | None = ...,
+        departures: _abc.Iterable[Global___AudioDeparture] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_loudness_lu", b"_loudness_lu", "_range_lu", b"_range_lu", "_true_peak_db", b"_true_peak_db", "_width", b"_width", "loudness_lu", b"loudness_lu", "range_lu", b"range_lu", "spectrum", b"spectrum", "true_peak_db", b"true_peak_db", "width", b"width"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_level_db", b"_level_db", "_loudness_lu", b"_loudness_lu", "_range_lu", b"_range_lu", "_true_peak_db", b"_true_peak_db", "_width", b"_width", "level_db", b"level_db", "loudness_lu", b"loudness_lu", "range_lu", b"range_lu", "spectrum", b"spectrum", "true_peak_db", b"true_peak_db", "width", b"width"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_loudness_lu", b"_loudness_lu", "_range_lu", b"_range_lu", "_true_peak_db", b"_true_peak_db", "_width", b"_width", "loudness_lu", b"loudness_lu", "range_lu", b"range_lu", "spectrum", b"spectrum", "true_peak_db", b"true_peak_db", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level_db", b"_level_db", "_loudness_lu", b"_loudness_lu", "_range_lu", b"_range_lu", "_true_peak_db", b"_true_peak_db", "_width", b"_width", "departures", b"departures", "level_db", b"level_db", "loudness_lu", b"loudness_lu", "range_lu", b"range_lu", "spectrum", b"spectrum", "true_peak_db", b"true_peak_db", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__level_db: _TypeAlias = _typing.Literal["level_db"]  # noqa: Y015
+    _WhichOneofArgType__level_db: _TypeAlias = _typing.Literal["_level_db", b"_level_db"]  # noqa: Y015
     _WhichOneofReturnType__loudness_lu: _TypeAlias = _typing.Literal["loudness_lu"]  # noqa: Y015
     _WhichOneofArgType__loudness_lu: _TypeAlias = _typing.Literal["_loudness_lu", b"_loudness_lu"]  # noqa: Y015
     _WhichOneofReturnType__range_lu: _TypeAlias = _typing.Literal["range_lu"]  # noqa: Y015
@@ -657,6 +806,8 @@ class AudioDifference(_message.Message):
     _WhichOneofArgType__true_peak_db: _TypeAlias = _typing.Literal["_true_peak_db", b"_true_peak_db"]  # noqa: Y015
     _WhichOneofReturnType__width: _TypeAlias = _typing.Literal["width"]  # noqa: Y015
     _WhichOneofArgType__width: _TypeAlias = _typing.Literal["_width", b"_width"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__level_db) -> _WhichOneofReturnType__level_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__loudness_lu) -> _WhichOneofReturnType__loudness_lu | None: ...
     @_typing.overload
@@ -667,6 +818,35 @@ class AudioDifference(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__width) -> _WhichOneofReturnType__width | None: ...
 
 Global___AudioDifference: _TypeAlias = AudioDifference  # noqa: Y015
+
+@_typing.final
+class AudioDeparture(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HZ_FIELD_NUMBER: _builtins.int
+    DB_FIELD_NUMBER: _builtins.int
+    LOW_HZ_FIELD_NUMBER: _builtins.int
+    HIGH_HZ_FIELD_NUMBER: _builtins.int
+    hz: _builtins.int
+    """Where it is furthest, and by how much."""
+    db: _builtins.float
+    low_hz: _builtins.int
+    high_hz: _builtins.int
+    def __init__(
+        self,
+        *,
+        hz: _builtins.int = ...,
+        db: _builtins.float = ...,
+        low_hz: _builtins.int = ...,
+        high_hz: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["db", b"db", "high_hz", b"high_hz", "hz", b"hz", "low_hz", b"low_hz"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AudioDeparture: _TypeAlias = AudioDeparture  # noqa: Y015
 
 @_typing.final
 class AudioMasking(_message.Message):
@@ -715,6 +895,7 @@ class AudioMasterRequest(_message.Message):
     RATE_FIELD_NUMBER: _builtins.int
     FOLDER_FIELD_NUMBER: _builtins.int
     KEEP_LEVEL_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
     lufs: _builtins.float
     """Default: -14."""
     ceiling_dbtp: _builtins.float
@@ -739,6 +920,10 @@ class AudioMasterRequest(_message.Message):
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files, or folders of them. They are never changed."""
 
+    @_builtins.property
+    def match(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What to take from the reference. Default: tone."""
+
     def __init__(
         self,
         *,
@@ -753,10 +938,11 @@ class AudioMasterRequest(_message.Message):
         rate: _builtins.int | None = ...,
         folder: _builtins.str = ...,
         keep_level: _builtins.bool = ...,
+        match: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "lufs", b"lufs", "rate", b"rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "album", b"album", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "files", b"files", "folder", b"folder", "format", b"format", "keep_level", b"keep_level", "lufs", b"lufs", "rate", b"rate", "reference", b"reference", "style", b"style"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "album", b"album", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "files", b"files", "folder", b"folder", "format", b"format", "keep_level", b"keep_level", "lufs", b"lufs", "match", b"match", "rate", b"rate", "reference", b"reference", "style", b"style"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015
@@ -837,6 +1023,7 @@ class MasteredAudio(_message.Message):
     TARGET_REACHED_FIELD_NUMBER: _builtins.int
     TONE_DB_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    SIDE_DB_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     path: _builtins.str
     format: _builtins.str
@@ -862,6 +1049,10 @@ class MasteredAudio(_message.Message):
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def side_db(self) -> Global___AudioBands:
+        """The side signal's gain, when width is matched."""
+
     def __init__(
         self,
         *,
@@ -881,10 +1072,11 @@ class MasteredAudio(_message.Message):
         target_reached: _builtins.bool | None = ...,
         tone_db: Global___AudioBands | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        side_db: Global___AudioBands | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_gain_db", b"_gain_db", "_limiting_db", b"_limiting_db", "_lufs", b"_lufs", "_range_lu", b"_range_lu", "_rate", b"_rate", "_seconds", b"_seconds", "_target_lufs", b"_target_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "error", b"error", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "range_lu", b"range_lu", "rate", b"rate", "seconds", b"seconds", "target_lufs", b"target_lufs", "target_reached", b"target_reached", "tone_db", b"tone_db", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_gain_db", b"_gain_db", "_limiting_db", b"_limiting_db", "_lufs", b"_lufs", "_range_lu", b"_range_lu", "_rate", b"_rate", "_seconds", b"_seconds", "_target_lufs", b"_target_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "error", b"error", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "range_lu", b"range_lu", "rate", b"rate", "seconds", b"seconds", "side_db", b"side_db", "target_lufs", b"target_lufs", "target_reached", b"target_reached", "tone_db", b"tone_db", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_gain_db", b"_gain_db", "_limiting_db", b"_limiting_db", "_lufs", b"_lufs", "_range_lu", b"_range_lu", "_rate", b"_rate", "_seconds", b"_seconds", "_target_lufs", b"_target_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "error", b"error", "format", b"format", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "path", b"path", "range_lu", b"range_lu", "rate", b"rate", "seconds", b"seconds", "source", b"source", "target_lufs", b"target_lufs", "target_reached", b"target_reached", "tone_db", b"tone_db", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_gain_db", b"_gain_db", "_limiting_db", b"_limiting_db", "_lufs", b"_lufs", "_range_lu", b"_range_lu", "_rate", b"_rate", "_seconds", b"_seconds", "_target_lufs", b"_target_lufs", "_target_reached", b"_target_reached", "_true_peak_dbtp", b"_true_peak_dbtp", "bits", b"bits", "error", b"error", "format", b"format", "gain_db", b"gain_db", "limiting_db", b"limiting_db", "lufs", b"lufs", "path", b"path", "range_lu", b"range_lu", "rate", b"rate", "seconds", b"seconds", "side_db", b"side_db", "source", b"source", "target_lufs", b"target_lufs", "target_reached", b"target_reached", "tone_db", b"tone_db", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015
@@ -928,6 +1120,215 @@ class MasteredAudio(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__true_peak_dbtp) -> _WhichOneofReturnType__true_peak_dbtp | None: ...
 
 Global___MasteredAudio: _TypeAlias = MasteredAudio  # noqa: Y015
+
+@_typing.final
+class AudioCleanRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: _builtins.int
+    DENOISE_FIELD_NUMBER: _builtins.int
+    DEHUM_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    MAX_PAUSE_S_FIELD_NUMBER: _builtins.int
+    LUFS_FIELD_NUMBER: _builtins.int
+    denoise: _builtins.bool
+    """Default: true. It takes out music too."""
+    dehum: _builtins.bool
+    """Default: true."""
+    level: _builtins.bool
+    """Bring all voices to one loudness. Default: true."""
+    max_pause_s: _builtins.float
+    """Shorten longer pauses to this. Default: cut nothing."""
+    lufs: _builtins.float
+    """Default: as loud as the louder voice was."""
+    @_builtins.property
+    def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Files, or folders of them. They are never changed."""
+
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[_builtins.str] | None = ...,
+        denoise: _builtins.bool | None = ...,
+        dehum: _builtins.bool | None = ...,
+        level: _builtins.bool | None = ...,
+        max_pause_s: _builtins.float | None = ...,
+        lufs: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dehum", b"_dehum", "_denoise", b"_denoise", "_level", b"_level", "_lufs", b"_lufs", "_max_pause_s", b"_max_pause_s", "dehum", b"dehum", "denoise", b"denoise", "level", b"level", "lufs", b"lufs", "max_pause_s", b"max_pause_s"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dehum", b"_dehum", "_denoise", b"_denoise", "_level", b"_level", "_lufs", b"_lufs", "_max_pause_s", b"_max_pause_s", "dehum", b"dehum", "denoise", b"denoise", "files", b"files", "level", b"level", "lufs", b"lufs", "max_pause_s", b"max_pause_s"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__dehum: _TypeAlias = _typing.Literal["dehum"]  # noqa: Y015
+    _WhichOneofArgType__dehum: _TypeAlias = _typing.Literal["_dehum", b"_dehum"]  # noqa: Y015
+    _WhichOneofReturnType__denoise: _TypeAlias = _typing.Literal["denoise"]  # noqa: Y015
+    _WhichOneofArgType__denoise: _TypeAlias = _typing.Literal["_denoise", b"_denoise"]  # noqa: Y015
+    _WhichOneofReturnType__level: _TypeAlias = _typing.Literal["level"]  # noqa: Y015
+    _WhichOneofArgType__level: _TypeAlias = _typing.Literal["_level", b"_level"]  # noqa: Y015
+    _WhichOneofReturnType__lufs: _TypeAlias = _typing.Literal["lufs"]  # noqa: Y015
+    _WhichOneofArgType__lufs: _TypeAlias = _typing.Literal["_lufs", b"_lufs"]  # noqa: Y015
+    _WhichOneofReturnType__max_pause_s: _TypeAlias = _typing.Literal["max_pause_s"]  # noqa: Y015
+    _WhichOneofArgType__max_pause_s: _TypeAlias = _typing.Literal["_max_pause_s", b"_max_pause_s"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dehum) -> _WhichOneofReturnType__dehum | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__denoise) -> _WhichOneofReturnType__denoise | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__level) -> _WhichOneofReturnType__level | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lufs) -> _WhichOneofReturnType__lufs | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_pause_s) -> _WhichOneofReturnType__max_pause_s | None: ...
+
+Global___AudioCleanRequest: _TypeAlias = AudioCleanRequest  # noqa: Y015
+
+@_typing.final
+class AudioCleanResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def job(self) -> _results_pb2.Job: ...
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___CleanedAudio]:
+        """In the order given."""
+
+    @_builtins.property
+    def failure(self) -> _results_pb2.Failure:
+        """Set when no file could be cleaned."""
+
+    def __init__(
+        self,
+        *,
+        job: _results_pb2.Job | None = ...,
+        files: _abc.Iterable[Global___CleanedAudio] | None = ...,
+        failure: _results_pb2.Failure | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "job", b"job"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "files", b"files", "job", b"job"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AudioCleanResponse: _TypeAlias = AudioCleanResponse  # noqa: Y015
+
+@_typing.final
+class CleanedAudio(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    LUFS_FIELD_NUMBER: _builtins.int
+    TRUE_PEAK_DBTP_FIELD_NUMBER: _builtins.int
+    SNR_BEFORE_DB_FIELD_NUMBER: _builtins.int
+    SNR_AFTER_DB_FIELD_NUMBER: _builtins.int
+    HUM_HZ_FIELD_NUMBER: _builtins.int
+    LEVELLED_DB_FIELD_NUMBER: _builtins.int
+    CUTS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    path: _builtins.str
+    """A 24-bit WAV, at the source's rate."""
+    seconds: _builtins.float
+    lufs: _builtins.float
+    true_peak_dbtp: _builtins.float
+    snr_before_db: _builtins.float
+    """The voice over its pauses, before and after hum and noise were taken out."""
+    snr_after_db: _builtins.float
+    hum_hz: _builtins.float
+    """The mains, if hum was found and taken out."""
+    levelled_db: _builtins.float
+    """How much more the quietest turn was raised than the loudest."""
+    @_builtins.property
+    def error(self) -> _results_pb2.Failure:
+        """Why nothing was written for this file."""
+
+    @_builtins.property
+    def cuts(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioCut]:
+        """What was cut, in the source's time."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        error: _results_pb2.Failure | None = ...,
+        path: _builtins.str = ...,
+        seconds: _builtins.float | None = ...,
+        lufs: _builtins.float | None = ...,
+        true_peak_dbtp: _builtins.float | None = ...,
+        snr_before_db: _builtins.float | None = ...,
+        snr_after_db: _builtins.float | None = ...,
+        hum_hz: _builtins.float | None = ...,
+        levelled_db: _builtins.float | None = ...,
+        cuts: _abc.Iterable[Global___AudioCut] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hum_hz", b"_hum_hz", "_levelled_db", b"_levelled_db", "_lufs", b"_lufs", "_seconds", b"_seconds", "_snr_after_db", b"_snr_after_db", "_snr_before_db", b"_snr_before_db", "_true_peak_dbtp", b"_true_peak_dbtp", "error", b"error", "hum_hz", b"hum_hz", "levelled_db", b"levelled_db", "lufs", b"lufs", "seconds", b"seconds", "snr_after_db", b"snr_after_db", "snr_before_db", b"snr_before_db", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hum_hz", b"_hum_hz", "_levelled_db", b"_levelled_db", "_lufs", b"_lufs", "_seconds", b"_seconds", "_snr_after_db", b"_snr_after_db", "_snr_before_db", b"_snr_before_db", "_true_peak_dbtp", b"_true_peak_dbtp", "cuts", b"cuts", "error", b"error", "hum_hz", b"hum_hz", "levelled_db", b"levelled_db", "lufs", b"lufs", "path", b"path", "seconds", b"seconds", "snr_after_db", b"snr_after_db", "snr_before_db", b"snr_before_db", "source", b"source", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__hum_hz: _TypeAlias = _typing.Literal["hum_hz"]  # noqa: Y015
+    _WhichOneofArgType__hum_hz: _TypeAlias = _typing.Literal["_hum_hz", b"_hum_hz"]  # noqa: Y015
+    _WhichOneofReturnType__levelled_db: _TypeAlias = _typing.Literal["levelled_db"]  # noqa: Y015
+    _WhichOneofArgType__levelled_db: _TypeAlias = _typing.Literal["_levelled_db", b"_levelled_db"]  # noqa: Y015
+    _WhichOneofReturnType__lufs: _TypeAlias = _typing.Literal["lufs"]  # noqa: Y015
+    _WhichOneofArgType__lufs: _TypeAlias = _typing.Literal["_lufs", b"_lufs"]  # noqa: Y015
+    _WhichOneofReturnType__seconds: _TypeAlias = _typing.Literal["seconds"]  # noqa: Y015
+    _WhichOneofArgType__seconds: _TypeAlias = _typing.Literal["_seconds", b"_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__snr_after_db: _TypeAlias = _typing.Literal["snr_after_db"]  # noqa: Y015
+    _WhichOneofArgType__snr_after_db: _TypeAlias = _typing.Literal["_snr_after_db", b"_snr_after_db"]  # noqa: Y015
+    _WhichOneofReturnType__snr_before_db: _TypeAlias = _typing.Literal["snr_before_db"]  # noqa: Y015
+    _WhichOneofArgType__snr_before_db: _TypeAlias = _typing.Literal["_snr_before_db", b"_snr_before_db"]  # noqa: Y015
+    _WhichOneofReturnType__true_peak_dbtp: _TypeAlias = _typing.Literal["true_peak_dbtp"]  # noqa: Y015
+    _WhichOneofArgType__true_peak_dbtp: _TypeAlias = _typing.Literal["_true_peak_dbtp", b"_true_peak_dbtp"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hum_hz) -> _WhichOneofReturnType__hum_hz | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__levelled_db) -> _WhichOneofReturnType__levelled_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lufs) -> _WhichOneofReturnType__lufs | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seconds) -> _WhichOneofReturnType__seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__snr_after_db) -> _WhichOneofReturnType__snr_after_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__snr_before_db) -> _WhichOneofReturnType__snr_before_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__true_peak_dbtp) -> _WhichOneofReturnType__true_peak_dbtp | None: ...
+
+Global___CleanedAudio: _TypeAlias = CleanedAudio  # noqa: Y015
+
+@_typing.final
+class AudioCut(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_S_FIELD_NUMBER: _builtins.int
+    END_S_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
+    start_s: _builtins.float
+    end_s: _builtins.float
+    range: _builtins.str
+    """The same, for the `ranges` of a cut in daw_arrange."""
+    def __init__(
+        self,
+        *,
+        start_s: _builtins.float = ...,
+        end_s: _builtins.float = ...,
+        range: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_s", b"end_s", "range", b"range", "start_s", b"start_s"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AudioCut: _TypeAlias = AudioCut  # noqa: Y015
 
 @_typing.final
 class AudioTranscribeRequest(_message.Message):

@@ -44,6 +44,11 @@ class AudioServiceStub:
                 request_serializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioMasterRequest.SerializeToString,
                 response_deserializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioMasterResponse.FromString,
                 _registered_method=True)
+        self.AudioClean = channel.unary_unary(
+                '/backline.opendaw.v1.AudioService/AudioClean',
+                request_serializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioCleanRequest.SerializeToString,
+                response_deserializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioCleanResponse.FromString,
+                _registered_method=True)
         self.AudioTranscribe = channel.unary_unary(
                 '/backline.opendaw.v1.AudioService/AudioTranscribe',
                 request_serializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioTranscribeRequest.SerializeToString,
@@ -55,7 +60,8 @@ class AudioServiceServicer:
     """Missing associated documentation comment in .proto file."""
 
     def AudioAnalyze(self, request, context):
-        """Listen to audio files: loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
+        """Listen to audio files: problems (such as mud, harshness, hum or clipping; worst first),
+        loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
         masking, with plain findings. Estimates carry a confidence from 0 to 1.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -65,6 +71,14 @@ class AudioServiceServicer:
     def AudioMaster(self, request, context):
         """Master audio files to a loudness under a true-peak ceiling. Reports what each written file
         measures, and how hard it was limited.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AudioClean(self, request, context):
+        """Clean up speech: noise, mains hum, uneven voices and long pauses. Writes new files in
+        cleaned/. Files of one length are microphones of one recording, and are cut alike.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -90,6 +104,11 @@ def add_AudioServiceServicer_to_server(servicer, server):
                     servicer.AudioMaster,
                     request_deserializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioMasterRequest.FromString,
                     response_serializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioMasterResponse.SerializeToString,
+            ),
+            'AudioClean': grpc.unary_unary_rpc_method_handler(
+                    servicer.AudioClean,
+                    request_deserializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioCleanRequest.FromString,
+                    response_serializer=backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioCleanResponse.SerializeToString,
             ),
             'AudioTranscribe': grpc.unary_unary_rpc_method_handler(
                     servicer.AudioTranscribe,
@@ -151,6 +170,33 @@ class AudioService:
             '/backline.opendaw.v1.AudioService/AudioMaster',
             backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioMasterRequest.SerializeToString,
             backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioMasterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AudioClean(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.opendaw.v1.AudioService/AudioClean',
+            backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioCleanRequest.SerializeToString,
+            backline_dot_opendaw_dot_v1_dot_audio__pb2.AudioCleanResponse.FromString,
             options,
             channel_credentials,
             insecure,

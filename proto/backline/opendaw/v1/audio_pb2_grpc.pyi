@@ -32,12 +32,17 @@ class AudioServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AudioServiceAsyncStub: ...
     AudioAnalyze: _grpc.UnaryUnaryMultiCallable[_audio_pb2.AudioAnalyzeRequest, _audio_pb2.AudioAnalyzeResponse]
-    """Listen to audio files: loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
+    """Listen to audio files: problems (such as mud, harshness, hum or clipping; worst first),
+    loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
     masking, with plain findings. Estimates carry a confidence from 0 to 1.
     """
     AudioMaster: _grpc.UnaryUnaryMultiCallable[_audio_pb2.AudioMasterRequest, _audio_pb2.AudioMasterResponse]
     """Master audio files to a loudness under a true-peak ceiling. Reports what each written file
     measures, and how hard it was limited.
+    """
+    AudioClean: _grpc.UnaryUnaryMultiCallable[_audio_pb2.AudioCleanRequest, _audio_pb2.AudioCleanResponse]
+    """Clean up speech: noise, mains hum, uneven voices and long pauses. Writes new files in
+    cleaned/. Files of one length are microphones of one recording, and are cut alike.
     """
     AudioTranscribe: _grpc.UnaryUnaryMultiCallable[_audio_pb2.AudioTranscribeRequest, _audio_pb2.AudioTranscribeResponse]
     """Turn audio into text for daw_notes_write, or straight into a track. Drums and melody (one note
@@ -48,12 +53,17 @@ class AudioServiceStub:
 class AudioServiceAsyncStub(AudioServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     AudioAnalyze: _aio.UnaryUnaryMultiCallable[_audio_pb2.AudioAnalyzeRequest, _audio_pb2.AudioAnalyzeResponse]  # type: ignore[assignment]
-    """Listen to audio files: loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
+    """Listen to audio files: problems (such as mud, harshness, hum or clipping; worst first),
+    loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
     masking, with plain findings. Estimates carry a confidence from 0 to 1.
     """
     AudioMaster: _aio.UnaryUnaryMultiCallable[_audio_pb2.AudioMasterRequest, _audio_pb2.AudioMasterResponse]  # type: ignore[assignment]
     """Master audio files to a loudness under a true-peak ceiling. Reports what each written file
     measures, and how hard it was limited.
+    """
+    AudioClean: _aio.UnaryUnaryMultiCallable[_audio_pb2.AudioCleanRequest, _audio_pb2.AudioCleanResponse]  # type: ignore[assignment]
+    """Clean up speech: noise, mains hum, uneven voices and long pauses. Writes new files in
+    cleaned/. Files of one length are microphones of one recording, and are cut alike.
     """
     AudioTranscribe: _aio.UnaryUnaryMultiCallable[_audio_pb2.AudioTranscribeRequest, _audio_pb2.AudioTranscribeResponse]  # type: ignore[assignment]
     """Turn audio into text for daw_notes_write, or straight into a track. Drums and melody (one note
@@ -67,7 +77,8 @@ class AudioServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _audio_pb2.AudioAnalyzeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_audio_pb2.AudioAnalyzeResponse, _abc.Awaitable[_audio_pb2.AudioAnalyzeResponse]]:
-        """Listen to audio files: loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
+        """Listen to audio files: problems (such as mud, harshness, hum or clipping; worst first),
+        loudness, peaks, spectrum, stereo, tempo, key, chords, sections and
         masking, with plain findings. Estimates carry a confidence from 0 to 1.
         """
 
@@ -79,6 +90,16 @@ class AudioServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_audio_pb2.AudioMasterResponse, _abc.Awaitable[_audio_pb2.AudioMasterResponse]]:
         """Master audio files to a loudness under a true-peak ceiling. Reports what each written file
         measures, and how hard it was limited.
+        """
+
+    @_abc_1.abstractmethod
+    def AudioClean(
+        self,
+        request: _audio_pb2.AudioCleanRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audio_pb2.AudioCleanResponse, _abc.Awaitable[_audio_pb2.AudioCleanResponse]]:
+        """Clean up speech: noise, mains hum, uneven voices and long pauses. Writes new files in
+        cleaned/. Files of one length are microphones of one recording, and are cut alike.
         """
 
     @_abc_1.abstractmethod

@@ -316,6 +316,8 @@ class ArrangeOp(_message.Message):
     SECTION_FIELD_NUMBER: _builtins.int
     RANGE_FIELD_NUMBER: _builtins.int
     TO_FIELD_NUMBER: _builtins.int
+    TRACKS_FIELD_NUMBER: _builtins.int
+    RANGES_FIELD_NUMBER: _builtins.int
     op: _builtins.str
     """insert opens silence, and cut closes the gap."""
     section: _builtins.str
@@ -324,6 +326,14 @@ class ArrangeOp(_message.Message):
     """Or such as "bars 5-8"."""
     to: _builtins.str
     """A position, `end`, or a section to go before. For swap, the other section or range."""
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these tracks. Markers, tempo and meter then stay."""
+
+    @_builtins.property
+    def ranges(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For cut, instead of range: several at once, each as it is before any is cut."""
+
     def __init__(
         self,
         *,
@@ -331,10 +341,12 @@ class ArrangeOp(_message.Message):
         section: _builtins.str = ...,
         range: _builtins.str = ...,
         to: _builtins.str = ...,
+        tracks: _abc.Iterable[_builtins.str] | None = ...,
+        ranges: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["op", b"op", "range", b"range", "section", b"section", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["op", b"op", "range", b"range", "ranges", b"ranges", "section", b"section", "to", b"to", "tracks", b"tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ from backline_audio.analysis.listening import Analysis
 from backline_audio.analysis.stereo import stereo_of
 from backline_audio.metering.loudness import range_lu
 from backline_audio.metering.spectrum import band_levels
+from backline_audio.problems.departures import Departure, departures
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,9 @@ class Difference:
     range_lu: float | None
     true_peak_db: float | None
     width: float | None
-    bands: dict[str, float]  # at equal loudness
+    bands: dict[str, float]  # beyond level_db
+    level_db: float = 0.0  # what most of the spectrum differs by
+    departures: tuple[Departure, ...] = ()
 
 
 def compare(ours: Analysis, reference: Analysis) -> Difference | None:
@@ -26,16 +29,18 @@ def compare(ours: Analysis, reference: Analysis) -> Difference | None:
         return None
     both = ours, reference
     # Loudness adds up the channels, so the bands must too, or mono would differ from stereo.
-    bands, their_bands = (band_levels(each.spectrum.channel_powers.sum(axis=0)) for each in both)
+    powers, theirs = (each.spectrum.channel_powers.sum(axis=0) for each in both)
+    level_db, regions = departures(powers, theirs, min(each.info.rate for each in both))
+    bands, their_bands = band_levels(powers), band_levels(theirs)
     stereos = (stereo_of(each.spectrum) for each in both)
     return Difference(
         loudness_lu=louder,
         range_lu=_difference(*(range_lu(each.measured.hop_powers) for each in both)),
         true_peak_db=_difference(*(each.measured.true_peak_dbtp for each in both)),
         width=_difference(*(stereo.width if stereo else None for stereo in stereos)),
-        bands={
-            name: bands[name] - their_bands[name] - louder for name in bands if name in their_bands
-        },
+        bands={x: bands[x] - their_bands[x] - level_db for x in bands if x in their_bands},
+        level_db=level_db,
+        departures=tuple(regions),
     )
 
 

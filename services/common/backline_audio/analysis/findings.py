@@ -19,7 +19,6 @@ LOPSIDED_DB = 3.0
 SUB_HEAVY_SHARE = 0.6
 OUT_OF_TUNE_CENTS = 15
 DOUBTFUL = 0.4
-NOTICEABLE_DB = 3.0
 
 
 def findings(analysis: Analysis, measures: Set[str], bpm: float | None) -> Iterator[str]:
@@ -47,10 +46,7 @@ def differences(difference: Difference | None) -> Iterator[str]:
     if abs(louder := difference.loudness_lu) >= 1:
         way = "louder" if louder > 0 else "quieter"
         yield f"It is {abs(louder):.1f} LU {way} than the reference."
-    for name, db in sorted(difference.bands.items(), key=lambda band: -abs(band[1]))[:2]:
-        if abs(db) >= NOTICEABLE_DB:
-            amount = f"{abs(db):.0f} dB {'more' if db > 0 else 'less'} {name.replace('_', ' ')}"
-            yield f"At equal loudness it has {amount} than the reference."
+    yield from (departure.text for departure in difference.departures)
     if difference.width is not None and abs(difference.width) >= 0.1:
         yield f"It is {'wider' if difference.width > 0 else 'narrower'} than the reference."
 

@@ -13,12 +13,14 @@ from backline_audio.files import AudioInfo, probe
 from backline_audio.metering.meter import Measurement
 from backline_audio.metering.progress import Progress, portion
 from backline_audio.metering.spectrum import Spectrum, survey
+from backline_audio.problems.examination import PART, Examination, Examiner
 from backline_service.errors import LimitExceeded, quoted
 
 MUSICAL = frozenset({"tempo", "beats", "key", "chords", "sections"})
 # What these keep grows with the file, by up to 150 MB an hour.
 TIMED = MUSICAL | {"masking"}
 MAX_TIMED_HOURS = 2
+EXAMINED = frozenset({"problems", "silences", "noise"})
 
 
 @dataclass(eq=False)
@@ -33,11 +35,17 @@ class Analysis:
     tuning_cents: float = 0.0
     chords: list[HeardChord] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    examination: Examination | None = None
 
 
 def analyse(
-    path: Path, measures: Set[str], bpm: float | None = None, progress: Progress | None = None
+    path: Path,
+    measures: Set[str],
+    bpm: float | None = None,
+    progress: Progress | None = None,
+    family: str = "",
 ) -> Analysis:
+    """`family` is the kind of recording that problems are judged against."""
     info = probe(path)
     too_long = info.seconds > MAX_TIMED_HOURS * 3600
     wanted = measures - TIMED if too_long else measures
@@ -48,8 +56,16 @@ def analyse(
         )
     share = 0.6 if wanted & MUSICAL else 1.0
     keep_timeline = bool(wanted & {"sections", "masking"})
-    measured, spectrum = survey(path, portion(progress, 0, share), keep_timeline=keep_timeline)
+    examiner = Examiner(info.rate, info.channels) if measures & EXAMINED else None
+    measured, spectrum = survey(
+        path,
+        portion(progress, 0, share),
+        keep_timeline=keep_timeline,
+        listener=examiner.add if examiner else None,
+    )
     analysis = Analysis(path, info, measured, spectrum, too_long)
+    if examiner and not measured.silent:
+        analysis.examination = examiner.finish(family, PART if "masking" in measures else "")
     if measured.silent or not wanted & MUSICAL:
         return analysis
     features = extract(mono_blocks(path, measured, spectrum, portion(progress, share, 1)))

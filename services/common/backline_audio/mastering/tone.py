@@ -22,6 +22,9 @@ EMPTY_BELOW_DB = 60.0
 # Single thirds show a song's key more than its tone, so the match works on about an octave.
 SMOOTHING = np.hanning(7)[1:-1]
 FILTER_SECONDS = 0.1
+SIDE_RANGE_DB = (-24.0, 9.0)
+# It is its own inverse.
+MID_SIDE = np.float32(0.5**0.5) * np.array([[1, 1], [1, -1]], np.float32)
 
 
 def style_curve(style: str) -> Levels:
@@ -41,12 +44,33 @@ def matching_curve(powers: Levels, reference_powers: Levels) -> Levels:
     return np.asarray(np.interp(THIRDS_HZ, THIRDS_HZ[filled], difference - np.median(difference)))
 
 
+def widening_curve(ours: Levels, reference: Levels) -> Levels:
+    """The side's gain that gives it the reference's share. Each has the rows mid and side."""
+    (mid, side), (their_mid, their_side) = (
+        [np.convolve(row, SMOOTHING, "same") + 1e-20 for row in each] for each in (ours, reference)
+    )
+    filled = _is_filled(mid + side) & _is_filled(their_mid + their_side)
+    if not filled.any():
+        return np.zeros(len(THIRDS_HZ))
+    wanted = 10 * np.log10(their_side / their_mid * mid / side)
+    return np.asarray(np.interp(THIRDS_HZ, THIRDS_HZ[filled], wanted[filled]))
+
+
 def equalized(blocks: Iterable[Samples], rate: int, curve_db: Levels) -> Iterator[Samples]:
-    """Linear in phase, with no delay and no change of length."""
+    """Linear in phase, with no delay and no change of length.
+
+    A curve of two rows is for the mid and the side of a stereo signal.
+    """
+    if curve_db.ndim == 1:
+        return _filtered(blocks, _taps(rate, curve_db)[:, np.newaxis])
+    taps = np.column_stack([_taps(rate, each) for each in curve_db])
+    return (block @ MID_SIDE for block in _filtered((each @ MID_SIDE for each in blocks), taps))
+
+
+def _filtered(blocks: Iterable[Samples], taps: Samples) -> Iterator[Samples]:
     # scipy.signal takes most of a second to import, which the worker's start cannot spare.
     from scipy.signal import fftconvolve
 
-    taps = _taps(rate, curve_db)[:, np.newaxis]
     delay = len(taps) // 2
     waiting: Samples | None = None
     for block in blocks:

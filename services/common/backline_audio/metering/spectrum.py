@@ -1,5 +1,6 @@
 """Power in each third of an octave, and how two channels relate there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,15 +93,21 @@ class SpectrumMeter:
 
 
 def survey(
-    path: Path, progress: Progress | None = None, *, keep_timeline: bool = False
+    path: Path,
+    progress: Progress | None = None,
+    *,
+    keep_timeline: bool = False,
+    listener: Callable[[Samples], None] | None = None,
 ) -> tuple[Measurement, Spectrum]:
-    """Loudness and spectrum in one pass."""
+    """Loudness and spectrum in one pass, which a `listener` may share."""
     with AudioReader(path) as reader:
         meter = Meter(reader.rate, reader.channels, reader.info.speakers)
         spectrum = SpectrumMeter(reader.rate, reader.channels, keep_timeline=keep_timeline)
         for block in reported_blocks(reader, progress, "Measuring"):
             meter.add(block)
             spectrum.add(block)
+            if listener:
+                listener(block)
         return meter.finish(), spectrum.finish()
 
 

@@ -1,6 +1,7 @@
 """Every model that the audio tools use. Set-up fetches them all."""
 
 from backline_audio.models.conversion import beat_net, chord_net
+from backline_audio.models.deep_filter import deep_filter_net
 from backline_audio.models.store import Model
 
 # Heydari, Cwitkowitz and Duan, 2021. CC BY 4.0. Its other two models were trained on GTZAN, on
@@ -31,5 +32,14 @@ NOTES = Model(
     "738adb503aae7fdfc7d1e1511aa0ce35052315f260a19531ef4c356708425db0",
     "basic_pitch/saved_models/icassp_2022/nmp.onnx",
 )
+# Schröter, Escalante-B., Rosenkranz and Maier, 2022. MIT. Later wheels hold no weights.
+SPEECH = Model(
+    "cleaning speech",
+    "deepfilternet-0.2.4-2.onnx",
+    "DeepFilterNet==0.2.4",
+    "e79e34514dabd35bbe1f99e919c24c8e6f69c37cc530420c174ec871918f5deb",
+    "pretrained_models/DeepFilterNet2/checkpoints/model_96.ckpt.best",
+    deep_filter_net,
+)
 
-MODELS = (BEATS, CHORDS, NOTES)
+MODELS = (BEATS, CHORDS, NOTES, SPEECH)

@@ -16,6 +16,10 @@ from backline_audio.analysis.stereo import stereo_of
 from backline_audio.metering import loudness
 from backline_audio.metering.progress import Progress, portion
 from backline_audio.metering.spectrum import band_levels
+from backline_audio.problems.examination import MIX
+from backline_audio.problems.noise import MIN_SILENCE_S, silences
+from backline_audio.problems.norms import family_of
+from backline_audio.problems.problem import Problem
 from backline_opendaw.serving.audio_batch import bands_message, rounded
 from backline_service.audio_lists import entries, failure_of_all, failure_of_file
 from backline_service.workspace import Workspace
@@ -30,7 +34,9 @@ CURVE_POINTS = 60
 def run(
     request: pb.AudioAnalyzeRequest, workspace: Workspace, progress: Progress
 ) -> pb.AudioAnalyzeResponse:
-    measures = set(request.measures or DEFAULT_MEASURES)
+    measures = set(request.measures or (*DEFAULT_MEASURES, "problems"))
+    measures |= {"problems"} if request.style else set()
+    family = family_of(request.style)
     measures |= {"sections"} if request.by_section else set()
     measures |= {"tempo"} if request.bpm else set()
     files, response = entries(workspace, request.files), pb.AudioAnalyzeResponse()
@@ -49,7 +55,7 @@ def run(
         try:
             if not isinstance(file, Path):
                 raise file
-            analysis = analyse(file, measures, bpm, portion(step, 0, share))
+            analysis = analyse(file, measures, bpm, portion(step, 0, share), family)
             message = _described(analysis, measures, bpm, request.by_section)
             if reference:
                 _add_comparison(message, analysis, reference)
@@ -85,6 +91,7 @@ def _described(
         findings=[*info.warnings, *findings.findings(analysis, measures, bpm)],
         channel_levels=_channel_levels(analysis),
     )
+    _add_examination(message, analysis, measures)
     if "loudness" in measures:
         message.loudness.CopyFrom(_loudness(analysis))
     if "spectrum" in measures and (bands := band_levels(analysis.spectrum.powers)):
@@ -116,6 +123,41 @@ def _channel_levels(analysis: Analysis) -> list[pb.AudioChannel]:
         )
         for index, peak in enumerate(analysis.measured.channel_peaks_dbfs)
     ]
+
+
+def _add_examination(message: pb.AnalyzedAudio, analysis: Analysis, measures: Set[str]) -> None:
+    found = analysis.examination
+    if found is None:
+        if "silences" in measures:
+            message.silences.add(start_s=0, end_s=message.seconds)
+        return
+    if "problems" in measures:
+        message.heard_as = found.heard_as
+        message.problems.extend(map(problem_message, found.problems))
+    if "noise" in measures:
+        message.noise.floor_dbfs = rounded(found.noise.floor_dbfs, 1)
+        message.noise.snr_db = rounded(found.noise.snr_db, 1)
+        if hum := found.hum:
+            message.noise.hum_hz, message.noise.hum_dbfs = rounded(hum.hz, 1), rounded(hum.dbfs, 1)
+    if "silences" in measures:
+        for start, end in silences(analysis.measured.hop_powers, has_pauses=found.heard_as != MIX):
+            message.silences.add(start_s=start, end_s=end)
+        if not message.silences:
+            message.findings.append(f"It has no silence of {MIN_SILENCE_S:g} s or more.")
+
+
+def problem_message(problem: Problem) -> pb.AudioProblem:
+    return pb.AudioProblem(
+        kind=problem.kind,
+        hz=round(problem.hz) if problem.hz else None,
+        low_hz=round(problem.low_hz),
+        high_hz=round(problem.high_hz),
+        start_s=rounded(problem.start_s),
+        end_s=rounded(problem.end_s),
+        amount=rounded(problem.amount, 2 if problem.unit == "%" else 1),
+        unit=problem.unit,
+        text=problem.text,
+    )
 
 
 def _loudness(analysis: Analysis) -> pb.AudioLoudness:
@@ -182,7 +224,11 @@ def _add_comparison(message: pb.AnalyzedAudio, analysis: Analysis, reference: An
             true_peak_db=rounded(difference.true_peak_db, 1),
             width=rounded(difference.width),
             spectrum=bands_message(difference.bands),
+            level_db=rounded(difference.level_db, 1),
         )
+        for each in difference.departures:
+            edges = {"low_hz": round(each.low_hz), "high_hz": round(each.high_hz)}
+            figures.departures.add(hz=round(each.hz), db=rounded(each.db, 1), **edges)
         message.versus_reference.CopyFrom(figures)
 
 

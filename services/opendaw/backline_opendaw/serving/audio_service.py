@@ -1,4 +1,4 @@
-"""The RPCs that measure, master and transcribe audio files."""
+"""The RPCs that measure, master, clean and transcribe audio files."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -33,9 +33,10 @@ from backline_service.jobs import Progress
 from backline_service.workspace import Workspace
 
 if TYPE_CHECKING:
-    from backline_opendaw.serving import analyze_tool, master_tool, transcribe_tool
+    from backline_opendaw.serving import analyze_tool, clean_tool, master_tool, transcribe_tool
 else:
     analyze_tool = ChildModule("backline_opendaw.serving.analyze_tool")
+    clean_tool = ChildModule("backline_opendaw.serving.clean_tool")
     master_tool = ChildModule("backline_opendaw.serving.master_tool")
     transcribe_tool = ChildModule("backline_opendaw.serving.transcribe_tool")
 
@@ -56,6 +57,11 @@ class AudioService(ToolSet):
         self, request: pb.AudioMasterRequest, context: Context
     ) -> pb.AudioMasterResponse:
         return pb.AudioMasterResponse(job=self._start(master_tool.run, request))
+
+    async def AudioClean(
+        self, request: pb.AudioCleanRequest, context: Context
+    ) -> pb.AudioCleanResponse:
+        return pb.AudioCleanResponse(job=self._start(clean_tool.run, request))
 
     async def AudioTranscribe(
         self, request: pb.AudioTranscribeRequest, context: Context

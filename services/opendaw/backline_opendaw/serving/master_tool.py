@@ -1,7 +1,6 @@
 """audio_master, as it runs in the side process."""
 
-from contextlib import ExitStack, suppress
-from itertools import count
+from contextlib import ExitStack
 from pathlib import Path
 
 from backline.opendaw.v1 import audio_pb2 as pb
@@ -9,17 +8,16 @@ from backline_audio.files import Encoding
 from backline_audio.files.encode import DEFAULT_BITS
 from backline_audio.mastering.delivery import DEFAULT_CEILING_DBTP
 from backline_audio.mastering.release import Master, MasterSettings, master_all
-from backline_audio.metering.loudness import integrated_lufs, range_lu
+from backline_audio.metering.loudness import Levels, integrated_lufs, range_lu
 from backline_audio.metering.progress import Progress
 from backline_audio.metering.spectrum import BANDS
-from backline_opendaw.serving.audio_batch import bands_message, rounded
+from backline_opendaw.serving.audio_batch import bands_message, kept_as, rounded
 from backline_service.audio_lists import entries, failure_of_all, failure_of_file
 from backline_service.errors import InvalidArgument, Outcome, quoted
-from backline_service.workspace import Workspace, fold_name, scratch_file
+from backline_service.workspace import Workspace, scratch_file
 
 DEFAULT_LUFS = -14.0
 DEFAULT_FOLDER = "masters"
-MAX_STEM_BYTES = 230
 
 
 def run(
@@ -35,7 +33,7 @@ def run(
         drafts = [scratch.enter_context(scratch_file(folder, suffix)) for _ in sources]
         made = master_all(list(zip(sources.values(), drafts, strict=True)), brief, progress)
         described = {
-            name: _described(name, workspace.relative(_kept(draft, source)), result, brief)
+            name: _described(name, workspace.relative(kept_as(draft, source)), result, brief)
             for (name, source), draft, result in zip(sources.items(), drafts, made, strict=True)
             if isinstance(result, Master)
         }
@@ -68,6 +66,10 @@ def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> MasterSettin
         request.album or request.HasField("lufs") or request.HasField("ceiling_dbtp")
     ):
         raise InvalidArgument("keep_level takes no lufs, ceiling_dbtp or album.")
+    if request.match and not request.reference:
+        raise InvalidArgument("`match` says what to take from a reference. Give `reference` too.")
+    if "loudness" in request.match and (request.keep_level or request.HasField("lufs")):
+        raise InvalidArgument("To match the reference's loudness, leave out lufs and keep_level.")
     return MasterSettings(
         lufs=request.lufs if request.HasField("lufs") else DEFAULT_LUFS,
         ceiling_dbtp=(
@@ -79,6 +81,7 @@ def _brief(request: pb.AudioMasterRequest, workspace: Workspace) -> MasterSettin
         reference=workspace.readable(request.reference) if request.reference else None,
         album=request.album,
         keep_level=request.keep_level,
+        match=frozenset(request.match or ["tone"]),
     )
 
 
@@ -86,20 +89,8 @@ def _folder(workspace: Workspace, given: str) -> Path:
     return workspace.writable(f"{given.strip() or DEFAULT_FOLDER}/master.wav").parent
 
 
-def _kept(draft: Path, source: Path) -> Path:
-    """Named after its source, and numbered rather than replace a file that nobody named."""
-    stem = source.stem.lstrip(".").encode()[:MAX_STEM_BYTES].decode(errors="ignore") or "master"
-    taken = {fold_name(path.name) for path in draft.parent.iterdir()}
-    names = (f"{stem} {n}{draft.suffix}" if n > 1 else stem + draft.suffix for n in count(1))
-    while True:
-        path = draft.with_name(next(name for name in names if fold_name(name) not in taken))
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            return draft.replace(path)
-
-
 def _described(source: str, path: str, master: Master, brief: MasterSettings) -> pb.MasteredAudio:
-    delivery, measured, tone = master.delivery, master.delivery.measurement, master.tone_db
+    delivery, measured = master.delivery, master.delivery.measurement
     return pb.MasteredAudio(
         source=source,
         path=path,
@@ -112,12 +103,17 @@ def _described(source: str, path: str, master: Master, brief: MasterSettings) ->
         range_lu=rounded(range_lu(measured.hop_powers), 1),
         gain_db=rounded(delivery.gain_db),
         limiting_db=rounded(delivery.limiting_db),
-        target_lufs=rounded(master.target_lufs) if brief.album else None,
+        target_lufs=rounded(master.target_lufs)
+        if brief.album or "loudness" in brief.match
+        else None,
         target_reached=delivery.target_reached,
-        tone_db=(
-            None
-            if tone is None
-            else bands_message({name: tone[thirds].mean() for name, thirds in BANDS.items()})
-        ),
+        tone_db=_by_band(master.tone_db),
+        side_db=_by_band(master.side_db),
         warnings=delivery.warnings,
     )
+
+
+def _by_band(curve_db: Levels | None) -> pb.AudioBands | None:
+    if curve_db is None:
+        return None
+    return bands_message({name: curve_db[thirds].mean() for name, thirds in BANDS.items()})

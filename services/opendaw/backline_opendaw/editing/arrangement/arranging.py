@@ -1,6 +1,6 @@
 """Rearranges the song. Every op cuts the timeline into pieces, and lays them end to end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -33,6 +33,8 @@ class ArrangeChange:
     section: str = ""
     range: str = ""
     to: str = ""
+    tracks: Sequence[str] = ()
+    ranges: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,25 @@ def sections(song: Song) -> list[tuple[Marker, Span]]:
 
 async def arrange(edit: Edit, change: ArrangeChange) -> None:
     song = edit.song
-    if bool(change.section) == bool(change.range):
+    if change.ranges and (change.op != "cut" or change.section or change.range):
+        raise InvalidArgument("`ranges` is for the op cut, in place of section or range.")
+    if not change.ranges and bool(change.section) == bool(change.range):
         raise InvalidArgument(f"The op {change.op} needs either a section or a range.")
     if change.to and change.op in ("cut", "insert"):
         raise InvalidArgument(f"The op {change.op} takes no `to`.")
     if not change.to and change.op in ("move", "swap"):
         raise InvalidArgument(f"The op {change.op} needs `to`.")
+    only = {song.track(name).id for name in change.tracks}
+    if change.ranges:
+        spans = [parse_range(each, song.meter, song.tempo) for each in change.ranges]
+        await _lay_out(edit, _around(spans), only)
+        return
     span = (
         _section(song, change.section)
         if change.section
         else parse_range(change.range, song.meter, song.tempo)
     )
-    await _lay_out(edit, _pieces(edit, change, span))
+    await _lay_out(edit, _pieces(edit, change, span), only)
 
 
 async def reorder(edit: Edit, names: Sequence[str]) -> None:
@@ -93,11 +102,20 @@ def _piece(start: int, end: int = MAX_PULSE) -> Piece:
     return Piece(Span(start, end))
 
 
+def _around(cuts: Sequence[Span]) -> list[Piece]:
+    """The cuts may overlap, and come in any order."""
+    pieces, reached = [], 0
+    for cut in sorted(cuts, key=lambda each: each.start):
+        pieces.append(_piece(reached, max(reached, cut.start)))
+        reached = max(reached, cut.end)
+    return [*pieces, _piece(reached)]
+
+
 def _pieces(edit: Edit, change: ArrangeChange, span: Span) -> list[Piece]:
     song, start, end = edit.song, span.start, span.end
     named = find_named(change.to, song.timeline.markers)
     if change.op == "cut":
-        return [_piece(0, start), _piece(end)]
+        return _around([span])
     if change.op == "insert":
         return [_piece(0, start), Piece(span, silent=True), _piece(start)]
     if change.op == "swap":
@@ -124,8 +142,10 @@ def _pieces(edit: Edit, change: ArrangeChange, span: Span) -> list[Piece]:
     return [_piece(0, start), _piece(end, to), Piece(span), _piece(to)]
 
 
-async def _lay_out(edit: Edit, given: Sequence[Piece]) -> None:
+async def _lay_out(edit: Edit, given: Sequence[Piece], only: Set[str] = frozenset()) -> None:
+    """With `only`, the ids of some tracks, the others and the timeline stay as they are."""
     song, pieces = edit.song, _merged(given)
+    tracks = [track for track in song.tracks if track.id in only or not only]
     starts = accumulate((piece.span.length for piece in pieces), initial=0)
     whole = list(zip(pieces, starts, strict=False))
     layout = [(piece, start) for piece, start in whole if not piece.silent]
@@ -133,14 +153,14 @@ async def _lay_out(edit: Edit, given: Sequence[Piece]) -> None:
         raise InvalidArgument("That would leave nothing of the timeline.")
     last, last_start = whole[-1]
     check_extent(last_start + max(song.end - last.span.start, 0))
-    regions = [region for track in song.tracks for region in track.regions]
+    regions = [region for track in tracks for region in track.regions]
     held = [x for piece, _ in layout for x in song.overlapping(regions, piece.span)]
     check_region_limit(song, len(held) - len(regions))
     check_note_limit(sum(_notes_in(song, regions, piece.span) for piece, _ in layout))
 
-    steps = [*_meter(song, whole), *_tempo(song, layout), *_markers(song, layout)]
+    steps = [] if only else [*_meter(song, whole), *_tempo(song, layout), *_markers(song, layout)]
     scraps: set[str] = set()
-    for track in song.tracks:
+    for track in tracks:
         steps += _regions(song, track, layout, scraps)
         for lane in track.automation:
             curve = await read_curve(edit, lane)

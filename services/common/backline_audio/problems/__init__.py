@@ -1,0 +1,1 @@
+"""What is wrong with a recording, judged against measurements of real records."""

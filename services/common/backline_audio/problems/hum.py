@@ -1,0 +1,110 @@
+"""Mains hum: lines at multiples of 50 or 60 Hz that stand still while the music moves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from backline_audio.files import Samples
+from backline_audio.metering.loudness import Levels
+from backline_audio.problems.frames import Thinned, decibels
+from backline_audio.problems.problem import Problem, spoken_hz
+
+MAINS_HZ = (50, 60)
+DRIFT_HZ = 0.2
+HARMONICS = np.arange(1, 11)
+# Four seconds tell 50 Hz from the 49 of a bass's low G.
+WINDOW_S, HOP_S = 4, 2
+BINS = WINDOW_S * (HARMONICS[-1] * (MAINS_HZ[-1] + 1) + 10)
+MAX_WINDOWS = 240
+NEIGHBOURS = np.r_[-20:-3, 4:21]
+# How far lines stand over their neighbours: each of them, and all together beyond that.
+LINE_DB, EVIDENCE_DB = 4.0, 7.0
+# Hum may come and go, so it is also looked for in stretches. In those, and in a short file, a
+# held note is likelier.
+STRETCH_WINDOWS, STRETCH_EVIDENCE_DB = 8, 20.0
+FAINTEST_DBFS, AUDIBLE_UNDER_DB = -90.0, 55.0
+
+
+@dataclass(frozen=True)
+class Hum:
+    hz: float
+    lines_hz: tuple[float, ...]  # the loudest first
+    dbfs: float
+    start_s: float
+    end_s: float
+
+
+class HumMeter:
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self._frames = 0
+        window = np.hanning(WINDOW_S * rate + 1)[:-1]
+        self._window = (window * np.sqrt(2) / window.sum()).astype(np.float32)
+        self._kept = Thinned(WINDOW_S * rate, HOP_S * rate, 1, MAX_WINDOWS)
+
+    def add(self, block: Samples | None) -> None:
+        from scipy.fft import rfft
+
+        self._frames += 0 if block is None else len(block)
+        mono = None if block is None else np.einsum("fc->f", block)[:, np.newaxis] / block.shape[1]
+        for window in self._kept.windows(mono):
+            self._kept.rows.append(np.abs(rfft(window[0] * self._window)[:BINS]) ** 2)
+
+    def finish(self) -> Hum | None:
+        self.add(None)
+        levels, seconds = decibels(np.array(self._kept.rows)), self._frames / self._rate
+        if levels.shape[1] < BINS or seconds < 1:
+            return None
+        # The first and last windows hang over the ends.
+        whole = levels[1:-2] if len(levels) > 4 else levels[:2]
+        if found := _lines(whole, EVIDENCE_DB if len(whole) > 3 else STRETCH_EVIDENCE_DB):
+            return Hum(*found, 0, seconds)
+        step_s = HOP_S * self._kept.stride
+        starts = range(0, len(levels) - STRETCH_WINDOWS, STRETCH_WINDOWS // 2)
+        stretches = [
+            Hum(*found, at * step_s, min((at + STRETCH_WINDOWS) * step_s, seconds))
+            for at in starts
+            if (found := _lines(levels[at : at + STRETCH_WINDOWS], STRETCH_EVIDENCE_DB))
+        ]
+        if not stretches:
+            return None
+        worst = max(stretches, key=lambda each: each.dbfs)
+        return Hum(worst.hz, worst.lines_hz, worst.dbfs, stretches[0].start_s, stretches[-1].end_s)
+
+
+def hum_problem(hum: Hum | None, level_dbfs: float) -> Problem | None:
+    if hum is None or (under := level_dbfs - hum.dbfs) > AUDIBLE_UNDER_DB:
+        return None
+    lines = ", ".join(map(spoken_hz, sorted(hum.lines_hz[:4])))
+    return Problem(
+        kind="hum",
+        hz=round(hum.hz, -1),
+        low_hz=min(hum.lines_hz),
+        high_hz=max(hum.lines_hz),
+        start_s=hum.start_s,
+        end_s=hum.end_s,
+        amount=-under,
+        severity=1.6 - under / 40,
+        text=f"Mains hum at {lines}, {max(under, 0):.0f} dB under the whole. Notch it out, or for "
+        "speech use audio_clean.",
+    )
+
+
+def _lines(levels: Levels, needed_db: float) -> tuple[float, tuple[float, ...], float] | None:
+    """The mains frequency, its lines and their level."""
+    always = np.percentile(levels, 30, axis=0)
+    fundamentals = np.add.outer(MAINS_HZ, np.linspace(-DRIFT_HZ, DRIFT_HZ, 21)).ravel()
+    bins = np.rint(np.outer(fundamentals, HARMONICS) * WINDOW_S).astype(int)
+    # A loop has lines at every multiple of its beat, so the highest neighbours count.
+    beside = np.percentile(always[bins[..., np.newaxis] + NEIGHBOURS], 90, axis=2)
+    excess = np.where(always[bins] > FAINTEST_DBFS, always[bins] - beside - LINE_DB, 0).clip(0)
+    # One high line is a note.
+    credible = excess[:, :2].any(axis=1) | ((excess > 0).sum(axis=1) > 2)
+    evidence = credible * excess.sum(axis=1)
+    best = evidence.argmax()
+    if evidence[best] < needed_db:
+        return None
+    lines = bins[best][excess[best] > 0]
+    lines = lines[np.argsort(-always[lines])]
+    dbfs = float(decibels((10 ** (always[lines] / 10)).sum()))
+    return float(fundamentals[best]), tuple((lines / WINDOW_S).tolist()), dbfs

@@ -1,0 +1,1 @@
+"""Cleans up recorded speech: hum, noise, uneven voices and long pauses."""
