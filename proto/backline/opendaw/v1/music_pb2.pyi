@@ -456,7 +456,9 @@ class DawTheoryRequest(_message.Message):
     range: _builtins.str
     """Such as "bars 5-8"."""
     options: _builtins.str
-    """modulate: to (a key). voice: voicing, register (a pitch). form: bars (in a block)."""
+    """modulate: to (a key). voice: voicing, register (a pitch). form: bars (in a block).
+    harmonize: seed.
+    """
     project: _builtins.str
     """Default: the one last made or opened."""
     def __init__(

@@ -73,7 +73,8 @@ class MusicServiceServicer:
 
     def DawTheory(self, request, context):
         """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
-        reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
+        harmonizing a tune, reharmonizing and modulating. Charts and notes in the reply go into other
+        tools as they are.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -42,7 +42,8 @@ class MusicServiceStub:
     """
     DawTheory: _grpc.UnaryUnaryMultiCallable[_music_pb2.DawTheoryRequest, _music_pb2.DawTheoryResponse]
     """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
-    reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
+    harmonizing a tune, reharmonizing and modulating. Charts and notes in the reply go into other
+    tools as they are.
     """
 
 @_typing.type_check_only
@@ -59,7 +60,8 @@ class MusicServiceAsyncStub(MusicServiceStub):
     """
     DawTheory: _aio.UnaryUnaryMultiCallable[_music_pb2.DawTheoryRequest, _music_pb2.DawTheoryResponse]  # type: ignore[assignment]
     """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
-    reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
+    harmonizing a tune, reharmonizing and modulating. Charts and notes in the reply go into other
+    tools as they are.
     """
 
 class MusicServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -91,7 +93,8 @@ class MusicServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_music_pb2.DawTheoryResponse, _abc.Awaitable[_music_pb2.DawTheoryResponse]]:
         """The key, chords, range (stats), rhythm, motifs or form of notes, and suggestions for voicing,
-        reharmonizing and modulating. Charts and notes in the reply go into other tools as they are.
+        harmonizing a tune, reharmonizing and modulating. Charts and notes in the reply go into other
+        tools as they are.
         """
 
 def add_MusicServiceServicer_to_server(servicer: MusicServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -11,6 +11,7 @@ ASKS: dict[str, tuple[Option, ...]] = {
     "motifs": (),
     "form": (whole("bars", 4, 1, 64),),
     "voice": (Option("voicing", choices=tuple(VOICINGS)), Option("register", "E4")),
+    "harmonize": (whole("seed", None, 0, 2**32 - 1),),
     "reharmonize": (),
     "modulate": (Option("to"),),
 }

@@ -7,6 +7,7 @@ from functools import cache
 from backline_music.harmony import Harmony, bars_of, diatonic_chord
 from backline_music.notation import ChordSlot, Key, MeterMap, Note, Span, chord_on, parse_chord
 from backline_music.theory.describing import most_at_once
+from backline_music.theory.harmonizing import harmonize, is_tune
 
 # Each quality, and how much better it must fit than a plain triad.
 _QUALITIES = {"": 0, "m": 0, "7": 0.03, "m7": 0.03, "maj7": 0.03, "dim": 0.04, "m7b5": 0.05}
@@ -117,10 +118,15 @@ def _best(window: _Window, key: Key, plain: bool) -> tuple[float, int, str, int]
     return score, root, quality, bass if has_bass_note and not plain and bass in members else root
 
 
-def chords_to_follow(notes: Sequence[Note], span: Span, meter: MeterMap, key: Key) -> Harmony:
-    """For new parts. Where a line or power chords leave the harmony open, the key supplies it."""
+def chords_to_follow(
+    notes: Sequence[Note], span: Span, meter: MeterMap, key: Key, seed: int | None = None
+) -> Harmony:
+    """For new parts. Where a bass or power chords leave the harmony open, the key supplies it."""
     key7 = key.seven_note
-    found = find_chords(notes, span, meter, key, plain=most_at_once(notes) <= 2).slots
+    if is_tune(notes):
+        found = harmonize(notes, span, meter, key, seed).slots
+    else:
+        found = find_chords(notes, span, meter, key, plain=most_at_once(notes) <= 2).slots
     slots = [
         replace(slot, chord=diatonic_chord(key7, key7.degree(slot.chord.root)))
         if len(slot.chord.intervals) < 3 and slot.chord.root in key7.classes

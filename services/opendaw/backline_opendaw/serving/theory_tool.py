@@ -25,6 +25,7 @@ from backline_music.notation import (
 from backline_music.options import Settings
 from backline_music.theory import describing, suggesting
 from backline_music.theory.asks import ASKS
+from backline_music.theory.harmonizing import harmonizations
 from backline_music.theory.key_finding import rank_keys
 from backline_music.voicings import VOICINGS, voiced
 from backline_opendaw.composing.studying import Material, Part, from_chart, material_of
@@ -39,6 +40,9 @@ _REGISTERS = range(36, 97)
 async def daw_theory(edit: Edit, request: pb.DawTheoryRequest) -> pb.DawTheoryResponse:
     settings = Settings(request.ask, ASKS[request.ask], json.loads(request.options or "{}"))
     material = await material_of(edit, request.target, request.chords, request.key, request.range)
+    if request.ask == "harmonize" and sum(not part.is_kit for part in material.parts) > 1:
+        names = [part.name for part in material.parts if not part.is_kit]
+        raise InvalidArgument("Name the tune to harmonize, in `target`.", nearest=names)
     if request.ask != "key" and not request.chords:
         material = replace(material, named_key=material.named_key or edit.song.key)
     response = await asyncio.to_thread(_answer, request.ask, material, settings)
@@ -87,6 +91,11 @@ def _answer(ask: str, material: Material, settings: Settings) -> pb.DawTheoryRes
         response.outside.extend(
             map(key.spelled, sorted({n.pitch % 12 for n in material.pitched} - key.classes))
         )
+    elif ask == "harmonize":
+        response.key = str(material.key)
+        response.suggestions.extend(_harmonizations(material, settings))
+        best = response.suggestions[0]
+        response.chords, response.numerals = best.chords, best.numerals
     else:
         harmony = material.harmony
         response.key = str(harmony.key)
@@ -102,6 +111,20 @@ def _answer(ask: str, material: Material, settings: Settings) -> pb.DawTheoryRes
 def _charts(harmony: Harmony, material: Material) -> tuple[str, str]:
     span, meter = material.span, material.meter
     return harmony.chart(span, meter), harmony.chart(span, meter, numerals=True)
+
+
+def _harmonizations(material: Material, settings: Settings) -> list[pb.Suggestion]:
+    if material.written:
+        raise InvalidArgument("harmonize takes a tune as `target`. For a chart, ask reharmonize.")
+    seed = settings.whole("seed") if "seed" in settings else None
+    found = harmonizations(material.pitched, material.span, material.meter, material.key, seed)
+    suggestions = []
+    for manner, harmony in found:
+        chords, numerals = _charts(harmony, material)
+        suggestions.append(
+            pb.Suggestion(name=manner.name, why=manner.why, chords=chords, numerals=numerals)
+        )
+    return suggestions
 
 
 def _described(ask: str, part: Part, material: Material) -> pb.PartTheory:
