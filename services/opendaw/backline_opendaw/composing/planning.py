@@ -134,7 +134,9 @@ class Planner:
         follows = wish.kind != "song" and not wish.chords
         heard = self._planned_harmony(span, key) if follows else None
         if follows and beside and not heard:
-            heard = await asyncio.to_thread(chords_to_follow, beside, span, self._meter, key)
+            heard = await asyncio.to_thread(
+                chords_to_follow, beside, span, self._meter, key, self._seed
+            )
         kicks: list[int] = []
         if "drums" not in wish.destinations(self._song):
             planned = (s.parts.get("drums") for plan in self._plans for s in plan.sections)

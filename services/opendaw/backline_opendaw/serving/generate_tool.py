@@ -88,7 +88,6 @@ def _chart(section: Arranged) -> str:
     """One pass of the chords, where they loop."""
     passage = section.passage
     bars = [passage.harmony.chart(bar, passage.meter) for bar in passage.bars]
-    size = next(
-        n for n in range(1, len(bars) + 1) if bars[n:] == bars[:-n] and n >= min(4, len(bars))
-    )
+    # A tune that ends on the chord that it began with is no loop.
+    size = next((n for n in range(4, len(bars) - 1) if bars[n:] == bars[:-n]), len(bars))
     return " | ".join(bars[:size])
