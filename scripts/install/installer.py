@@ -42,10 +42,15 @@ class Installer:
                 self._must(self._pip.install(*project.base, pinned=False))
             self._must(self._pip.install("--no-deps", "--editable", str(project.root), source=True))
             self._lacking |= dict.fromkeys(map(name_of, project.early + project.late), AWAITED)
-        wanted = [each for each in self._still_lacking(project.early) if not self._compiled(each)]
+        wanted = self._still_lacking(project.early)
+        if "early" in self._done:
+            wanted = [each for each in wanted if name_of(each) not in project.from_source]
         if wanted:
             say(f"Installing what these need: {', '.join(self._parts_with(wanted))}")
             self._install_what_can_be(wanted, unpin=True)
+        # pip has skipped these where their markers say that there is no wheel.
+        for name in (name for name in project.from_source if not _version_of(name)):
+            self._lacking.setdefault(name, AWAITED)
         self._save("early")
 
     def install_late(self) -> None:
@@ -115,9 +120,6 @@ class Installer:
                     say(f"Building {name}, which has no wheel for this Python")
                 self._note([name], self._pip.install(name, source=True))
         self._save()
-
-    def _compiled(self, requirement: str) -> bool:
-        return name_of(requirement) in self._project.from_source
 
     def _still_lacking(self, requirements: Iterable[str]) -> list[str]:
         return [each for each in requirements if name_of(each) in self._lacking]
