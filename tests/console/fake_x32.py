@@ -54,8 +54,10 @@ def factory_values():
     put(SOURCES + OUTPUTS, "/mix", on=1, fader=767 / 1023)
     put([*SOURCES, *BUSES, "/main/st"], "/mix", pan=0.5)
     put(SOURCES + BUSES, "/mix", st=1, mono=0, mlevel=0.0)
-    put(SOURCES + BUSES, "/grp", dca=0)
-    put(CHANNELS + AUX_INPUTS, "/preamp", trim=0.5)
+    put(SOURCES + OUTPUTS, "/grp", dca=0, mute=0)
+    put(CHANNELS + AUX_INPUTS, "/preamp", trim=0.5, invert=0)
+    put(CHANNELS, "/preamp", hpon=0, hpslope=2, hpf=0.0)
+    put([f"/headamp/{n:03}" for n in range(128)], "", gain=12 / 72, phantom=0)
     put(CHANNELS, "/gate", on=0, mode=3, thr=0.375, range=1.0, **envelope)
     put(CHANNELS + OUTPUTS, "/dyn", on=0, mode=0, thr=0.7, ratio=5, mgain=0.0, **envelope)
     put(SOURCES + OUTPUTS, "/eq", on=1)
@@ -63,9 +65,33 @@ def factory_values():
         put(OUTPUTS + (SOURCES if band < 5 else []), f"/eq/{band}", type=2, f=0.5, g=0.5, q=0.5)
     for bus in range(1, 17):
         senders = SOURCES + (BUSES + MAINS if bus < 7 else [])
-        put(senders, f"/mix/{bus:02}", on=1, level=0.0, **({"type": 4} if bus % 2 else {}))
+        put(
+            senders,
+            f"/mix/{bus:02}",
+            on=1,
+            level=0.0,
+            **({"type": 4, "pan": 0.5} if bus % 2 else {}),
+        )
     names = dict(zip(CHANNELS, NAMES, strict=False)) | {"/main/st": "Main"}
-    return values | {f"{root}/config/name": name for root, name in names.items()}
+    return values | {f"{root}/config/name": name for root, name in names.items()} | _patch()
+
+
+def _patch():
+    values = {f"{root}/config/source": n for n, root in enumerate(CHANNELS + AUX_INPUTS, 1)}
+    values |= {f"/fx/{n}/source/{side}": 12 + n for n in range(1, 5) for side in "lr"}
+    values |= {f"/config/mute/{n}": 0 for n in range(1, 7)}
+    values |= {f"/config/linkcfg/{part}": 1 for part in ("hadly", "eq", "dyn", "fdrmute")}
+    for bank, count in {"ch": 32, "aux": 8, "fx": 8, "bus": 16, "mtx": 6}.items():
+        values |= {f"/config/{bank}link/{n}-{n + 1}": 0 for n in range(1, count, 2)}
+    for index, block in enumerate(("1-8", "9-16", "17-24", "25-32", "AUX")):
+        values[f"/config/routing/IN/{block}"] = index % 4
+        values[f"/config/routing/PLAY/{block}"] = 0 if block == "AUX" else 16 + index
+    values |= {f"/config/userrout/in/{n:02}": 0 for n in range(1, 33)}
+    sources = {"main": [*range(4, 18), 1, 2], "aux": [0] * 6, "p16": range(26, 42), "aes": [0, 0]}
+    for bank, patched in sources.items():
+        for n, source in enumerate(patched, 1):
+            values |= {f"/outputs/{bank}/{n:02}/src": source, f"/outputs/{bank}/{n:02}/pos": 8}
+    return values | {"/config/routing/routswitch": 0, "/-prefs/rta/source": 0}
 
 
 def fader_gain(position):

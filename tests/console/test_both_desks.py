@@ -41,15 +41,18 @@ def test_every_result_names_the_desk_and_none_is_a_bug(rack, desk):
         "console_get": {"path": "/nothing"},
         "console_options": {"path": "../x"},
         "console_patch": {"path": f"{KEYS}/pan", "body": {}},
+        "console_setup": {"channels": [{"strip": "Keys"}]},
+        "console_listen": {"listen_s": 0},
+        "console_snapshot": {"action": "list"},
         "console_set": {"moves": [{"strip": "", "db": 0}]},
     }
     tools = {name: tool for name, tool in rack.tools().items() if not name.startswith("rack_")}
-    assert len(tools) == 13
+    assert len(tools) == 16
     for name in tools:
         content = rack.result(name, **needs.get(name, {})).structured_content
         assert (content["console"], content["simulated"]) == (desk.address, True), name
     listed = [[name, tool.description, tool.input_schema] for name, tool in tools.items()]
-    assert len(json.dumps(listed, separators=(",", ":"))) < 9000
+    assert len(json.dumps(listed, separators=(",", ":"))) < 14000
 
 
 def test_the_roster_is_narrowed_in_every_part(rack):

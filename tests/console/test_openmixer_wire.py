@@ -182,7 +182,7 @@ def test_confirm_is_added_only_when_asked_over_one_connection(rack, desk):
     desk.otherwise = lambda call: (peers.add(call.client_address), state()(call))
     for more in ({}, {"confirm": False}, {"confirm": True}):
         rack.call("console_patch", path=PAN, body={"pan": 2**60}, **more)
-    sent = [json.loads(content) for _, _, content in desk.requests]
+    sent = [json.loads(content) for method, _, content in desk.requests if method == "PATCH"]
     assert sent == [{"pan": 2**60}, {"pan": 2**60}, {"pan": 2**60, "confirm": True}]
     assert len(peers) < len(sent)
 

@@ -108,7 +108,11 @@ def test_one_watch_is_opened_and_closed(rack, desk):
 def test_a_watch_sends_a_snapshot_and_then_changes(desk, path):
     with desk.client.stream("GET", f"{path}?watch=1") as stream:
         frames = (json.loads(line[5:]) for line in stream.iter_lines() if line)
-        pans = (f["state"] for f in frames if f["path"].endswith("pan") and f["id"]["index"] == 11)
+        pans = (
+            f["state"]
+            for f in frames
+            if f["path"].endswith("{index}/pan") and f["id"]["index"] == 11
+        )
         assert next(pans) == {"pan": 0}
         desk.patch(f"{KEYS}/pan", {"pan": 0.25})
         assert next(pans) == {"pan": 0.25}

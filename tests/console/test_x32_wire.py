@@ -36,6 +36,35 @@ CONTROLS = {
     "mute": {"individual": ("mix/on", MUTE)},
     "pan": {"pan": ("mix/pan", stepped(101, {0: -1, 24: -0.52, 25: -0.5, 100: 1}))},
     "trim": {"db": ("preamp/trim", stepped(145, {0: -18, 108: 9, 109: 9.25, 144: 18}))},
+    "source": {
+        "input": (
+            "config/source",
+            [
+                ("off", 0),
+                ("in/32", 32),
+                ("auxIn/1", 33),
+                ("usb/2", 40),
+                ("fxReturn/1", 41),
+                ("aux/16", 64),
+            ],
+        )
+    },
+    # Channel 11 has the eleventh local socket, and they count from 0.
+    "headAmp": {
+        "gainDb": ("/headamp/010/gain", stepped(145, {0: -12, 69: 22.5, 70: 23, 144: 60})),
+        "phantom": ("/headamp/010/phantom", ON),
+    },
+    "polarity": {"inverted": ("preamp/invert", ON)},
+    "eq/filters/hpf": {
+        "on": ("preamp/hpon", ON),
+        "freqHz": ("preamp/hpf", stepped(101, {0: 20, 50: 89.4, 51: 92.2, 100: 400})),
+        "slope": ("preamp/hpslope", listed(12, 18, 24)),
+    },
+    "groups": {
+        "dcas": ("grp/dca", [([], 0), ([1], 1), ([2, 8], 130)]),
+        "muteGroups": ("grp/mute", [([], 0), ([1], 1), ([3, 6], 36)]),
+    },
+    "link": {"linked": ("/config/chlink/11-12", ON)},
     "eq": {"on": ("eq/on", ON)},
     "eq/bands/3": {
         "type": (
@@ -70,6 +99,7 @@ CONTROLS = {
             listed("Post-Trim", "Pre-EQ", "Post-EQ", "Pre-Fader", "Post-Fader", "Group"),
         ),
     },
+    "send/aux/4/pan": {"pan": ("mix/03/pan", stepped(101, {0: -1, 24: -0.52, 25: -0.5, 100: 1}))},
     "send/main/1": {"on": ("mix/st", ON)},
     "send/main/2": {"on": ("mix/mono", ON), "level": ("mix/mlevel", LEVEL)},
 }
@@ -79,6 +109,10 @@ EVERY = [(row, field) for row, fields in CONTROLS.items() for field in fields]
 @pytest.fixture
 def desk_kind():
     return "x32"
+
+
+def of_keys(address):
+    return address if address.startswith("/") else f"/ch/11/{address}"
 
 
 def packets(rack, desk, path, delta):
@@ -91,6 +125,7 @@ def test_the_table_has_every_control(rack):
     served = rack.call("console_discover")["body"]["resources"]
     rows = {template.split("/", 4)[4] for template in served if template.startswith("/channel/")}
     examples = {"eq/bands/{bandId}": "eq/bands/3", "send/{busKind}/{busIndex}": "send/aux/4"}
+    examples["send/{busKind}/{busIndex}/pan"] = "send/aux/4/pan"
     writable = {
         (row, field)
         for row in {examples.get(row, row) for row in rows} | CONTROLS.keys()
@@ -110,7 +145,7 @@ def test_a_write_is_one_packet_with_the_documented_value(rack, desk, row, field)
         pairs = [*pairs, (value + 0.35 * (neighbour - value), raw)]
     for value, raw in pairs:
         sent = packets(rack, desk, f"{KEYS}/{row}", {field: value})
-        assert sent == [(f"/ch/11/{address}", approx(raw, abs=1e-6))], value
+        assert sent == [(of_keys(address), approx(raw, abs=1e-6))], value
         assert type(sent[0][1]) is type(raw)
 
 
@@ -118,7 +153,7 @@ def test_a_write_is_one_packet_with_the_documented_value(rack, desk, row, field)
 def test_a_documented_value_is_read_in_the_rows_units(rack, desk, row, field):
     address, pairs = CONTROLS[row][field]
     for value, raw in pairs:
-        desk.values[f"/ch/11/{address}"] = raw
+        desk.values[of_keys(address)] = raw
         state = rack.call("console_get", path=f"{KEYS}/{row}")["body"]["state"]
         # The tables round their figures, though not at the ends.
         is_rounded = type(raw) is float and 0 < raw < 1
@@ -148,11 +183,93 @@ def test_levels_follow_the_documented_table(rack, desk):
         ("main/1/pan", {"pan": -0.5}, "/main/st/mix/pan", 0.25),
         ("main/2/dynamics", {"on": True}, "/main/m/dyn/on", 1),
         ("dca/2/mute", {"individual": True}, "/dca/2/on", 0),
+        ("muteGroup/6/mute", {"individual": True}, "/config/mute/6", 1),
+        ("aux/16/link", {"linked": True}, "/config/buslink/15-16", 1),
+        ("fxReturn/4/source", {"input": "aux/16"}, "/fx/2/source/r", 16),
         ("dca/8/fader", {"position": 0}, "/dca/8/fader", 0),
     ],
 )
 def test_each_kind_of_strip_has_its_address(rack, desk, path, delta, address, raw):
     assert packets(rack, desk, f"/channel/{path}", delta) == [(address, raw)]
+
+
+DESK_WIDE = [
+    ("/socket/local/32", "phantom", "/headamp/031/phantom", ON),
+    ("/socket/aes50a/1", "phantom", "/headamp/032/phantom", ON),
+    ("/socket/aes50b/48", "phantom", "/headamp/127/phantom", ON),
+    ("/routing", "playback", "/config/routing/routswitch", ON),
+    ("/linking", "preamp", "/config/linkcfg/hadly", ON),
+    ("/linking", "eq", "/config/linkcfg/eq", ON),
+    ("/linking", "dynamics", "/config/linkcfg/dyn", ON),
+    ("/linking", "faderMute", "/config/linkcfg/fdrmute", ON),
+    (
+        "/routing/blocks/live",
+        "9-16",
+        "/config/routing/IN/9-16",
+        [("AN25-32", 3), ("A1-8", 4), ("B1-8", 10), ("CARD1-8", 16), ("UIN25-32", 23)],
+    ),
+    (
+        "/routing/blocks/playback",
+        "aux",
+        "/config/routing/PLAY/AUX",
+        [("AN1-2", 1), ("CARD1-6", 12)],
+    ),
+    (
+        "/routing/user/5",
+        "source",
+        "/config/userrout/in/05",
+        [("local/1", 1), ("aes50a/1", 33), ("aes50b/1", 81), ("card/1", 129), ("auxIn/6", 166)],
+    ),
+    (
+        "/outputs/main/9",
+        "source",
+        "/outputs/main/09/src",
+        [
+            ("main/1:R", 2),
+            ("main/2", 3),
+            ("aux/1", 4),
+            ("matrix/1", 20),
+            ("input/1", 26),
+            ("talkback", 76),
+        ],
+    ),
+    (
+        "/outputs/aux/2",
+        "tap",
+        "/outputs/aux/02/pos",
+        [("Post-Trim", 0), ("Pre-EQ+Mute", 3), ("Post-EQ", 4), ("Pre-Fader", 6), ("Post-Fader", 8)],
+    ),
+    ("/rta", "source", "/-prefs/rta/source", [("input/1", 2), ("aux/1", 50), ("main/1", 72)]),
+]
+
+
+@pytest.mark.parametrize(("path", "field", "address", "pairs"), DESK_WIDE)
+def test_the_patch_has_its_documented_values(rack, desk, path, field, address, pairs):
+    for value, raw in pairs:
+        assert packets(rack, desk, path, {field: value}) == [(address, raw)]
+        assert rack.call("console_get", path=path)["body"]["state"][field] == value
+
+
+@pytest.mark.parametrize(
+    ("values", "preamp"),
+    [
+        ({"/config/routing/IN/9-16": 5}, "042"),
+        ({"/ch/11/config/source": 25, "/config/routing/IN/25-32": 10}, "080"),
+        ({"/config/routing/IN/9-16": 20, "/config/userrout/in/03": 80}, "079"),
+        ({"/config/routing/routswitch": 1, "/config/routing/PLAY/9-16": 0}, "002"),
+        ({"/ch/11/config/source": 34, "/config/routing/IN/AUX": 4}, "033"),
+        ({"/ch/11/config/source": 35, "/config/routing/IN/AUX": 4}, None),
+        ({"/config/routing/routswitch": 1}, None),
+    ],
+)
+def test_gain_finds_its_socket_through_the_routing(rack, desk, values, preamp):
+    desk.values |= values
+    if preamp:
+        sent = packets(rack, desk, f"{KEYS}/headAmp", {"gainDb": 6})
+        assert sent == [(f"/headamp/{preamp}/gain", 0.25)]
+    else:
+        error = rack.error("console_patch", path=f"{KEYS}/headAmp", body={"gainDb": 6})
+        assert "has no preamp" in error["message"]
 
 
 @pytest.mark.parametrize(

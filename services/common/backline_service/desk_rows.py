@@ -13,11 +13,16 @@ INPUT, FX_RETURN, DCA = "input", "fxReturn", "dca"
 AUX, GROUP, MATRIX, MAIN_BUS = "aux", "group", "matrix", "main"
 FX_SEND, MUTE_GROUP = "fxSend", "muteGroup"
 BUS_KINDS = (AUX, GROUP, MATRIX, MAIN_BUS, FX_SEND, "mix", "mixMinus")
+SOURCE_KINDS = (INPUT, FX_RETURN)
 MAIN = f"{MAIN_BUS}/1"
 STRIP = "/channel/{kind}/{index}"
 
 ON, LEVEL, THRESHOLD_DB = "on", "level", "thresholdDb"
 _DETECTOR = (THRESHOLD_DB, "attackMs", "holdMs", "releaseMs")
+PRE_FADER, POST_FADER, GROUP_TAP = "Pre-Fader", "Post-Fader", "Group"
+
+# Rows beside the strips' own. OpenMixer publishes none of them.
+SOCKET, OUTPUTS, ROUTING, LINKING, ANALYSER = "/socket", "/outputs", "/routing", "/linking", "/rta"
 
 CONFIRM_REQUIRED = "CONFIRM_REQUIRED"
 MISSING_FAULTS = ("no-such-resource", "no-such-instance")
@@ -31,12 +36,19 @@ class StripRow(StrEnum):
     MUTE = "mute", "individual", "audibleMute", "byGroup", "byPanic", "bySip", "confirm"
     PAN = "pan", "pan"
     TRIM = "trim", "db"
-    EQ = "eq", ON
+    SOURCE = "source", "mode", "input", "usb", "socket", "hasPreamp", "trimmed"
+    HEAD_AMP = "headAmp", "gainDb", "phantom"
+    POLARITY = "polarity", "inverted"
+    LOW_CUT = "eq/filters/hpf", ON, "freqHz", "slope"
+    EQ = "eq", ON, "mode"
     BANDS = "eq/bands", "bands"
     BAND = "eq/bands/{bandId}", ON, "type", "freqHz", "gainDb", "q"
     GATE = "gate", ON, "mode", "rangeDb", *_DETECTOR
     DYNAMICS = "dynamics", ON, "kind", "ratio", "makeupDb", *_DETECTOR
-    SEND = "send/{busKind}/{busIndex}", LEVEL, ON, "tap", "db"
+    SEND = "send/{busKind}/{busIndex}", LEVEL, ON, "tap", "db", "groupOn", "sharesTapWith"
+    SEND_PAN = "send/{busKind}/{busIndex}/pan", "pan"
+    GROUPS = "groups", "dcas", "muteGroups"
+    LINK = "link", "linked", "partner"
 
     fields: tuple[str, ...]
 
@@ -58,6 +70,8 @@ class Series(StrEnum):
     INPUT = "input"
     GATE_REDUCTION = "gateGr"
     COMP_REDUCTION = "compGr"
+    # How far the input is above full scale. A frame has it only while some strip is.
+    OVER = "over"
 
 
 @dataclass(frozen=True)
@@ -91,6 +105,18 @@ class StripMove:
 
 def strip_path(strip: str, row: str) -> str:
     return f"/channel/{strip}/{row}"
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The strip and the end of its row. A row that is no strip's gives no strip, and its path."""
+    parts = path.split("/", 4)
+    is_strips = len(parts) == 5 and parts[1] == "channel"
+    return (f"{parts[2]}/{parts[3]}", parts[4]) if is_strips else ("", path)
+
+
+def bus_in(row: str) -> str:
+    """The bus that the end of a send's row names."""
+    return "/".join(row.split("/")[1:3]) if row.startswith("send/") else ""
 
 
 def kind_of(strip: str) -> str:

@@ -15,8 +15,8 @@ from backline_service.serve import Backend, Host, Status, serve
 
 PROBE_S = 1.5
 FIX = (
-    "Set OPENMIXER_CONSOLE to a running desk (http://HOST:8080 or x32://HOST), or leave it unset "
-    "and use --simulate."
+    "Set OPENMIXER_CONSOLE to a running desk (http://HOST:8080, x32://HOST or xair://HOST), or "
+    "leave it unset and use --simulate."
 )
 
 
@@ -35,12 +35,17 @@ async def problem_with(desk: Desk) -> str | None:
 @asynccontextmanager
 async def build(host: Host) -> AsyncIterator[Backend]:
     async with open_desk(ConsoleSettings()) as desk:
+        servicer = ConsoleServicer(desk, host.workspace)
 
         async def status() -> Status:
-            problem = await problem_with(desk)
-            return Status(desk.address, desk.simulated, [(problem, FIX)] if problem else [])
+            problem, limits = await problem_with(desk), servicer.guard.limits()
+            problems = [(problem, FIX)] if problem else []
+            if limits and limits.mistake:
+                problems.append((f"{limits.mistake}.", "Correct it in the workspace's .backline."))
+            details = {"limits": limits.model_dump_json(exclude_defaults=True)} if limits else {}
+            return Status(desk.address, desk.simulated, problems, details)
 
-        yield Backend(ConsoleServicer(desk), status)
+        yield Backend(servicer, status)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from backline_console.desk import JsonObject, number_in, object_in
+from backline_service import desk_state
 
 # Stands for minus infinity, which JSON writes as null and no relative move can start from.
-FLOOR_DB = -90
+FLOOR_DB = desk_state.FLOOR_DB
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from backline.console.v1 import rows_pb2 as backline_dot_console_dot_v1_dot_rows__pb2
+from backline.console.v1 import soundcheck_pb2 as backline_dot_console_dot_v1_dot_soundcheck__pb2
 from backline.console.v1 import strips_pb2 as backline_dot_console_dot_v1_dot_strips__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -44,6 +45,26 @@ class ConsoleServiceStub:
                 '/backline.console.v1.ConsoleService/ConsoleSet',
                 request_serializer=backline_dot_console_dot_v1_dot_strips__pb2.ConsoleSetRequest.SerializeToString,
                 response_deserializer=backline_dot_console_dot_v1_dot_strips__pb2.ConsoleSetResponse.FromString,
+                _registered_method=True)
+        self.ConsoleSetup = channel.unary_unary(
+                '/backline.console.v1.ConsoleService/ConsoleSetup',
+                request_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSetupRequest.SerializeToString,
+                response_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSetupResponse.FromString,
+                _registered_method=True)
+        self.ConsoleListen = channel.unary_unary(
+                '/backline.console.v1.ConsoleService/ConsoleListen',
+                request_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleListenRequest.SerializeToString,
+                response_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleListenResponse.FromString,
+                _registered_method=True)
+        self.ConsoleSnapshot = channel.unary_unary(
+                '/backline.console.v1.ConsoleService/ConsoleSnapshot',
+                request_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSnapshotRequest.SerializeToString,
+                response_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSnapshotResponse.FromString,
+                _registered_method=True)
+        self.ReadRows = channel.unary_unary(
+                '/backline.console.v1.ConsoleService/ReadRows',
+                request_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ReadRowsRequest.SerializeToString,
+                response_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ReadRowsResponse.FromString,
                 _registered_method=True)
         self.ConsoleDiscover = channel.unary_unary(
                 '/backline.console.v1.ConsoleService/ConsoleDiscover',
@@ -115,6 +136,38 @@ class ConsoleServiceServicer:
     def ConsoleSet(self, request, context):
         """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
         sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ConsoleSetup(self, request, context):
+        """Set up whole channels, buses and monitor mixes in one call. All is checked first, and only what
+        differs is written. Switching 48 V, or raising gain by over 12 dB, needs `confirm`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ConsoleListen(self, request, context):
+        """Watch the meters while the band plays: each strip's peak, average and clipping, and the gain
+        that would suit it. With `spectrum`, the frequencies that ring, each with a cut. Only reads.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ConsoleSnapshot(self, request, context):
+        """Save the whole desk, see what changed since (diff), or restore it, on this desk or another.
+        recall loads one of the desk's own scenes. import and export turn X32 and X Air .scn files
+        into snapshots and back. Only restore and recall write to the desk, and both save first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadRows(self, request, context):
+        """For other services: many rows in one call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -211,6 +264,26 @@ def add_ConsoleServiceServicer_to_server(servicer, server):
                     servicer.ConsoleSet,
                     request_deserializer=backline_dot_console_dot_v1_dot_strips__pb2.ConsoleSetRequest.FromString,
                     response_serializer=backline_dot_console_dot_v1_dot_strips__pb2.ConsoleSetResponse.SerializeToString,
+            ),
+            'ConsoleSetup': grpc.unary_unary_rpc_method_handler(
+                    servicer.ConsoleSetup,
+                    request_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSetupRequest.FromString,
+                    response_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSetupResponse.SerializeToString,
+            ),
+            'ConsoleListen': grpc.unary_unary_rpc_method_handler(
+                    servicer.ConsoleListen,
+                    request_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleListenRequest.FromString,
+                    response_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleListenResponse.SerializeToString,
+            ),
+            'ConsoleSnapshot': grpc.unary_unary_rpc_method_handler(
+                    servicer.ConsoleSnapshot,
+                    request_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSnapshotRequest.FromString,
+                    response_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSnapshotResponse.SerializeToString,
+            ),
+            'ReadRows': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadRows,
+                    request_deserializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ReadRowsRequest.FromString,
+                    response_serializer=backline_dot_console_dot_v1_dot_soundcheck__pb2.ReadRowsResponse.SerializeToString,
             ),
             'ConsoleDiscover': grpc.unary_unary_rpc_method_handler(
                     servicer.ConsoleDiscover,
@@ -322,6 +395,114 @@ class ConsoleService:
             '/backline.console.v1.ConsoleService/ConsoleSet',
             backline_dot_console_dot_v1_dot_strips__pb2.ConsoleSetRequest.SerializeToString,
             backline_dot_console_dot_v1_dot_strips__pb2.ConsoleSetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ConsoleSetup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.console.v1.ConsoleService/ConsoleSetup',
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSetupRequest.SerializeToString,
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSetupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ConsoleListen(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.console.v1.ConsoleService/ConsoleListen',
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleListenRequest.SerializeToString,
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleListenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ConsoleSnapshot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.console.v1.ConsoleService/ConsoleSnapshot',
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSnapshotRequest.SerializeToString,
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ConsoleSnapshotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadRows(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.console.v1.ConsoleService/ReadRows',
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ReadRowsRequest.SerializeToString,
+            backline_dot_console_dot_v1_dot_soundcheck__pb2.ReadRowsResponse.FromString,
             options,
             channel_credentials,
             insecure,

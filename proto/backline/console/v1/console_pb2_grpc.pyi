@@ -6,6 +6,7 @@ still returns its response, with `failure` set.
 """
 
 from backline.console.v1 import rows_pb2 as _rows_pb2
+from backline.console.v1 import soundcheck_pb2 as _soundcheck_pb2
 from backline.console.v1 import strips_pb2 as _strips_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
@@ -40,6 +41,21 @@ class ConsoleServiceStub:
     """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
     sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
     """
+    ConsoleSetup: _grpc.UnaryUnaryMultiCallable[_soundcheck_pb2.ConsoleSetupRequest, _soundcheck_pb2.ConsoleSetupResponse]
+    """Set up whole channels, buses and monitor mixes in one call. All is checked first, and only what
+    differs is written. Switching 48 V, or raising gain by over 12 dB, needs `confirm`.
+    """
+    ConsoleListen: _grpc.UnaryUnaryMultiCallable[_soundcheck_pb2.ConsoleListenRequest, _soundcheck_pb2.ConsoleListenResponse]
+    """Watch the meters while the band plays: each strip's peak, average and clipping, and the gain
+    that would suit it. With `spectrum`, the frequencies that ring, each with a cut. Only reads.
+    """
+    ConsoleSnapshot: _grpc.UnaryUnaryMultiCallable[_soundcheck_pb2.ConsoleSnapshotRequest, _soundcheck_pb2.ConsoleSnapshotResponse]
+    """Save the whole desk, see what changed since (diff), or restore it, on this desk or another.
+    recall loads one of the desk's own scenes. import and export turn X32 and X Air .scn files
+    into snapshots and back. Only restore and recall write to the desk, and both save first.
+    """
+    ReadRows: _grpc.UnaryUnaryMultiCallable[_soundcheck_pb2.ReadRowsRequest, _soundcheck_pb2.ReadRowsResponse]
+    """For other services: many rows in one call."""
     ConsoleDiscover: _grpc.UnaryUnaryMultiCallable[_rows_pb2.ConsoleDiscoverRequest, _rows_pb2.ConsoleDiscoverResponse]
     """The rows that the desk serves: path templates, which are pump-fed (`demand`), their travels,
     defaults and confirm gates.
@@ -76,6 +92,21 @@ class ConsoleServiceAsyncStub(ConsoleServiceStub):
     """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
     sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
     """
+    ConsoleSetup: _aio.UnaryUnaryMultiCallable[_soundcheck_pb2.ConsoleSetupRequest, _soundcheck_pb2.ConsoleSetupResponse]  # type: ignore[assignment]
+    """Set up whole channels, buses and monitor mixes in one call. All is checked first, and only what
+    differs is written. Switching 48 V, or raising gain by over 12 dB, needs `confirm`.
+    """
+    ConsoleListen: _aio.UnaryUnaryMultiCallable[_soundcheck_pb2.ConsoleListenRequest, _soundcheck_pb2.ConsoleListenResponse]  # type: ignore[assignment]
+    """Watch the meters while the band plays: each strip's peak, average and clipping, and the gain
+    that would suit it. With `spectrum`, the frequencies that ring, each with a cut. Only reads.
+    """
+    ConsoleSnapshot: _aio.UnaryUnaryMultiCallable[_soundcheck_pb2.ConsoleSnapshotRequest, _soundcheck_pb2.ConsoleSnapshotResponse]  # type: ignore[assignment]
+    """Save the whole desk, see what changed since (diff), or restore it, on this desk or another.
+    recall loads one of the desk's own scenes. import and export turn X32 and X Air .scn files
+    into snapshots and back. Only restore and recall write to the desk, and both save first.
+    """
+    ReadRows: _aio.UnaryUnaryMultiCallable[_soundcheck_pb2.ReadRowsRequest, _soundcheck_pb2.ReadRowsResponse]  # type: ignore[assignment]
+    """For other services: many rows in one call."""
     ConsoleDiscover: _aio.UnaryUnaryMultiCallable[_rows_pb2.ConsoleDiscoverRequest, _rows_pb2.ConsoleDiscoverResponse]  # type: ignore[assignment]
     """The rows that the desk serves: path templates, which are pump-fed (`demand`), their travels,
     defaults and confirm gates.
@@ -121,6 +152,45 @@ class ConsoleServiceServicer(metaclass=_abc_1.ABCMeta):
         """Move faders, mutes, pans and sends on the live desk. All moves are checked first, then each is
         sent once. To put a move back, send its `before` as a move; the desk's undo is not safe for that.
         """
+
+    @_abc_1.abstractmethod
+    def ConsoleSetup(
+        self,
+        request: _soundcheck_pb2.ConsoleSetupRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_soundcheck_pb2.ConsoleSetupResponse, _abc.Awaitable[_soundcheck_pb2.ConsoleSetupResponse]]:
+        """Set up whole channels, buses and monitor mixes in one call. All is checked first, and only what
+        differs is written. Switching 48 V, or raising gain by over 12 dB, needs `confirm`.
+        """
+
+    @_abc_1.abstractmethod
+    def ConsoleListen(
+        self,
+        request: _soundcheck_pb2.ConsoleListenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_soundcheck_pb2.ConsoleListenResponse, _abc.Awaitable[_soundcheck_pb2.ConsoleListenResponse]]:
+        """Watch the meters while the band plays: each strip's peak, average and clipping, and the gain
+        that would suit it. With `spectrum`, the frequencies that ring, each with a cut. Only reads.
+        """
+
+    @_abc_1.abstractmethod
+    def ConsoleSnapshot(
+        self,
+        request: _soundcheck_pb2.ConsoleSnapshotRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_soundcheck_pb2.ConsoleSnapshotResponse, _abc.Awaitable[_soundcheck_pb2.ConsoleSnapshotResponse]]:
+        """Save the whole desk, see what changed since (diff), or restore it, on this desk or another.
+        recall loads one of the desk's own scenes. import and export turn X32 and X Air .scn files
+        into snapshots and back. Only restore and recall write to the desk, and both save first.
+        """
+
+    @_abc_1.abstractmethod
+    def ReadRows(
+        self,
+        request: _soundcheck_pb2.ReadRowsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_soundcheck_pb2.ReadRowsResponse, _abc.Awaitable[_soundcheck_pb2.ReadRowsResponse]]:
+        """For other services: many rows in one call."""
 
     @_abc_1.abstractmethod
     def ConsoleDiscover(

@@ -257,7 +257,7 @@ class ConsolePatchRequest(_message.Message):
     body: _builtins.str
     """The fields to change, such as {"pan": 0.5}."""
     confirm: _builtins.bool
-    """Agree to what the desk's preview showed."""
+    """Agree to what CONFIRM_REQUIRED showed."""
     def __init__(
         self,
         *,
@@ -284,6 +284,7 @@ class ConsolePatchResponse(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     ALLOW_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     console: _builtins.str
     """The desk's address."""
     simulated: _builtins.bool
@@ -294,6 +295,10 @@ class ConsolePatchResponse(_message.Message):
     """The desk's envelope, with `state` and `projection`, or `fault`, `refusal` and `preview`."""
     @_builtins.property
     def failure(self) -> _results_pb2.Failure: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What else the write did, and why it will not be heard."""
+
     def __init__(
         self,
         *,
@@ -304,10 +309,11 @@ class ConsolePatchResponse(_message.Message):
         status: _builtins.int | None = ...,
         allow: _builtins.str | None = ...,
         body: _builtins.str | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_allow", b"_allow", "_body", b"_body", "_path", b"_path", "_status", b"_status", "allow", b"allow", "body", b"body", "failure", b"failure", "path", b"path", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_allow", b"_allow", "_body", b"_body", "_path", b"_path", "_status", b"_status", "allow", b"allow", "body", b"body", "console", b"console", "failure", b"failure", "path", b"path", "simulated", b"simulated", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_allow", b"_allow", "_body", b"_body", "_path", b"_path", "_status", b"_status", "allow", b"allow", "body", b"body", "console", b"console", "failure", b"failure", "path", b"path", "simulated", b"simulated", "status", b"status", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__allow: _TypeAlias = _typing.Literal["allow"]  # noqa: Y015
     _WhichOneofArgType__allow: _TypeAlias = _typing.Literal["_allow", b"_allow"]  # noqa: Y015

@@ -3,6 +3,7 @@
 isort:skip_file
 The desk in an engineer's terms: strips by name, and levels in dB."""
 
+from backline.console.v1 import channels_pb2 as _channels_pb2
 from backline.rack.v1 import results_pb2 as _results_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -24,18 +25,32 @@ class ConsoleStripsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     STRIPS_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    INCLUDE_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
+    to: _builtins.str
+    """A bus: read its whole mix. db, mute and pan are then those of each send to it."""
+    snapshot: _builtins.str
+    """Read this snapshot instead of the desk."""
     @_builtins.property
     def strips(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names, or keys such as input/1. All strips if omitted."""
+
+    @_builtins.property
+    def include(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """More of each channel, as console_setup takes it."""
 
     def __init__(
         self,
         *,
         strips: _abc.Iterable[_builtins.str] | None = ...,
+        to: _builtins.str = ...,
+        include: _abc.Iterable[_builtins.str] | None = ...,
+        snapshot: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["strips", b"strips"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include", b"include", "snapshot", b"snapshot", "strips", b"strips", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -51,6 +66,9 @@ class ConsoleStripsResponse(_message.Message):
     STRIPS_FIELD_NUMBER: _builtins.int
     METER_FLOOR_DB_FIELD_NUMBER: _builtins.int
     METERS_MISSING_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    BUS_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
     console: _builtins.str
     """The desk's address."""
     simulated: _builtins.bool
@@ -58,10 +76,16 @@ class ConsoleStripsResponse(_message.Message):
     """A meter at this level shows silence."""
     meters_missing: _builtins.str
     """Why the strips have no meters, if they have none."""
+    to: _builtins.str
+    """With `to`: the bus's key, and its own strip."""
+    snapshot: _builtins.str
+    """The snapshot that was read."""
     @_builtins.property
     def failure(self) -> _results_pb2.Failure: ...
     @_builtins.property
     def strips(self) -> _containers.RepeatedCompositeFieldContainer[Global___Strip]: ...
+    @_builtins.property
+    def bus(self) -> Global___Strip: ...
     def __init__(
         self,
         *,
@@ -71,10 +95,13 @@ class ConsoleStripsResponse(_message.Message):
         strips: _abc.Iterable[Global___Strip] | None = ...,
         meter_floor_db: _builtins.float | None = ...,
         meters_missing: _builtins.str = ...,
+        to: _builtins.str = ...,
+        bus: Global___Strip | None = ...,
+        snapshot: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_meter_floor_db", b"_meter_floor_db", "failure", b"failure", "meter_floor_db", b"meter_floor_db"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_meter_floor_db", b"_meter_floor_db", "bus", b"bus", "failure", b"failure", "meter_floor_db", b"meter_floor_db"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_meter_floor_db", b"_meter_floor_db", "console", b"console", "failure", b"failure", "meter_floor_db", b"meter_floor_db", "meters_missing", b"meters_missing", "simulated", b"simulated", "strips", b"strips"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_meter_floor_db", b"_meter_floor_db", "bus", b"bus", "console", b"console", "failure", b"failure", "meter_floor_db", b"meter_floor_db", "meters_missing", b"meters_missing", "simulated", b"simulated", "snapshot", b"snapshot", "strips", b"strips", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__meter_floor_db: _TypeAlias = _typing.Literal["meter_floor_db"]  # noqa: Y015
     _WhichOneofArgType__meter_floor_db: _TypeAlias = _typing.Literal["_meter_floor_db", b"_meter_floor_db"]  # noqa: Y015
@@ -96,6 +123,22 @@ class Strip(_message.Message):
     METER_DB_FIELD_NUMBER: _builtins.int
     AUDIBLE_DB_FIELD_NUMBER: _builtins.int
     MUTED_BY_FIELD_NUMBER: _builtins.int
+    MUTED_UNDER_FIELD_NUMBER: _builtins.int
+    TAP_FIELD_NUMBER: _builtins.int
+    SOCKET_FIELD_NUMBER: _builtins.int
+    SHARES_SOCKET_FIELD_NUMBER: _builtins.int
+    GAIN_DB_FIELD_NUMBER: _builtins.int
+    PHANTOM_FIELD_NUMBER: _builtins.int
+    HPF_HZ_FIELD_NUMBER: _builtins.int
+    POLARITY_FIELD_NUMBER: _builtins.int
+    EQ_ON_FIELD_NUMBER: _builtins.int
+    EQ_FIELD_NUMBER: _builtins.int
+    GATE_FIELD_NUMBER: _builtins.int
+    COMP_FIELD_NUMBER: _builtins.int
+    SENDS_FIELD_NUMBER: _builtins.int
+    DCA_FIELD_NUMBER: _builtins.int
+    MUTE_GROUPS_FIELD_NUMBER: _builtins.int
+    LINK_FIELD_NUMBER: _builtins.int
     strip: _builtins.str
     """Its key, such as input/1. Its rows are under /channel/KEY/."""
     name: _builtins.str
@@ -107,10 +150,41 @@ class Strip(_message.Message):
     meter_db: _builtins.float
     audible_db: _builtins.float
     """The level with its DCAs, where that differs from `db`."""
+    tap: _builtins.str
+    """With `to`: `pre`, `post` or `group`."""
+    socket: _builtins.str
+    """With `include`: what feeds it, and the other strips that have the same gain and 48 V."""
+    gain_db: _builtins.float
+    phantom: _builtins.bool
+    hpf_hz: _builtins.float
+    """0 is off."""
+    polarity: _builtins.bool
+    eq_on: _builtins.bool
+    link: _builtins.bool
     @_builtins.property
     def muted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What else mutes it: `group`, `panic`, `sip`, or `desk` where the desk does not say."""
 
+    @_builtins.property
+    def muted_under(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The same by name, such as `DCA Vocals` or `mute group 1`."""
+
+    @_builtins.property
+    def shares_socket(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def eq(self) -> _containers.RepeatedCompositeFieldContainer[_channels_pb2.Band]: ...
+    @_builtins.property
+    def gate(self) -> _channels_pb2.Gate: ...
+    @_builtins.property
+    def comp(self) -> _channels_pb2.Comp: ...
+    @_builtins.property
+    def sends(self) -> _containers.RepeatedCompositeFieldContainer[_channels_pb2.Send]:
+        """Those that are up."""
+
+    @_builtins.property
+    def dca(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def mute_groups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
         self,
         *,
@@ -122,31 +196,79 @@ class Strip(_message.Message):
         meter_db: _builtins.float | None = ...,
         audible_db: _builtins.float | None = ...,
         muted_by: _abc.Iterable[_builtins.str] | None = ...,
+        muted_under: _abc.Iterable[_builtins.str] | None = ...,
+        tap: _builtins.str | None = ...,
+        socket: _builtins.str | None = ...,
+        shares_socket: _abc.Iterable[_builtins.str] | None = ...,
+        gain_db: _builtins.float | None = ...,
+        phantom: _builtins.bool | None = ...,
+        hpf_hz: _builtins.float | None = ...,
+        polarity: _builtins.bool | None = ...,
+        eq_on: _builtins.bool | None = ...,
+        eq: _abc.Iterable[_channels_pb2.Band] | None = ...,
+        gate: _channels_pb2.Gate | None = ...,
+        comp: _channels_pb2.Comp | None = ...,
+        sends: _abc.Iterable[_channels_pb2.Send] | None = ...,
+        dca: _abc.Iterable[_builtins.str] | None = ...,
+        mute_groups: _abc.Iterable[_builtins.int] | None = ...,
+        link: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_audible_db", b"_audible_db", "_db", b"_db", "_meter_db", b"_meter_db", "_mute", b"_mute", "_pan", b"_pan", "audible_db", b"audible_db", "db", b"db", "meter_db", b"meter_db", "mute", b"mute", "pan", b"pan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_audible_db", b"_audible_db", "_db", b"_db", "_eq_on", b"_eq_on", "_gain_db", b"_gain_db", "_hpf_hz", b"_hpf_hz", "_link", b"_link", "_meter_db", b"_meter_db", "_mute", b"_mute", "_pan", b"_pan", "_phantom", b"_phantom", "_polarity", b"_polarity", "_socket", b"_socket", "_tap", b"_tap", "audible_db", b"audible_db", "comp", b"comp", "db", b"db", "eq_on", b"eq_on", "gain_db", b"gain_db", "gate", b"gate", "hpf_hz", b"hpf_hz", "link", b"link", "meter_db", b"meter_db", "mute", b"mute", "pan", b"pan", "phantom", b"phantom", "polarity", b"polarity", "socket", b"socket", "tap", b"tap"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_audible_db", b"_audible_db", "_db", b"_db", "_meter_db", b"_meter_db", "_mute", b"_mute", "_pan", b"_pan", "audible_db", b"audible_db", "db", b"db", "meter_db", b"meter_db", "mute", b"mute", "muted_by", b"muted_by", "name", b"name", "pan", b"pan", "strip", b"strip"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_audible_db", b"_audible_db", "_db", b"_db", "_eq_on", b"_eq_on", "_gain_db", b"_gain_db", "_hpf_hz", b"_hpf_hz", "_link", b"_link", "_meter_db", b"_meter_db", "_mute", b"_mute", "_pan", b"_pan", "_phantom", b"_phantom", "_polarity", b"_polarity", "_socket", b"_socket", "_tap", b"_tap", "audible_db", b"audible_db", "comp", b"comp", "db", b"db", "dca", b"dca", "eq", b"eq", "eq_on", b"eq_on", "gain_db", b"gain_db", "gate", b"gate", "hpf_hz", b"hpf_hz", "link", b"link", "meter_db", b"meter_db", "mute", b"mute", "mute_groups", b"mute_groups", "muted_by", b"muted_by", "muted_under", b"muted_under", "name", b"name", "pan", b"pan", "phantom", b"phantom", "polarity", b"polarity", "sends", b"sends", "shares_socket", b"shares_socket", "socket", b"socket", "strip", b"strip", "tap", b"tap"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__audible_db: _TypeAlias = _typing.Literal["audible_db"]  # noqa: Y015
     _WhichOneofArgType__audible_db: _TypeAlias = _typing.Literal["_audible_db", b"_audible_db"]  # noqa: Y015
     _WhichOneofReturnType__db: _TypeAlias = _typing.Literal["db"]  # noqa: Y015
     _WhichOneofArgType__db: _TypeAlias = _typing.Literal["_db", b"_db"]  # noqa: Y015
+    _WhichOneofReturnType__eq_on: _TypeAlias = _typing.Literal["eq_on"]  # noqa: Y015
+    _WhichOneofArgType__eq_on: _TypeAlias = _typing.Literal["_eq_on", b"_eq_on"]  # noqa: Y015
+    _WhichOneofReturnType__gain_db: _TypeAlias = _typing.Literal["gain_db"]  # noqa: Y015
+    _WhichOneofArgType__gain_db: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db"]  # noqa: Y015
+    _WhichOneofReturnType__hpf_hz: _TypeAlias = _typing.Literal["hpf_hz"]  # noqa: Y015
+    _WhichOneofArgType__hpf_hz: _TypeAlias = _typing.Literal["_hpf_hz", b"_hpf_hz"]  # noqa: Y015
+    _WhichOneofReturnType__link: _TypeAlias = _typing.Literal["link"]  # noqa: Y015
+    _WhichOneofArgType__link: _TypeAlias = _typing.Literal["_link", b"_link"]  # noqa: Y015
     _WhichOneofReturnType__meter_db: _TypeAlias = _typing.Literal["meter_db"]  # noqa: Y015
     _WhichOneofArgType__meter_db: _TypeAlias = _typing.Literal["_meter_db", b"_meter_db"]  # noqa: Y015
     _WhichOneofReturnType__mute: _TypeAlias = _typing.Literal["mute"]  # noqa: Y015
     _WhichOneofArgType__mute: _TypeAlias = _typing.Literal["_mute", b"_mute"]  # noqa: Y015
     _WhichOneofReturnType__pan: _TypeAlias = _typing.Literal["pan"]  # noqa: Y015
     _WhichOneofArgType__pan: _TypeAlias = _typing.Literal["_pan", b"_pan"]  # noqa: Y015
+    _WhichOneofReturnType__phantom: _TypeAlias = _typing.Literal["phantom"]  # noqa: Y015
+    _WhichOneofArgType__phantom: _TypeAlias = _typing.Literal["_phantom", b"_phantom"]  # noqa: Y015
+    _WhichOneofReturnType__polarity: _TypeAlias = _typing.Literal["polarity"]  # noqa: Y015
+    _WhichOneofArgType__polarity: _TypeAlias = _typing.Literal["_polarity", b"_polarity"]  # noqa: Y015
+    _WhichOneofReturnType__socket: _TypeAlias = _typing.Literal["socket"]  # noqa: Y015
+    _WhichOneofArgType__socket: _TypeAlias = _typing.Literal["_socket", b"_socket"]  # noqa: Y015
+    _WhichOneofReturnType__tap: _TypeAlias = _typing.Literal["tap"]  # noqa: Y015
+    _WhichOneofArgType__tap: _TypeAlias = _typing.Literal["_tap", b"_tap"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__audible_db) -> _WhichOneofReturnType__audible_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__db) -> _WhichOneofReturnType__db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__eq_on) -> _WhichOneofReturnType__eq_on | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__gain_db) -> _WhichOneofReturnType__gain_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hpf_hz) -> _WhichOneofReturnType__hpf_hz | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__link) -> _WhichOneofReturnType__link | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__meter_db) -> _WhichOneofReturnType__meter_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mute) -> _WhichOneofReturnType__mute | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pan) -> _WhichOneofReturnType__pan | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__phantom) -> _WhichOneofReturnType__phantom | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__polarity) -> _WhichOneofReturnType__polarity | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__socket) -> _WhichOneofReturnType__socket | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tap) -> _WhichOneofReturnType__tap | None: ...
 
 Global___Strip: _TypeAlias = Strip  # noqa: Y015
 
@@ -160,7 +282,7 @@ class ConsoleSetRequest(_message.Message):
     preview: _builtins.bool
     """Check the moves and report what they would do. Sends no write."""
     confirm: _builtins.bool
-    """Agree to moves that the desk answered with CONFIRM_REQUIRED."""
+    """Agree to moves that were answered with CONFIRM_REQUIRED."""
     @_builtins.property
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___Move]: ...
     def __init__(

@@ -1,9 +1,10 @@
 """OSC over UDP. Nothing is acknowledged, so reads are repeated until they are answered."""
 
 import asyncio
+import itertools
 import socket
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,13 @@ from backline_service.errors import Unavailable
 ANSWER_S = 3
 FIRST_REPEAT_S = 0.06
 LONGEST_REPEAT_S = 0.25
+# A desk drops what does not fit in its receive buffer.
+BATCH = 48
+# A question that is passed over this often, by a desk that answers what follows it, has no answer.
+MAX_TRIES = 8
+_FENCE = "/info"
+_FEW = 8
+_LINGER_S = 0.004
 
 Raw = float | str
 # The arguments of each address's reply.
@@ -100,6 +108,62 @@ class Line:
                             replies[reply.address] = reply.params
                             self.link.last_heard = time.monotonic()
             patience = min(patience * 1.3, LONGEST_REPEAT_S)
+        return replies
+
+    async def wait_for(self, address: str) -> list[Any]:
+        """The answer to a message that must not be repeated."""
+        while not ((reply := await self._receive()) and reply.address == address and reply.params):
+            pass
+        return reply.params
+
+    async def read_known(self, addresses: Iterable[str]) -> dict[str, Any]:
+        """The value of each address that this desk has. Models and firmwares differ."""
+        questions = {address: (address,) for address in addresses}
+        return await self._gather(questions, lambda reply: reply.address)
+
+    async def read_lines(self, nodes: Iterable[str]) -> dict[str, Any]:
+        """The scene file's line for each node that this desk has."""
+        questions = {node: ("/node", node[1:]) for node in nodes}
+        return await self._gather(questions, lambda reply: str(reply.params[0]).partition(" ")[0])
+
+    async def _gather(
+        self, questions: Mapping[str, tuple[str, ...]], key_of: Callable[[OscMessage], str]
+    ) -> dict[str, Any]:
+        """Each batch ends with a question that every desk answers, which shows a loss at once."""
+        replies: dict[str, Any] = {}
+        tries, loop = dict.fromkeys(questions, 0), asyncio.get_running_loop()
+        heard, patience, fenced = time.monotonic(), FIRST_REPEAT_S, len(questions) > _FEW
+        while batch := list(itertools.islice(tries, BATCH)):
+            if time.monotonic() > heard + ANSWER_S:
+                raise self.link.lost(f"it did not answer {batch[0]} within {ANSWER_S} s")
+            for key in batch:
+                self.send(*questions[key])
+            if fenced:
+                self.send(_FENCE)
+            unanswered, passed_over = len(tries), False
+            with suppress(TimeoutError):
+                async with asyncio.timeout(patience) as waiting:
+                    while tries:
+                        if not (reply := await self._receive()) or not reply.params:
+                            continue
+                        heard = self.link.last_heard = time.monotonic()
+                        if reply.address == _FENCE:
+                            passed_over = True
+                            if len(tries) < unanswered:
+                                break
+                            # With nothing before it, this may be the end of an earlier batch.
+                            waiting.reschedule(loop.time() + _LINGER_S * (1 + tries[batch[0]]))
+                        elif (key := key_of(reply)) in tries:
+                            replies[key] = reply.params[0]
+                            del tries[key]
+            if not passed_over:
+                patience, fenced = min(patience * 1.3, LONGEST_REPEAT_S), True
+                continue
+            patience = max(FIRST_REPEAT_S, patience * 0.9)
+            for key in filter(tries.__contains__, batch):
+                tries[key] += 1
+                if tries[key] == MAX_TRIES:
+                    del tries[key]
         return replies
 
     def discard_waiting(self) -> None:

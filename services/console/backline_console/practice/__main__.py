@@ -4,8 +4,8 @@ import argparse
 import asyncio
 import signal
 
-from backline_console.practice.mixer import BAND
 from backline_console.practice.server import serving
+from backline_console.rows.signal_flow import BAND
 
 MAX_INPUTS = 128
 

@@ -6,9 +6,11 @@ from typing import Any
 
 from backline_console.desk import JsonObject
 from backline_console.practice.kinds import Stored, check_confirmed, confirm_gate
-from backline_console.practice.mixer import AUXES, BAND, Mixer
+from backline_console.practice.mixer import AUXES, DCAS, MUTE_GROUPS, Mixer, socket_of
 from backline_console.practice.signal_flow import BANDS, measure
+from backline_console.rows.head_amp import HeadAmp
 from backline_console.rows.metering import MetersRow, frame_of
+from backline_console.rows.mirroring import copied_by_linking, pair_of
 from backline_console.rows.model import (
     LEVEL_DB,
     POSITION,
@@ -18,10 +20,12 @@ from backline_console.rows.model import (
     Instance,
     Row,
     View,
+    members,
     strip_list,
 )
+from backline_console.rows.signal_flow import BAND
 from backline_console.travels import FADER_LAW, Limit
-from backline_service.desk_rows import MAIN, StripRow, send_to
+from backline_service.desk_rows import MAIN, OUTPUTS, SOCKET, StripRow, send_to, strip_path
 
 UNITY = 0.75
 
@@ -36,6 +40,11 @@ _BAND: dict[str, tuple[Field, Any]] = {
     "freqHz": _number(20, 20000, "Hz", 1000),
     "gainDb": _number(-15, 15, "dB", 0),
     "q": _number(0.3, 10, "", 1),
+}
+_LOW_CUT: dict[str, tuple[Field, Any]] = {
+    "on": (SWITCH, False),
+    "freqHz": _number(20, 400, "Hz", 80),
+    "slope": (Field(float, values=(12, 24)), 12),
 }
 _GATE: dict[str, tuple[Field, Any]] = {
     "on": (SWITCH, False),
@@ -60,17 +69,22 @@ class _Mute(Stored):
     """Gated while the operator asks for it, which lets callers practise confirming a move."""
 
     def __init__(self, mixer: Mixer) -> None:
-        derived = dict.fromkeys(("byGroup", "byPanic", "bySip"), (READ_ONLY, lambda _: False))
+        causes = ("audibleMute", "byGroup", "byPanic", "bySip")
         super().__init__(
             mixer,
             StripRow.MUTE.template,
             {"individual": (SWITCH, False)},
-            _instances(mixer.strips),
-            derived={"audibleMute": (READ_ONLY, lambda row: row["individual"]), **derived},
+            _instances([*mixer.strips, *DCAS, *MUTE_GROUPS]),
+            derived=dict.fromkeys(causes, (READ_ONLY, lambda _: False)),
             journaled=False,
         )
         self.fields = {**self.fields, "confirm": SWITCH}
         self.gate = confirm_gate("individual", "confirmMute")
+
+    async def read(self, instance: Instance) -> JsonObject:
+        state = await super().read(instance)
+        by_group = bool(self._mixer.state().muted_under("/".join(instance)))
+        return state | {"audibleMute": state["individual"] or by_group, "byGroup": by_group}
 
     async def write(self, instance: Instance, delta: JsonObject) -> tuple[JsonObject, JsonObject]:
         path = self.path(instance)
@@ -79,6 +93,29 @@ class _Mute(Stored):
         move = {"path": path, "field": "individual", "from": was, "to": wanted}
         check_confirmed(self._mixer, self.gate, delta, [move] if wanted and not was else [])
         return await super().write(instance, {"individual": wanted})
+
+
+class _Fader(Stored):
+    async def read(self, instance: Instance) -> JsonObject:
+        audible_db = self._mixer.state().gain_db("/".join(instance))
+        return await super().read(instance) | {"audibleDb": audible_db}
+
+
+class _Link(Stored):
+    """A new link copies the odd side onto the even one, and pans the two apart."""
+
+    async def write(self, instance: Instance, delta: JsonObject) -> tuple[JsonObject, JsonObject]:
+        mixer, (odd, even) = self._mixer, pair_of("/".join(instance))
+        is_new = delta["linked"] and not mixer.row(odd, StripRow.LINK)["linked"]
+        for strip, other, side in ((odd, even, -1), (even, odd, 1)):
+            mixer.row(strip, StripRow.LINK).update(
+                delta, partner=other if delta["linked"] else None
+            )
+            if is_new and strip in mixer.inputs:
+                mixer.row(strip, StripRow.PAN)["pan"] = side
+        for path, follower in copied_by_linking(mixer.state(), odd) if is_new else ():
+            mixer.stored[follower].update(mixer.stored[path])
+        return await super().write(instance, delta)
 
 
 class _Send(Stored):
@@ -92,6 +129,9 @@ class _Send(Stored):
 def channel_rows(mixer: Mixer) -> list[Row]:
     strips, inputs = _instances(mixer.strips), _instances(mixer.inputs)
     panned = _instances([*mixer.inputs, MAIN])
+    with_dcas = _instances([*mixer.strips, *DCAS])
+    paired = _instances([*mixer.inputs[: len(mixer.inputs) // 2 * 2], *mixer.auxes])
+    groups = {"dcas": members(len(DCAS)), "muteGroups": members(len(MUTE_GROUPS))}
     fader_db = (LEVEL_DB, lambda row: FADER_LAW.db_at(row["position"]))
 
     def bands(kind: str, index: str) -> JsonObject:
@@ -99,18 +139,20 @@ def channel_rows(mixer: Mixer) -> list[Row]:
         return {"bands": [{"id": int(band)} | row for band, row in rows.items()]}
 
     rows = [
-        strip_list(strips),
-        Stored(mixer, StripRow.NAME.template, {"name": (Field(str, max_length=64), "")}, strips),
-        Stored(
+        strip_list(_instances([*mixer.strips, *DCAS, *MUTE_GROUPS])),
+        Stored(mixer, StripRow.NAME.template, {"name": (Field(str, max_length=64), "")}, with_dcas),
+        _Fader(
             mixer,
             StripRow.FADER.template,
             {"position": (POSITION, UNITY)},
-            strips,
+            with_dcas,
             derived={"db": fader_db, "audibleDb": (READ_ONLY, fader_db[1])},
         ),
         _Mute(mixer),
         Stored(mixer, StripRow.PAN.template, {"pan": _number(-1, 1, "", 0)}, panned),
         Stored(mixer, StripRow.TRIM.template, {"db": _number(-24, 24, "dB", 0)}, inputs),
+        Stored(mixer, StripRow.POLARITY.template, {"inverted": (SWITCH, False)}, inputs),
+        Stored(mixer, StripRow.LOW_CUT.template, _LOW_CUT, inputs),
         Stored(mixer, StripRow.EQ.template, {"on": (SWITCH, True)}, strips),
         View(StripRow.BANDS.template, "bands", bands, strips),
         Stored(mixer, StripRow.BAND.template, _BAND, _instances(mixer.strips, BANDS)),
@@ -127,10 +169,51 @@ def channel_rows(mixer: Mixer) -> list[Row]:
             _instances(mixer.inputs, [*mixer.auxes, MAIN]),
             derived={"db": (LEVEL_DB, lambda row: FADER_LAW.db_at(row["level"]))},
         ),
+        Stored(
+            mixer,
+            StripRow.SEND_PAN.template,
+            {"pan": _number(-1, 1, "", 0)},
+            _instances(mixer.inputs, mixer.auxes),
+        ),
+        Stored(mixer, StripRow.GROUPS.template, {k: (v, []) for k, v in groups.items()}, strips),
+        _Link(
+            mixer,
+            StripRow.LINK.template,
+            {"linked": (SWITCH, False), "partner": (READ_ONLY, None)},
+            paired,
+        ),
+        *_socket_rows(mixer),
+        *_output_rows(mixer),
         MetersRow(lambda: _frame(mixer)),
     ]
     _set_up(mixer)
     return rows
+
+
+def _socket_rows(mixer: Mixer) -> list[Row]:
+    def source(kind: str, index: str) -> JsonObject:
+        return mixer.state().row(strip_path(f"{kind}/{index}", StripRow.SOURCE))
+
+    fields = "mode socket hasPreamp trimmed"
+    sources = View(StripRow.SOURCE.template, fields, source, _instances(mixer.inputs))
+    preamp = {"gainDb": _number(-12, 60, "dB", 0), "phantom": (SWITCH, False)}
+    instances = _instances(map(socket_of, mixer.inputs))
+    sockets = Stored(mixer, f"{SOCKET}/{{port}}/{{index}}", preamp, instances)
+    return [sources, sockets, HeadAmp(sources, sockets)]
+
+
+def _output_rows(mixer: Mixer) -> list[Row]:
+    sources = [*mixer.auxes, f"{MAIN}:L", f"{MAIN}:R"]
+    controls = {
+        "source": (Field(str, values=("off", *sources)), "off"),
+        "tap": (Field(str, values=("Pre-Fader", "Pre-Fader+Mute", "Post-Fader")), "Post-Fader"),
+    }
+    listed = mixer.state().row(OUTPUTS)
+    keys = listed["outputs"]
+    outputs = Stored(mixer, f"{OUTPUTS}/{{bank}}/{{index}}", controls, _instances(keys))
+    for key, source in zip(keys, sources, strict=True):
+        mixer.stored[f"{OUTPUTS}/{key}"]["source"] = source
+    return [View(OUTPUTS, "outputs", lambda: listed), outputs]
 
 
 def _set_up(mixer: Mixer) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from backline_console.desk import JsonObject
 from backline_console.practice.mixer import Mixer, now
+from backline_console.rows.mirroring import followers
 from backline_console.rows.model import APPLIED, READ_ONLY, SWITCH, Field, Instance, Refusal, Row
 from backline_service.desk_rows import CONFIRM_REQUIRED
 
@@ -60,6 +61,8 @@ class Stored(Row):
             self._mixer.history.apply(path, self._mixer.stored[path], delta)
         else:
             self._mixer.stored[path].update(delta)
+        for follower in followers(self._mixer.state(), path):
+            self._mixer.stored.get(follower, {}).update(delta)
         unheard = path.startswith("/channel/") and not self._mixer.engine_running
         return await self.read(instance), ENGINE_STOPPED if unheard else APPLIED
 

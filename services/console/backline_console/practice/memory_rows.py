@@ -14,6 +14,7 @@ from backline_console.practice.kinds import (
 )
 from backline_console.practice.mixer import Mixer, now
 from backline_console.rows.model import SWITCH, TEXT, Refusal, Row, View
+from backline_service.desk_rows import OUTPUTS, SOCKET
 
 MAX_ITEMS = 100
 
@@ -25,6 +26,7 @@ _CONFIGS: dict[str, dict[str, JsonObject]] = {
     },
     "tom": {"pan": {"pan": 0.3}, "gate": {"on": True, "thresholdDb": -40}},
 }
+_IN_A_SCENE = ("/channel/", SOCKET, OUTPUTS)
 # The rows whose moves need the operator's sign-off.
 _SIGNED_OFF = ("trim", "pan")
 
@@ -69,7 +71,7 @@ def _scene_rows(mixer: Mixer) -> list[Row]:
     def store(params: JsonObject) -> JsonObject:
         scene_id = _next_id("scene", items)
         items[scene_id] = {"id": scene_id, "name": params.get("name", scene_id), "savedAt": now()}
-        channels = {path: row for path, row in mixer.stored.items() if path.startswith("/channel/")}
+        channels = {path: row for path, row in mixer.stored.items() if path.startswith(_IN_A_SCENE)}
         snapshots[scene_id] = copy.deepcopy(channels)
         return {"id": scene_id}
 

@@ -3,31 +3,25 @@
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 
 from backline_console.desk import JsonObject
 from backline_console.practice.history import History
-from backline_service.desk_rows import MAIN, strip_path
-
-# Each input's name, and the level and frequency of the tone that stands for its player.
-BAND = (
-    ("Kick", -20, 60),
-    ("Snare", -20, 200),
-    ("Hi-Hat", -28, 8000),
-    ("Rack Tom", -26, 140),
-    ("Floor Tom", -26, 90),
-    ("Overhead L", -27, 6000),
-    ("Overhead R", -27, 6500),
-    ("Bass", -20, 80),
-    ("Guitar", -22, 660),
-    ("Acoustic", -24, 330),
-    ("Keys", -20, 440),
-    ("Synth", -23, 880),
-    ("Lead Vocal", -18, 1000),
-    ("Backing 1", -24, 1200),
-    ("Backing 2", -24, 1500),
-    ("Playback", -22, 2000),
+from backline_console.travels import FADER_LAW
+from backline_service.desk_rows import (
+    DCA,
+    MAIN,
+    MUTE_GROUP,
+    OUTPUTS,
+    StripRow,
+    split_path,
+    strip_path,
 )
+from backline_service.desk_state import DeskState
+
 AUXES = ("Drum Wedge", "Front Wedge", "In-Ears", "Reverb")
+DCAS = [f"{DCA}/{index}" for index in range(1, 9)]
+MUTE_GROUPS = [f"{MUTE_GROUP}/{index}" for index in range(1, 7)]
 
 
 @dataclass
@@ -59,6 +53,27 @@ class Mixer:
 
     def row(self, strip: str, name: str) -> JsonObject:
         return self.stored[strip_path(strip, name)]
+
+    def sockets(self, strip: str) -> list[str]:
+        return [socket for socket, sink in self.links if sink == strip]
+
+    def state(self) -> DeskState:
+        return DeskState(cache(self._read))
+
+    def _read(self, path: str) -> JsonObject | None:
+        strip, row = split_path(path)
+        if values := self.stored.get(path):
+            position = values.get("position", values.get("level"))
+            return values if position is None else values | {"db": FADER_LAW.db_at(position)}
+        if path == "/channel":
+            keys = (key.split("/") for key in (*self.strips, *DCAS, *MUTE_GROUPS))
+            return {"strips": [{"kind": kind, "index": int(index)} for kind, index in keys]}
+        if path == OUTPUTS:
+            return {"outputs": [f"main/{index}" for index in range(1, len(self.auxes) + 3)]}
+        if row == StripRow.SOURCE and strip in self.inputs:
+            socket = next(iter(self.sockets(strip)), "off")
+            return {"mode": "live", "socket": socket, "hasPreamp": socket != "off", "trimmed": True}
+        return None
 
 
 def socket_of(input_key: str) -> str:

@@ -4,10 +4,12 @@ import itertools
 
 from backline_console.desk import JsonObject
 from backline_console.practice.kinds import Operation, Stored
-from backline_console.practice.mixer import BAND, Mixer, socket_of
-from backline_console.practice.signal_flow import measure
+from backline_console.practice.mixer import Mixer, socket_of
+from backline_console.practice.signal_flow import flow_of, measure
+from backline_console.rows.metering import SPECTRUM, spectrum_of
 from backline_console.rows.model import SWITCH, TEXT, Field, Refusal, Row, View
-from backline_console.travels import Limit
+from backline_console.rows.signal_flow import BAND, FEEDBACK, FEEDBACK_PATH, PLAYER
+from backline_service.desk_rows import ANALYSER, MAIN
 
 CLOCK = {"rate": 48000, "quantum": 256}
 
@@ -16,6 +18,11 @@ def rig_rows(mixer: Mixer) -> list[Row]:
     return [
         Stored(mixer, "/practice/engine", {"on": (SWITCH, True)}, journaled=False),
         _stagebox(mixer),
+        Stored(mixer, FEEDBACK_PATH, FEEDBACK, journaled=False),
+        Stored(
+            mixer, ANALYSER, {"source": (Field(str, values=mixer.strips), MAIN)}, journaled=False
+        ),
+        View(SPECTRUM, "bandsHz db", lambda: spectrum_of(flow_of(mixer).spectrum())),
         *_patchbay_rows(mixer),
         _warnings(mixer),
         View("/health", "engine graph xruns", lambda: _health(mixer)),
@@ -32,13 +39,8 @@ def _health(mixer: Mixer) -> JsonObject:
 
 
 def _stagebox(mixer: Mixer) -> Row:
-    controls = {
-        "on": (SWITCH, True),
-        "levelDb": (Field(float, Limit(-96, 0, 0, "dBFS")), -20),
-        "freqHz": (Field(float, Limit(20, 20000, 0, "Hz")), 1000),
-    }
     sockets = [(strip.removeprefix("input/"),) for strip in mixer.inputs]
-    row = Stored(mixer, "/practice/stagebox/{index}", controls, sockets, journaled=False)
+    row = Stored(mixer, "/practice/stagebox/{index}", PLAYER, sockets, journaled=False)
     for strip, (_, level_db, hz) in zip(mixer.inputs, itertools.cycle(BAND)):
         mixer.stored[f"/practice/{socket_of(strip)}"].update(levelDb=level_db, freqHz=hz)
     return row

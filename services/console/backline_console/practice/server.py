@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 
 from backline_console.practice.app import PracticeDesk
-from backline_console.practice.mixer import BAND
+from backline_console.rows.signal_flow import BAND
 
 
 class _Server(uvicorn.Server):

@@ -13,7 +13,7 @@ Instance = tuple[str, ...]
 VARIABLE = re.compile(r"\{(\w+)\}")
 APPLIED = {"applied": True}
 
-_TYPE_NAMES = {bool: "boolean", float: "number", str: "string"}
+_TYPE_NAMES = {bool: "boolean", float: "number", str: "string", list: "list"}
 
 
 class Refusal(Exception):
@@ -28,6 +28,10 @@ class Refusal(Exception):
         self.extra: JsonObject = {}
 
 
+class Absent(Exception):
+    """The row lists this instance, and the desk as it is now has none. The text says why."""
+
+
 @dataclass(frozen=True)
 class Field:
     """One value of a row. It is writable if it takes a type of value."""
@@ -37,10 +41,14 @@ class Field:
     values: Sequence[str | float] = ()
     taper: Taper | None = None
     max_length: int = 200
+    # Where the limit counts bytes of UTF-8.
+    max_bytes: int = 0
 
     @property
     def travel(self) -> JsonObject:
         travel: JsonObject = {"limit": vars(self.limit)} if self.limit else {}
+        if self.max_bytes:
+            travel["maxBytes"] = self.max_bytes
         if self.taper:
             travel["taper"] = self.taper.declared()
         return travel | ({"values": list(self.values)} if self.values else {})
@@ -51,7 +59,8 @@ class Field:
             raise Refusal("READ_ONLY", f"{name} cannot be written", args=args)
         if (float if type(value) is int else type(value)) is not self.takes:
             raise Refusal("BAD_TYPE", f"{name} takes a {_TYPE_NAMES[self.takes]}", args=args)
-        if self.values and value not in self.values:
+        chosen = value if isinstance(value, list) else [value]
+        if self.values and any(type(one) is bool or one not in self.values for one in chosen):
             choices = ", ".join(map(str, self.values))
             raise Refusal("UNKNOWN_ENUM", f"{name} takes one of {choices}", args=args)
         if isinstance(value, str) and len(value) > self.max_length:
@@ -68,6 +77,11 @@ TEXT = Field(str)
 # A fader's or a send's two faces: its travel from 0 to 1, and what that is in dB.
 POSITION = Field(float, Limit(0, 1), taper=FADER_LAW)
 LEVEL_DB = Field(limit=Limit(-90, 10, 0, "dB"), taper=FADER_LAW)
+
+
+def members(count: int) -> Field:
+    """A list of the groups that a strip is in, by number."""
+    return Field(list, values=range(1, count + 1))
 
 
 class Row:

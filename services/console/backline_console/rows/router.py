@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 from backline_console.desk import Answer, JsonObject
-from backline_console.rows.model import VARIABLE, Field, Instance, Refusal, Row
+from backline_console.rows.model import VARIABLE, Absent, Field, Instance, Refusal, Row
 
 _READING = ["GET", "OPTIONS"]
 
@@ -44,12 +44,13 @@ class Router:
         body: JsonObject = {"ok": True, "path": row.template, "id": _ids(row, [instance])[0]}
         if method == "OPTIONS":
             return _answer(200, allow, body | {"allow": allow} | _declaration(row, fields))
-        if method == "GET":
-            return _answer(200, allow, body | {"state": await row.read(instance), "rev": self.rev})
+        delta = {} if method == "GET" else delta
         if not isinstance(delta, dict):
             return _fault(400, "malformed-body", "a delta is a small JSON object", allow)
         try:
             return _answer(200, allow, body | await self._patch(row, instance, delta))
+        except Absent as why:
+            return _fault(404, "no-such-instance", str(why))
         except Refusal as refused:
             more = {"refusal": refused.refusal} | refused.extra
             return _fault(refused.status, "not-writable", refused.reason, allow, more)

@@ -1,7 +1,7 @@
 """One meter frame, decoded through the windows that the desk declares."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
 from backline_console import series
@@ -31,8 +31,26 @@ async def read_frame(desk: Desk, answer: Answer) -> Frame:
     declared = checked(await desk.request("OPTIONS", METERS), METERS)
     watched = state is None
     state = state or await _first_measured(desk)
-    index = (declared.body or {}).get("index")
-    return _decoded(state, declared.part("fields"), index if type(index) is str else None, watched)
+    return _decoded(state, declared, watched)
+
+
+async def watch_frames(desk: Desk, seconds: float) -> list[Frame]:
+    """The frames of so many seconds, counted from the first that was measured."""
+    declared = checked(await desk.request("OPTIONS", METERS), METERS)
+    loop, until, frames = asyncio.get_running_loop(), None, []
+    async with desk.watch_meters() as envelopes:
+        while until is None or loop.time() < until:
+            # A desk may send nothing while nothing changes.
+            patience = MEASURE_S if until is None else until - loop.time()
+            try:
+                state = await asyncio.wait_for(_next_measured(envelopes), patience)
+            except TimeoutError:
+                if until is None:
+                    raise _measured_nothing() from None
+                break
+            until = until or loop.time() + seconds
+            frames.append(_decoded(state, declared, True))
+    return frames
 
 
 async def chosen_strips(desk: Desk, frame: Frame, wanted: Sequence[str]) -> list[str]:
@@ -53,19 +71,28 @@ def _measured(envelope: JsonObject | None) -> JsonObject | None:
 async def _first_measured(desk: Desk) -> JsonObject:
     try:
         async with asyncio.timeout(MEASURE_S), desk.watch_meters() as envelopes:
-            async for envelope in envelopes:
-                if state := _measured(envelope):
-                    return state
+            return await _next_measured(envelopes)
     except TimeoutError:
-        raise Timeout(
-            f"The desk measured nothing in {MEASURE_S} s of watching {METERS}. console_health "
-            "shows whether its engine is running."
-        ) from None
+        raise _measured_nothing() from None
+
+
+async def _next_measured(envelopes: AsyncIterator[JsonObject]) -> JsonObject:
+    async for envelope in envelopes:
+        if state := _measured(envelope):
+            return state
     raise BadAnswer(f"The desk ended the watch on {METERS} before it had measured anything.")
 
 
-def _decoded(state: JsonObject, fields: JsonObject, index: str | None, watched: bool) -> Frame:
-    keys = state.get(index or "channels")
+def _measured_nothing() -> Timeout:
+    return Timeout(
+        f"The desk measured nothing in {MEASURE_S} s of watching {METERS}. console_health "
+        "shows whether its engine is running."
+    )
+
+
+def _decoded(state: JsonObject, declared: Answer, watched: bool) -> Frame:
+    index, fields = (declared.body or {}).get("index"), declared.part("fields")
+    keys = state.get(index if index and type(index) is str else "channels")
     if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
         raise BadAnswer("The meter frame does not say which strips it holds.")
     sent = {name: text for name, text in state.items() if isinstance(text, str) and name != "at"}

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from backline_console.desk import NOT_READ_BACK, BadAnswer, Desk
@@ -18,6 +18,9 @@ ASTRAY = 0.02
 # With the longest fade and one last request, these stay inside the tool's deadline.
 PLANNING_S = 10
 SENDING_S = 38
+
+# Sees the moves before any is sent, and gives for each the error that holds it back, if any.
+Vet = Callable[[list[PlannedMove]], Awaitable[Sequence[RackError | None]]]
 
 
 @dataclass(eq=False)
@@ -58,22 +61,28 @@ class Mover:
         self._turn = asyncio.Lock()
         self._batches: set[_Batch] = set()
 
-    async def preview(self, moves: Sequence[Move]) -> list[MoveStatus]:
-        plans = await self._planned(moves, False, time.monotonic() + PLANNING_S)
+    async def preview(self, moves: Sequence[Move], vet: Vet | None = None) -> list[MoveStatus]:
+        plans, _ = await self._planned(moves, False, time.monotonic() + PLANNING_S, vet)
         return [
             MoveStatus(one, {c.control: c.shown(c.target) for c in one.changes}, previewed=True)
             for one in plans
         ]
 
-    async def run(self, moves: Sequence[Move], *, confirm: bool) -> list[MoveStatus]:
+    async def run(
+        self, moves: Sequence[Move], *, confirm: bool, vet: Vet | None = None
+    ) -> list[MoveStatus]:
         plan_by = time.monotonic() + PLANNING_S
         try:
             await asyncio.wait_for(self._turn.acquire(), PLANNING_S)
         except TimeoutError:
             raise _too_slow() from None
         try:
-            batch = _Batch(self._desk, await self._planned(moves, confirm, plan_by))
-            self.give_way({change.path for each in batch.reports for change in each.plan.changes})
+            plans, held = await self._planned(moves, confirm, plan_by, vet)
+            batch = _Batch(self._desk, plans)
+            for report, error in zip(batch.reports, held, strict=False):
+                if error:
+                    _stop(report, error)
+            self.give_way({change.path for each in batch.fading for change in each.plan.changes})
             await batch.begin()
         finally:
             self._turn.release()
@@ -92,10 +101,13 @@ class Mover:
         for report in (report for batch in self._batches for report in batch.fading):
             report.taken |= {c.control for c in report.plan.changes if c.path in paths}
 
-    async def _planned(self, moves: Sequence[Move], confirm: bool, by: float) -> list[PlannedMove]:
+    async def _planned(
+        self, moves: Sequence[Move], confirm: bool, by: float, vet: Vet | None
+    ) -> tuple[list[PlannedMove], Sequence[RackError | None]]:
         try:
             async with asyncio.timeout(by - time.monotonic()):
-                return await plan(self._desk, moves, confirm=confirm)
+                plans = await plan(self._desk, moves, confirm=confirm)
+                return plans, await vet(plans) if vet else ()
         except TimeoutError:
             raise _too_slow() from None
         except RackError as error:

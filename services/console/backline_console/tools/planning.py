@@ -71,6 +71,14 @@ class PlannedMove:
     to_name: str = ""
 
     @property
+    def deltas(self) -> dict[str, JsonObject]:
+        """Where it ends, by the paths of its rows."""
+        deltas: dict[str, JsonObject] = {}
+        for change in self.changes:
+            deltas.setdefault(change.path, {})[change.field] = change.delta(1)[change.field]
+        return deltas
+
+    @property
     def label(self) -> str:
         return (self.name or self.key) + (f" to {self.to_name or self.to}" if self.to else "")
 

@@ -48,10 +48,11 @@ async def rows_like(desk: Desk, path: str) -> list[str]:
 def _filled_from(path: str, template: str) -> str:
     """The template with its variables taken from the same places in `path`, as far as it goes.
 
-    A path of another length, with no number in it, has no such places: /channel/Keys/fader.
+    A path of another shape, with no number in it, has no such places: /channel/Keys/fader.
     """
     given, parts = path.split("/"), template.split("/")
-    if len(given) != len(parts) and not any(map(str.isdecimal, given)):
+    is_unlike = len(given) != len(parts) or given[:2] != parts[:2]
+    if is_unlike and not any(map(str.isdecimal, given)):
         return template
     values = dict(enumerate(given))
     return "/".join(values.get(at, one) if one[:1] == "{" else one for at, one in enumerate(parts))

@@ -1,0 +1,1 @@
+"""An X32 or an X Air on loopback, which speaks OSC and starts from a scene file."""

@@ -1,0 +1,1 @@
+"""The tools of a soundcheck: whole channels, set-up, listening and snapshots."""

@@ -1,0 +1,1 @@
+"""The driver for a Behringer X Air or Midas MR, over OSC."""
