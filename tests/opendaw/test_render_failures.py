@@ -93,7 +93,7 @@ async def test_a_stored_sample_that_cannot_be_read_fails_the_render(studio, earl
     (stored,) = studio.workspace.root.rglob(f"{sample.id}.wav")
     stored.write_bytes(stored.read_bytes()[:1000])
 
-    with pytest.raises(RackError, match="cut short"):
+    with pytest.raises(RackError, match="'Take' is damaged"):
         await studio.render(od, earlier)
 
 
@@ -194,8 +194,9 @@ async def test_cancelling_at_the_last_file_replaces_none_of_them(studio, earlier
         ({"rate": 100}, InvalidArgument, "rate must be from 8000"),
         ({"lufs": math.nan}, InvalidArgument, "lufs must be"),
         ({"start": Seconds(-1)}, InvalidArgument, "at or after the start"),
-        ({"end": Pulses(1e30)}, LimitExceeded, "first 60 minutes"),
-        ({"end": Seconds(3601)}, LimitExceeded, "first 60 minutes"),
+        ({"end": Pulses(1e30)}, LimitExceeded, "first 240 minutes"),
+        ({"end": Seconds(14_401)}, LimitExceeded, "first 240 minutes"),
+        ({"end": Seconds(12_000)}, LimitExceeded, "holds 186 minutes"),
         ({"start": Seconds(2)}, InvalidArgument, "the song ends at 2 s"),
         ({"only": frozenset(["nobody"])}, NotFound, "no track"),
     ],

@@ -1,5 +1,6 @@
 """Long and many-channelled recordings: importing them, and editing without reading them."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -66,3 +67,42 @@ def test_a_large_import_is_a_job_beside_which_edits_go_on(song):
     assert [track["name"] for track in reply["tracks"]] == ["long take"]
     assert song.track("long take")["regions"][0]["range"] == "bars 1-750"
     assert all(message in ("Importing long take.wav", "running") for _, message in notices)
+
+
+@pytest.mark.parametrize("damage", ["cut", "zeroed"])
+def test_importing_the_original_again_mends_its_stored_copy(song, damage):
+    hz = {"cut": 321, "zeroed": 432}[damage]
+    song.tone(hz=hz, seconds=0.5)
+    before, original = song.hear(), song.rack.workspace / f"{hz}-0.5.wav"
+    store = SampleStore(Workspace(song.rack.workspace))
+    stored = store.path(store.add_file(original).id)
+    content = stored.read_bytes()
+    stored.write_bytes(content[:9000] + bytes(len(content) - 9000) * (damage == "zeroed"))
+    if damage == "cut":
+        (warning,) = song.project(action="validate")["warnings"]
+        assert f"'{hz}-0.5' is damaged" in warning
+    song.import_(files=[original.name])
+    song.history(action="undo")
+    assert song.project(action="validate")["ok"]
+    assert np.array_equal(song.hear(), before)
+
+
+def test_a_render_that_clips_says_how_far_over_it_was(song):
+    song.tone(seconds=0.5, gain_db=19.34)
+    one, both = [{"name": "hot.wav"}], [{"name": "hot.flac"}, {"name": "hot 16.wav", "bits": 16}]
+    for output in (*song.render(outputs=one)["outputs"], *song.render(outputs=both)["outputs"]):
+        assert output["true_peak_dbtp"] < 1
+        assert output["unclipped_peak_dbtp"] == near(7.3)
+        assert "peaks at +7.3 dBTP" in output["warnings"][0]
+
+
+def test_an_error_about_a_damaged_od_file_holds_no_source_code(song):
+    song.add("Keys", "keys", chords="Am")
+    content = (song.rack.workspace / song.project(action="save")["path"]).read_bytes()
+    messages = set()
+    for at in np.random.default_rng(0).integers(8, len(content), 25):
+        (song.rack.workspace / "bad.od").write_bytes(content[:at] + bytes(24) + content[at + 24 :])
+        reply = song.rack.result("daw_project", action="open", path="bad.od").structured_content
+        messages.add(reply.get("error", {}).get("message", ""))
+    assert len(messages) > 2
+    assert not [message for message in messages if re.search("[{}=>$]", message)]

@@ -6,9 +6,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import ceil
 from pathlib import Path
 
 import numpy as np
+import soxr
 from soundfile import SoundFile
 
 from backline_audio.files import (
@@ -31,6 +34,7 @@ FORMAT_FOLDER = "v1"
 SAMPLE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 STORED = Encoding("wav", 32)
 SAMPLE_BYTES = 4
+SETTLING_S = 0.1
 
 # Takes the share of a file that has been read. It cancels the work by raising.
 Advanced = Callable[[float], None]
@@ -95,6 +99,22 @@ class SampleStore:
         """The frames and their rate, which is `rate` when one is given."""
         audio = read_audio(self.path(sample_id), rate=rate)
         return audio.samples, audio.rate
+
+    def excerpt(self, sample_id: str, first: int, count: int, rate: int) -> Samples:
+        """`count` of the frames that `read` gives at `rate`, from `first` on. Then silence."""
+        with SoundFile(self.path(sample_id)) as file:
+            # Conversion starts where frames of both rates coincide, and early enough to settle.
+            ratio = Fraction(rate, file.samplerate)
+            settling = 0 if ratio == 1 else round(SETTLING_S * rate)
+            start = max(0, first - settling) // ratio.numerator * ratio.numerator
+            file.seek(min(int(start / ratio), file.frames))
+            frames = file.read(ceil((first + count + settling - start) / ratio), "float32", True)
+            if ratio != 1 and len(frames):
+                frames = soxr.resample(frames, file.samplerate, rate)
+        frames = frames[first - start :][:count]
+        return (
+            frames if len(frames) == count else np.pad(frames, ((0, count - len(frames)), (0, 0)))
+        )
 
     @contextmanager
     def _draft(self, name: str, info: AudioInfo) -> Iterator["_Draft"]:

@@ -18,7 +18,10 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qs
 
+import numpy as np
+
 from backline_audio.files import probe
+from backline_audio.files.limits import MAX_SAMPLES_IN_MEMORY
 from backline_opendaw.engine.patches import PATCH_RATE, store_patch
 from backline_opendaw.engine.samples import SampleStore, stamp
 from backline_opendaw.engine.soundfonts import SoundfontStore
@@ -28,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 PAGES = ("editing", "render")
 PAGE_HTML = '<!doctype html><script type="module" src="{}.js"></script>'
+MIN_RATE = 8_000
 MAX_POST_BYTES = 256 * 2**20
 CONTENT_TYPES = {".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm"}
 PRESET = re.compile(r"soundfonts/(?P<font>[\w-]+)/(?P<place>\d{1,5})")
@@ -128,8 +132,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_patch(samples, fonts.path(preset["font"]), int(preset["place"]))
         elif samples is None or not samples.has(sample_id):
             self._refuse()
+        elif self.command == "HEAD" and samples.is_whole(sample_id):
+            self._reply(b"", {"X-Channels": str(probe(samples.path(sample_id)).channels)})
         elif self.command == "HEAD":
-            self._reply(b"", {})
+            self._reply(b"", {}, HTTPStatus.UNPROCESSABLE_ENTITY)
         else:
             rates = parse_qs(query).get("rate")
             self._send_sample(samples, sample_id, int(rates[0]) if rates else None)
@@ -139,12 +145,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         inbox = self.server.inboxes.get(self._resource())
         length = self.headers.get("Content-Length", "")
-        # One piece at a time, so that nothing in the page can pile up memory here.
-        if inbox != [] or not length.isdecimal() or int(length) > MAX_POST_BYTES:
+        if not length.isdecimal() or int(length) > MAX_POST_BYTES:
             self._refuse()
-            return
-        inbox.append(self.rfile.read(int(length)))
-        self._reply(b"", {})
+        elif self._resource() == "excerpts" and self.server.samples:
+            self._send_excerpts(self.server.samples, **json.loads(self.rfile.read(int(length))))
+        # One piece at a time, so that nothing in the page can pile up memory here.
+        elif inbox == []:
+            inbox.append(self.rfile.read(int(length)))
+            self._reply(b"", {})
+        else:
+            self._refuse()
 
     def log_message(self, format: str, *args: object) -> None:
         """Addresses hold the secret, so none is logged."""
@@ -172,19 +182,35 @@ class _Handler(BaseHTTPRequestHandler):
         except RackError as error:
             self._reply(error.message.encode(), {}, HTTPStatus.UNPROCESSABLE_ENTITY)
 
+    def _send_excerpts(
+        self, samples: SampleStore, rate: int, excerpts: list[tuple[str, int, int]]
+    ) -> None:
+        """Each is a sample's id, a first frame and a count. They go out in turn, planar."""
+        if rate < MIN_RATE or any(min(first, count) < 0 for _, first, count in excerpts):
+            self._refuse()
+        elif sum(count for *_, count in excerpts) > MAX_SAMPLES_IN_MEMORY:
+            reason = b"the loops that start again at one moment are too long to hold"
+            self._reply(reason, {}, HTTPStatus.UNPROCESSABLE_ENTITY)
+        elif all(samples.has(sample_id) for sample_id, *_ in excerpts):
+            planar = [np.ascontiguousarray(samples.excerpt(*each, rate).T) for each in excerpts]
+            self._reply([each.data.cast("B") for each in planar], {})
+        else:
+            self._refuse()
+
     def _refuse(self) -> None:
         self._reply(b"", {"Connection": "close"}, HTTPStatus.NOT_FOUND)
 
     def _reply(
         self,
-        body: bytes | memoryview,
+        body: bytes | memoryview | list[memoryview],
         headers: Mapping[str, str],
         status: HTTPStatus = HTTPStatus.OK,
     ) -> None:
+        pieces = body if isinstance(body, list) else [body]
         self.send_response(status)
         for name, value in {**ISOLATION_HEADERS, "Cache-Control": "no-store", **headers}.items():
             self.send_header(name, value)
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(sum(map(len, pieces))))
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(body)
+            self.wfile.writelines(pieces)

@@ -19,11 +19,22 @@ def missing_samples(edit: Edit) -> list[str]:
     return sorted(name or each for each, name in samples.items() if not edit.samples.has(each))
 
 
+def damaged_samples(edit: Edit) -> list[str]:
+    frozen = (track.frozen for track in edit.song.tracks if track.frozen)
+    names, store = {x.id: x.name for x in (*edit.song.samples(), *frozen)}, edit.samples
+    return sorted(name or x for x, name in names.items() if store.has(x) and not store.is_whole(x))
+
+
 def silences(edit: Edit, missing: list[str]) -> Iterator[str]:
     if missing:
         yield (
             f"{len(missing)} samples are not in the workspace, and are silent. "
             "daw_kit and daw_audio can load others in their place."
+        )
+    if damaged := damaged_samples(edit):
+        yield (
+            f"The stored audio of {', '.join(map(quoted, damaged[:20]))} is damaged, so renders "
+            "fail. Import the original again, in any project, to mend it."
         )
     for track in edit.song.tracks:
         yield from idle_devices(edit, track)

@@ -104,11 +104,13 @@ class Capture:
     ) -> bool:
         """Whether it wrote the takes. If not, the stock pass will, or will say what is wrong."""
         end = max(cut.end for cut in files)
-        split = SplitPass(
-            self._lent, self._call, source, taps, end, load_s=LOAD_DEADLINE_S, stall_s=self._stall_s
-        )
+        heard_from = {"frame": min(cut.start for cut in files), "rate": source.rate}
+        start = await self._call("passStart", heard_from, LOAD_DEADLINE_S)
+        deadlines = {"load_s": LOAD_DEADLINE_S, "stall_s": self._stall_s}
+        split = SplitPass(self._lent, self._call, source, taps, end, start=start, **deadlines)
+        seconds = (end - start) / source.rate
         try:
-            await split.divide(self._cache if self._worth_splitting(end / source.rate) else None)
+            await split.divide(self._cache if self._worth_splitting(seconds) else None)
             async with open_takes(files, taps) as write:
                 await split.run(self._cache, write, report)
         except (Conflict, Timeout, Unavailable):

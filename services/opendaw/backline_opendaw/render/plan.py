@@ -14,7 +14,7 @@ from backline_service.workspace import fold_name
 DEFAULT_TAIL_S = 2.0
 TAIL_RANGE = (0.0, 120.0)
 RATE_RANGE = (8_000, 192_000)
-MAX_SECONDS = 3600
+MAX_SECONDS = 4 * 3600
 MAX_OUTPUTS = 320
 MAX_PULSES = 2**31 - 1
 FRAME_BYTES = 8
@@ -35,7 +35,7 @@ class SongTiming:
 
 @dataclass(frozen=True)
 class Pass:
-    """One run of the engine. It starts at 0, since a note is silent if its start is skipped."""
+    """One run of the engine. It starts at 0, but for a range late in a long session."""
 
     rate: int
     only: tuple[str, ...]
@@ -100,8 +100,13 @@ def cut_for(output: Output, song: SongTiming, tail_s: float | None) -> Cut:
     end_s = song.seconds(output.end) if output.end else song.end_s + repeats * song.repeated_s
     if tail_s is None:
         tail_s = 0.0 if output.end else DEFAULT_TAIL_S
-    if end_s + tail_s > _max_seconds(output):
+    if end_s + tail_s > MAX_SECONDS:
         raise _too_long(output)
+    if end_s + tail_s - start_s > (longest := MAX_WAV_BYTES // FRAME_BYTES // output.rate):
+        raise LimitExceeded(
+            f"{quoted(output.path.name)} is too long: at {output.rate} Hz a file holds "
+            f"{longest // 60} minutes. Give a shorter range."
+        )
     if round(end_s * output.rate) <= round(start_s * output.rate):
         raise InvalidArgument(
             f"{quoted(output.path.name)} would be empty: it starts at {start_s:g} s and "
@@ -126,14 +131,10 @@ def by_pass(cuts: Sequence[Cut]) -> dict[Pass, list[Cut]]:
     return passes
 
 
-def _max_seconds(output: Output) -> int:
-    return min(MAX_SECONDS, MAX_WAV_BYTES // FRAME_BYTES // output.rate)
-
-
 def _too_long(output: Output) -> LimitExceeded:
     return LimitExceeded(
-        f"{quoted(output.path.name)} ends too late: at {output.rate} Hz a render covers the first "
-        f"{_max_seconds(output) // 60} minutes of a project. Give a range that ends earlier."
+        f"{quoted(output.path.name)} ends too late: a render covers the first "
+        f"{MAX_SECONDS // 60} minutes of a project. Give a range that ends earlier."
     )
 
 

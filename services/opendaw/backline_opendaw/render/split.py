@@ -52,12 +52,15 @@ class SplitPass:
         *,
         load_s: float,
         stall_s: float,
+        start: int = 0,
     ) -> None:
+        """It plays the song's frames from `start`, a whole number of chunks, up to `frames`."""
+        self._start = start
         self._page = page
         self._call = call
         self._source = source
         self._taps = taps
-        self._chunks = math.ceil(frames / CHUNK_FRAMES)
+        self._chunks = math.ceil((frames - start) / CHUNK_FRAMES)
         self._load_s = load_s
         self._stall_s = stall_s
         self._described: list[dict[str, Any]] = []
@@ -72,6 +75,7 @@ class SplitPass:
         """Tracks for which no cache has room stay in the mix, which may so be the whole song."""
         request = asdict(self._source) | {
             "taps": self._taps,
+            "start": self._start,
             "max_tracks": cache.capacity(self._chunks) if cache else 0,
         }
         self._described = await self._call("split", request, self._load_s)
@@ -113,7 +117,9 @@ class SplitPass:
         """All that the track's engine is made of and is given."""
         files = self._page.server.stamps(track["samples"], track["soundfonts"])
         parts = self._page.build, RESAMPLER, self._source.rate, track["unit"], track["digest"]
-        return hashlib.sha256(repr((parts, files)).encode()).hexdigest()
+        return hashlib.sha256(
+            repr((parts, files, self._start, track["shifts"])).encode()
+        ).hexdigest()
 
     async def _hold(self, keys: Sequence[str], missing: Sequence[int]) -> None:
         """Has the page keep the tracks if they fit, and finds those that the mix must be sent."""
@@ -165,7 +171,7 @@ class SplitPass:
         def unpack(audio: bytes, first: int) -> None:
             chunks = np.frombuffer(audio, "<f4").reshape(taps, -1, 2, CHUNK_FRAMES)
             frames = np.stack([chunks[:, :, 0], chunks[:, :, 1]], axis=-1)
-            write(frames.reshape(taps, -1, 2), first * CHUNK_FRAMES)
+            write(frames.reshape(taps, -1, 2), self._start + first * CHUNK_FRAMES)
 
         async def take(audio: bytes, first: int, chunks: int) -> None:
             await in_background(partial(unpack, audio, first))
@@ -183,9 +189,10 @@ class SplitPass:
         """Runs one engine to the end. It is kept a step ahead, so that it never waits for audio."""
         mixing = part == len(self._tracks)
         sent = self._sent if mixing else []
-        longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // (len(sent) + taps)))
         steps: list[tuple[asyncio.Task[bytes], int, int]] = []
-        await self._call("startPart", part, self._load_s)
+        streamed_channels = await self._call("startPart", part, self._load_s)
+        pairs = len(sent) + taps + streamed_channels // 2
+        longest = max(1, min(MAX_STEP_CHUNKS, MAX_STEP_BYTES // CHUNK_BYTES // pairs))
         self._page.give_way()
         first, size = 0, min(FIRST_STEP_CHUNKS, longest)
         try:

@@ -1,7 +1,8 @@
 import {Option} from "@opendaw/lib-std"
-import {ProjectEnv, SampleService, Workers} from "@opendaw/studio-core"
+import {ProjectSkeleton} from "@opendaw/studio-adapters"
+import {ProjectEnv, ProjectMigration, SampleService, Workers} from "@opendaw/studio-core"
 import {WasmEngine} from "@opendaw/studio-core-wasm"
-import {createSampleManager, soundfontManager} from "./loaders"
+import {createSampleManager, fetchSample, soundfontManager} from "./loaders"
 
 // Nothing plays live, so no audio device is opened and no worklet is installed.
 const audioContext = new OfflineAudioContext(2, 128, 48_000) as unknown as AudioContext
@@ -9,12 +10,16 @@ const audioContext = new OfflineAudioContext(2, 128, 48_000) as unknown as Audio
 export const env: ProjectEnv = {
     audioContext,
     audioWorklets: undefined as unknown as ProjectEnv["audioWorklets"],
-    sampleManager: createSampleManager(),
+    sampleManager: createSampleManager(() => undefined),
     soundfontManager,
     sampleService: new SampleService(audioContext, {detect: async () => Option.None}),
     // It only imports into browser storage, which is never used.
     soundfontService: undefined as unknown as ProjectEnv["soundfontService"]
 }
+
+/** Brings a file of any age up to date. An old one may need a sample read for its length. */
+export const migrate = (skeleton: ProjectSkeleton): Promise<void> =>
+    ProjectMigration.migrate({...env, sampleManager: createSampleManager(fetchSample)}, skeleton)
 
 export const served = (name: string): string => new URL(name, location.href).href
 

@@ -16,12 +16,12 @@ export class OnDemandLoader<T> {
     data: Option<T> = Option.None
     state: State = {type: "idle"}
 
-    constructor(readonly uuid: UUID.Bytes, private readonly load: () => Promise<T>) {}
+    constructor(readonly uuid: UUID.Bytes, private readonly load: () => Promise<T> | undefined) {}
 
     get soundfont(): Option<T> {return this.data}
 
     subscribe(observer: Observer<State>): Subscription {
-        this.load().then(data => {
+        this.load()?.then(data => {
             this.data = Option.wrap(data)
             this.state = {type: "loaded"}
         }, error => {
@@ -56,8 +56,8 @@ export const postAudio = async (to: string, parts: Array<BlobPart>): Promise<voi
     }
 }
 
-export const fetchAsset = async (url: string): Promise<Response> => {
-    const response = await fetch(url)
+export const fetchAsset = async (url: string, request?: RequestInit): Promise<Response> => {
+    const response = await fetch(url, request)
     if (!response.ok) {throw new Error(response.status === 404 ? ABSENT : await response.text())}
     return response
 }
@@ -72,9 +72,12 @@ export const fetchSample = async (uuid: UUID.Bytes, rate?: number): Promise<Audi
     return audio
 }
 
-/** Samples come at their own rate, or converted to the one that `rate` gives at the time. */
-export const createSampleManager = (rate?: () => number | undefined): SampleLoaderManager => ({
-    getOrCreate: uuid => new OnDemandLoader(uuid, () => fetchSample(uuid, rate?.())),
+/**
+ * Every region subscribes to its sample, for a waveform that nobody draws here. So `load` gives
+ * nothing unless the audio is really wanted at that moment.
+ */
+export const createSampleManager = (load: (uuid: UUID.Bytes) => Promise<AudioData> | undefined): SampleLoaderManager => ({
+    getOrCreate: uuid => new OnDemandLoader(uuid, () => load(uuid)),
     register: () => Terminable.Empty,
     record: () => {},
     invalidate: () => {},

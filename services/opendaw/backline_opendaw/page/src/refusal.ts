@@ -11,3 +11,11 @@ export class Refusal extends Error {
         super(message)
     }
 }
+
+/** The engine's own reason may quote its source code, or the file's bytes. Only plain words pass. */
+export const whyUnreadable = (error: unknown): string => {
+    const reason = error instanceof Error ? error.message : String(error)
+    const isPlain = /^[\w .,:'-]{1,120}$/.test(reason) && !(error instanceof RangeError || error instanceof TypeError)
+    const cause = "it is damaged, or is from another version of openDAW"
+    return isPlain ? `${cause} (${reason}).` : `${cause}.`
+}

@@ -1,6 +1,6 @@
 // Regions and launcher clips, which hold the same kinds of content.
 import {Box, PointerField} from "@opendaw/lib-box"
-import {AudioData, TimeBase, TransientDetector} from "@opendaw/lib-dsp"
+import {TimeBase, TransientDetector} from "@opendaw/lib-dsp"
 import {UUID} from "@opendaw/lib-std"
 import {ColorCodes} from "@opendaw/studio-adapters"
 import {
@@ -9,7 +9,7 @@ import {
 } from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {audioFileBox, Sample} from "../assets"
-import {env} from "../environment"
+import {fetchSample} from "../loaders"
 import {boxOf, fieldAt, repoint, setValues, targetOf, Values, vertexAt} from "./boxes"
 import {copyOf} from "./copying"
 
@@ -115,8 +115,6 @@ export const contentSteps = {
 }
 
 export const detectTransients = async ({sample}: {sample: string}): Promise<Array<number>> => {
-    const loader = env.sampleManager.getOrCreate(UUID.parse(sample))
-    const audio = await new Promise<AudioData>((resolve, reject) => loader.subscribe(state =>
-        state.type === "error" ? reject(new Error(state.reason)) : loader.data.ifSome(resolve)))
+    const audio = await fetchSample(UUID.parse(sample))
     return TransientDetector.detect(audio)
 }

@@ -3,10 +3,10 @@ import {NewUpdate} from "@opendaw/lib-box"
 import {UUID} from "@opendaw/lib-std"
 import {ProjectSkeleton, UnionBoxTypes} from "@opendaw/studio-adapters"
 import {AudioUnitBox, NoteRegionBox} from "@opendaw/studio-boxes"
-import {Project, ProjectMigration} from "@opendaw/studio-core"
-import {env} from "../environment"
+import {Project} from "@opendaw/studio-core"
+import {env, migrate} from "../environment"
 import {setCurrentProject} from "../globals"
-import {Refusal} from "../refusal"
+import {Refusal, whyUnreadable} from "../refusal"
 import {automationSteps} from "./automation"
 import {boxOf, boxSteps} from "./boxes"
 import {encodeChange, fromBase64, play, Playback, record, toBase64} from "./changes"
@@ -78,13 +78,12 @@ export const importProject = async ({od}: {od: string}) => {
         const skeleton = ProjectSkeleton.decode(fromBase64(od))
         const countRegions = () => skeleton.boxGraph.boxes().filter(UnionBoxTypes.isRegionBox).length
         const regions = countRegions()
-        await ProjectMigration.migrate(env, skeleton)
+        await migrate(skeleton)
         const project = Project.fromSkeleton(env, skeleton)
         writeOutRepeats(project)
         return {droppedRegions: regions - countRegions(), od: serializeAndClose(project)}
     } catch (error) {
-        const reason = error instanceof Error ? error.message : String(error)
-        throw new Refusal("invalid_argument", `openDAW cannot open the file: ${reason.slice(0, 200)}`)
+        throw new Refusal("invalid_argument", `openDAW cannot open the file: ${whyUnreadable(error)}`)
     }
 }
 

@@ -1,6 +1,6 @@
 // The render page. It serves one render at a time, from its own copy of the project.
 import {Option, UUID} from "@opendaw/lib-std"
-import {ExportConfiguration} from "@opendaw/studio-adapters"
+import {ExportConfiguration, ProjectSkeleton} from "@opendaw/studio-adapters"
 import {OfflineEngineRenderer, Project} from "@opendaw/studio-core"
 import {missingAssets} from "../assets"
 import {publish} from "../dispatch"
@@ -8,18 +8,20 @@ import {prepareToBeHeard} from "../editing/as-heard"
 import {idOf} from "../editing/boxes"
 import {fromBase64} from "../editing/changes"
 import {padsOf, separate} from "../editing/pad-outputs"
-import {env, installEngine} from "../environment"
+import {env, installEngine, migrate} from "../environment"
 import {allAUBoxes, busBoxes} from "../helpers"
-import {createSampleManager, postAudio} from "../loaders"
-import {Refusal} from "../refusal"
+import {createSampleManager, fetchSample, postAudio} from "../loaders"
+import {Refusal, whyUnreadable} from "../refusal"
 import {watchAmps} from "./amps"
 import {playSoundfontsExactly} from "./patches"
 import {keepOnly, leaveOut} from "./routing"
+import {requireRoomForSamples, storedSamples} from "./samples"
 import {dropBypassedScripts, scriptLabels} from "./scripts"
 import {createSoundfontManager} from "./soundfonts"
 import {divide, needsStockWorker} from "./split/division"
 import {describeParts, partOperations} from "./split/parts"
 import {Point} from "./split/protocol"
+import {startFor, Stored, Streams} from "./split/streams"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
 type Pass = {
@@ -39,7 +41,9 @@ const CLICK = "click"
 const ampsLoaded = watchAmps()
 
 let project: Project
+let stored: Stored
 let renderer: OfflineEngineRenderer
+/** Set only during the stock pass, which alone takes samples through the project. */
 let rate: number | undefined
 /** For the pads that the present pass names: the ids of the tracks that play them. */
 const padTracks = new Map<string, string>()
@@ -47,17 +51,19 @@ const padTracks = new Map<string, string>()
 const load = async (base64: string): Promise<Project> => {
     try {
         // The engine would convert a sample's rate by linear interpolation, which is heard.
-        const sampleManager = createSampleManager(() => rate)
+        const sampleManager = createSampleManager(uuid => rate === undefined ? undefined : fetchSample(uuid, rate))
         const soundfontManager = createSoundfontManager(() => project)
-        return await Project.loadAnyVersion({...env, sampleManager, soundfontManager}, fromBase64(base64))
+        const skeleton = ProjectSkeleton.decode(fromBase64(base64))
+        await migrate(skeleton)
+        return Project.fromSkeleton({...env, sampleManager, soundfontManager}, skeleton)
     } catch (error) {
-        const cause = error instanceof Error ? error.message : String(error)
         throw new Refusal("invalid_argument",
-            `The project cannot be rendered, because openDAW cannot load it: ${cause.slice(0, 200)}`)
+            `The project cannot be rendered, because openDAW cannot load it: ${whyUnreadable(error)}`)
     }
 }
 
 const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
+    rate = undefined
     project?.terminate()
     project = await load(od)
     const {boxGraph, tempoMap, timelineBox} = project
@@ -69,6 +75,7 @@ const open = async ({od, pulses}: {od: string, pulses: Array<number>}) => {
     const end = lastRegionEnd || timelineBox.loopArea.to.getValue()
     await playSoundfontsExactly(project)
     await prepareToBeHeard(project)
+    stored = await storedSamples(project)
     return {
         seconds: pulses.map(position => tempoMap.intervalToSeconds(0, position)),
         end_s: tempoMap.intervalToSeconds(0, end),
@@ -122,8 +129,9 @@ const shape = (pass: Pass): void => {
 
 /** Runs the top level of each script. */
 const begin = async (pass: Pass): Promise<void> => {
-    rate = pass.rate
+    requireRoomForSamples(project, stored, pass.rate)
     shape(pass)
+    rate = pass.rate
     // `OfflineEngineRenderer.start` would end at a long rest and ignore the end of a range.
     renderer = await OfflineEngineRenderer.create(project, tapping(pass), pass.rate)
 }
@@ -139,17 +147,22 @@ const step = async ({frames, to}: {frames: number, to: string}): Promise<void> =
     postAudio(to, await renderer.step(frames) as Array<Float32Array<ArrayBuffer>>)
 
 const finish = (): void => {
+    rate = undefined
     renderer.terminate()
     project.editing.undo()
 }
 
-const split = ({max_tracks, ...pass}: Pass & {max_tracks: number}) => {
+const passStart = ({frame, rate}: {frame: number, rate: number}): number => startFor(project, stored, frame, rate)
+
+/** `start` is the frame of the song at which its engines begin. */
+const split = ({max_tracks, start, ...pass}: Pass & {max_tracks: number, start: number}) => {
     const {rate, point} = pass
     shape(pass)
+    const streams = project.editing.modify(() => new Streams(project, stored, rate, start)).unwrap()
     // Tracks are taken after their effects, which is too late for a dry stem.
     const division = divide(project, point === "dry" ? 0 : max_tracks)
-    project.editing.undo()
-    return describeParts(project, division, {rate, taps: tappedUnits(pass), point, click: pass.taps.includes(CLICK)})
+    while (project.editing.canUndo()) {project.editing.undo()}
+    return describeParts(project, division, {streams, rate, taps: tappedUnits(pass), point, click: pass.taps.includes(CLICK)})
 }
 
-publish({open, begin, play, step, finish, split, ...partOperations}, async () => installEngine())
+publish({open, begin, play, step, finish, passStart, split, ...partOperations}, async () => installEngine())

@@ -2,6 +2,8 @@ import {ppqn} from "@opendaw/lib-dsp"
 import {Project} from "@opendaw/studio-core"
 import {markerBoxes} from "../helpers"
 
+const MAX_LEGS = 100_000
+
 /** The sections that the engine may repeat. The last marker opens none. */
 const sections = ({timelineBox: {markerTrack}}: Project) => {
     const markers = markerTrack.enabled.getValue() ? markerBoxes(markerTrack) : []
@@ -24,12 +26,29 @@ export const repeatedSeconds = (project: Project, songEnd: ppqn): number => sect
         (marker.plays.getValue() - 1) * project.tempoMap.intervalToSeconds(start, end))
     .reduce((sum, seconds) => sum + seconds, 0)
 
+/** From the second `at` of a pass, the timeline is played from `start` to `end`, in seconds. */
+export type Leg = {at: number, start: number, end: number}
+
+/** The way that a pass takes through the timeline. Each repeat of a section begins a leg. */
+export const legs = (project: Project): Array<Leg> => {
+    const found = [{at: 0, start: 0, end: Infinity}]
+    for (const section of sections(project)) {
+        const [start, end] = [section.start, section.end].map(position => project.tempoMap.ppqnToSeconds(position))
+        for (let play = 1; play < section.marker.plays.getValue() && found.length < MAX_LEGS; play++) {
+            const last = Object.assign(found.at(-1)!, {end})
+            found.push({at: last.at + end - last.start, start, end: Infinity})
+        }
+    }
+    return found
+}
+
+export const allRegions = (project: Project) => project.rootBoxAdapter.audioUnits.adapters()
+    .flatMap(unit => unit.tracks.values())
+    .flatMap(track => track.regions.collection.asArray())
+
 /** Lets nothing begin from `position` on, so that only what is sounding there rings out. */
 export const endRegionsAt = (project: Project, position: ppqn): void => {
-    const regions = project.rootBoxAdapter.audioUnits.adapters()
-        .flatMap(unit => unit.tracks.values())
-        .flatMap(track => track.regions.collection.asArray())
-    for (const region of regions.filter(region => !region.isValueRegion())) {
+    for (const region of allRegions(project).filter(region => !region.isValueRegion())) {
         if (region.position >= position) {
             region.box.mute.setValue(true)
         } else if (region.complete > position) {

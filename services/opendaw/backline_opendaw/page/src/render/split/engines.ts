@@ -8,18 +8,19 @@ import {fetchSample, isAbsent} from "../../loaders"
 import {loadSoundfont} from "../soundfonts"
 import {Program} from "./division"
 import {Answer, Point, Start, Step} from "./protocol"
+import {Stream, Streams, widthOf} from "./streams"
 
-export type Part = {program: Program, rate: number, taps: Array<string>, point: Point, click: boolean}
+export type Part = {program: Program, streams: Streams, rate: number, taps: Array<string>, point: Point, click: boolean}
 
 // Compiled once, so every engine runs code that earlier ones have had optimized.
 let modules: ReturnType<typeof loadEngineModules> | undefined
 
-const loadAssets = async (project: Project, {program: {samples, soundfonts}, rate}: Part) => {
+const loadAssets = async (project: Project, {program: {samples, soundfonts}, streams, rate}: Part) => {
     const assets: Start["assets"] = new Map()
     const keep = (id: string, loading: Promise<object>) => loading.then(
         asset => assets.set(id, asset), error => isAbsent(error) || Promise.reject(error))
     await Promise.all([
-        ...samples.map(id => keep(id, fetchSample(UUID.parse(id), rate))),
+        ...samples.filter(id => streams.among([id]).length === 0).map(id => keep(id, fetchSample(UUID.parse(id), rate))),
         ...soundfonts.map(id => keep(id, loadSoundfont(UUID.parse(id), project)))
     ])
     return assets
@@ -29,20 +30,29 @@ export class Engine {
     readonly #worker = new Worker(served("split-worker.js"), {type: "module"})
     /** By first chunk: settled once the worker has been given all that comes before it. */
     readonly #turns = new Map<number, PromiseWithResolvers<void>>()
+    #streams!: Streams
+    #own: Array<Stream> = []
 
-    async start(project: Project, part: Part): Promise<void> {
+    /** Gives how many channels of samples each step may fetch. */
+    async start(project: Project, part: Part): Promise<number> {
         const {program: {boxes, feeds, scripts}, rate, taps, point} = part
         const click = part.click ? EngineSettingsSchema.parse({}).metronome : undefined
+        this.#streams = part.streams
+        this.#own = part.streams.among(part.program.samples)
+        const streamed = this.#own.map(({id}) => id), position = project.tempoMap.secondsToPPQN(part.streams.start / rate)
         const assets = await loadAssets(project, part)
         modules ??= loadEngineModules(engineFolder())
-        await this.#ask({modules: await modules, rate, boxes, feeds, scripts, assets, taps, point, click})
+        await this.#ask({modules: await modules, rate, boxes, feeds, scripts, assets, streamed, position, taps, point, click})
         this.#turn(0).resolve()
+        return widthOf(this.#own)
     }
 
     /** Steps may overlap, so that one's audio travels while another is rendered. */
-    async step(first: number, step: Step, moved: Array<ArrayBuffer>): Promise<ArrayBuffer> {
+    async step(first: number, step: Omit<Step, "windows">, moved: Array<ArrayBuffer>): Promise<ArrayBuffer> {
+        const windows = await this.#streams.fetch(this.#own, first, step.chunks)
         await this.#turn(first).promise
-        const answer = this.#ask(step, moved)
+        const answer = this.#ask({...step, windows}, [...moved, windows.audio])
+        this.#turns.delete(first)
         this.#turn(first + step.chunks).resolve()
         return (await answer)!
     }

@@ -17,10 +17,16 @@ export const describeParts = (source: Project, {tracks, mix}: Division, heard: O
     project = source
     resident = []
     parts = tracks.map(({unit, program}) =>
-        ({program, rate: heard.rate, taps: [unit], point: "before_fader", click: false}))
+        ({...heard, program, taps: [unit], point: "before_fader", click: false}))
     parts.push({...heard, program: mix})
-    return Promise.all(tracks.map(async ({unit, program: {boxes, samples, soundfonts}}) =>
-        ({unit, digest: toBase64(await crypto.subtle.digest("SHA-256", boxes)), samples, soundfonts})))
+    return Promise.all(tracks.map(async ({unit, program: {boxes, samples, soundfonts}}) => {
+        const streams = heard.streams.among(samples)
+        return {
+            unit, digest: toBase64(await crypto.subtle.digest("SHA-256", boxes)), soundfonts,
+            samples: [...new Set(samples.map(id => heard.streams.among([id])[0]?.sample ?? id))],
+            shifts: streams.map(({shift}) => shift)
+        }
+    }))
 }
 
 /** Makes room for these tracks, and gives the numbers of those that it holds already. */
@@ -33,7 +39,7 @@ const postTrack = ({part, first, chunks, to}: {part: number, first: number, chun
     // A Blob cannot be made of shared memory.
     postAudio(to, [resident[part].view(first, chunks).slice()])
 
-const startPart = (part: number): Promise<void> => {
+const startPart = (part: number): Promise<number> => {
     engines.set(part, new Engine())
     return engines.get(part)!.start(project, parts[part])
 }

@@ -16,12 +16,19 @@ export type Start = {
     scripts: Array<string>
     /** By id. A file that the workspace lacks has no entry. */
     assets: Map<string, AudioData | object>
+    /** The files among them that get their audio in windows. */
+    streamed: Array<string>
+    /** Where it begins to play, in pulses. */
+    position: number
     taps: Array<string>
     point: Point
     click?: {gain: number, beatSubDivision: number, monophonic: boolean}
 }
 
+/** `audio` has each place's frames in turn, channel by channel. */
+export type Windows = {places: Array<{id: string, first: number, frames: number, channels: number}>, audio: ArrayBuffer}
+
 /** `inputs` has each feed's chunks. The answer holds those of each tap in turn. */
-export type Step = {chunks: number, inputs: Array<Float32Array>}
+export type Step = {chunks: number, inputs: Array<Float32Array>, windows: Windows}
 
 export type Answer = {audio?: ArrayBuffer, failure?: string}

@@ -6,6 +6,7 @@ import type {EngineExports} from "engine-internals/engine-exports"
 import {createEngineMemory} from "engine-internals/engine-modules"
 import {ScriptBridges} from "engine-internals/script-bridge"
 import {Answer, CHUNK_FRAMES, Start, Step} from "./protocol"
+import {PLACEHOLDER, SampleWindows} from "./windows"
 
 const WITH_EFFECTS_AND_SENDS = 1 | 2
 const POINT_FLAGS = {wet: 0, dry: 4, before_fader: 8}
@@ -14,6 +15,7 @@ const FIRST_FEED = 2 ** 24
 
 const memory = createEngineMemory()
 let engine: EngineExports
+let sampleWindows: SampleWindows
 let pairs: number
 let heap = new Float32Array(0)
 const feed = {inputs: new Array<Float32Array>(), at: 0}
@@ -48,7 +50,9 @@ const send = (bytes: Uint8Array): void => {
     new Uint8Array(memory.buffer, pointer, bytes.length).set(bytes)
 }
 
-const start = async ({modules, rate, boxes, feeds, scripts, assets, taps, point, click}: Start): Promise<void> => {
+const start = async ({modules, rate, boxes, feeds, scripts, assets, ...heard}: Start): Promise<void> => {
+    const {streamed, position, taps, point, click} = heard
+    streamed.forEach(id => assets.set(id, PLACEHOLDER))
     const asset = async (id: UUID.Bytes) => assets.get(UUID.toString(id)) ?? Promise.reject()
     const deviceMessage = (_id: string, message: string) => {throw new Error(message)}
     const client = {fetchAudio: asset, fetchSoundfont: asset, log: () => {}, deviceMessage} as never
@@ -70,13 +74,17 @@ const start = async ({modules, rate, boxes, feeds, scripts, assets, taps, point,
     pairs = taps.length + (click ? 1 : 0)
     if (engine.bind() !== 0) {throw new Error("the engine found no timeline")}
     const loading = new Set<Promise<unknown>>()
-    drainResourceRequests(engine, memory, client, loading, rate, error => {throw error})
+    sampleWindows = new SampleWindows(engine, memory, rate)
+    drainResourceRequests(sampleWindows.watchedEngine, memory, client, loading, rate, error => {throw error})
     await Promise.all(loading)
     assets.clear()
+    sampleWindows.locate(streamed)
+    if (position > 0) {engine.set_position(position)}
     engine.play()
 }
 
-const step = ({chunks, inputs}: Step): ArrayBuffer => {
+const step = ({chunks, inputs, windows}: Step): ArrayBuffer => {
+    sampleWindows.show(windows)
     const floatsEach = chunks * 2 * CHUNK_FRAMES
     const output = new Float32Array(pairs * floatsEach)
     feed.inputs = inputs
