@@ -39,6 +39,7 @@ def run(folder, seeds=(101,)):
             f"{style} {seed}": _scores(rack, generate(rack, style, seed))
             for seed in seeds
             for style in styles()
+            if not styles()[style].four_part  # It has no bass track to score.
         }
     *shares, bass = zip(*scores.values(), strict=True)
     report("songs of eight bars", len(scores), "")

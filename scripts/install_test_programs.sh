@@ -3,9 +3,10 @@
 set -eu
 
 missing=""
-for pair in ffmpeg:ffmpeg jackd:jackd2 ip:iproute2; do
+for pair in ffmpeg:ffmpeg jackd:jackd2 ip:iproute2 fluidsynth:fluidsynth; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
+[ -f /usr/share/sounds/sf2/FluidR3_GM.sf2 ] || missing="$missing fluid-soundfont-gm"
 [ -n "$missing" ] || exit 0
 
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then

@@ -31,6 +31,7 @@ from backline_music.theory.key_finding import find_key
 from backline_opendaw.editing.mixer.sounds import named_sound
 
 EVERYONE = " ".join(ROLES)
+BAND = "drums bass chords"
 EXACT = {"swing": 50, "humanize": 0}
 RANGES = {
     "bass": (28, 60),
@@ -109,7 +110,7 @@ def test_a_seed_fixes_the_notes_and_seeds_differ(style):
 
 def test_no_two_styles_are_one_pattern_renamed():
     def fingerprint(style):
-        parts, _ = played(style, key="Am", chords="Am", bars=2, fills=False)
+        parts, _ = played(style, key="Am", chords="Am", bars=2, fills=False, roles=BAND)
         return {
             (role, n.pitch * (role != "chords"), round(n.start / 80), round(n.length / 240))
             for role in parts
@@ -128,7 +129,7 @@ def test_no_two_styles_are_one_pattern_renamed():
 @every_style
 def test_the_bass_plays_with_the_kick_or_keeps_out_of_its_way(style):
     for seed in range(3):
-        parts, _ = played(style, seed)
+        parts, _ = played(style, seed, roles=BAND)
         kicks = {note.start for note in parts["drums"] if note.pitch == 36}
         together = len(kicks & {note.start for note in parts["bass"]}) / len(kicks)
         if style in ("techno", "trance", "house"):
@@ -150,7 +151,8 @@ def test_fills_end_the_phrases_and_swing_is_as_stated(style):
     parts, passage = played(style, kind="drums", **EXACT)
     plain = played(style, kind="drums", fills=False, **EXACT)[0]["drums"]
     assert {note.start // bar for note in set(plain) ^ set(parts["drums"])} - {3} == {7}
-    swing = rhythm_of(played(style, fills=False, humanize=0)[0]["drums"], passage.meter).swing
+    drums = played(style, fills=False, humanize=0, roles=BAND)[0]["drums"]
+    swing = rhythm_of(drums, passage.meter).swing
     assert swing == pytest.approx(styles()[style].swing, abs=0.5)
 
 
@@ -187,7 +189,8 @@ def test_theory_recovers_the_key_and_chords_of_generated_bands():
     keys, roots = [], []
     for style in styles():
         parts, passage = played(style, 5, bars=None)
-        notes, written = parts["bass"] + parts["chords"], passage.harmony
+        notes = [note for role in parts if role != "drums" for note in parts[role]]
+        written = passage.harmony
         keys.append(find_key(notes).classes == written.key.classes)
         found = find_chords(notes, passage.span, passage.meter, written.key)
         roots += [found.slot_at(s.start).chord.root == s.chord.root for s in written.slots]

@@ -12,6 +12,7 @@ import soundfile
 
 from backline_music.midi.general_midi import PROGRAM_NAMES
 from tests.opendaw.daw_client import RATE, Song
+from tests.opendaw.produced_songs import rendered
 
 BANK = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
 needs_bank = pytest.mark.skipif(not BANK.is_file(), reason="needs fluid-soundfont-gm")
@@ -31,7 +32,7 @@ def ours(rack, programs):
     notes = "\n".join(f"{bar}|1 {p} {2 * HELD_S}beats v{v}" for bar, (p, v) in enumerate(NOTES, 1))
     song.tracks(items=[{"name": name, "sound": name} for name in names])
     song.notes_write(parts=[{"target": name, "notes": notes} for name in names])
-    stems = song.render(outputs=[{"stems": True, "bits": 32}], tail_s=0)["outputs"]
+    stems = rendered(song, stems=True)
     return [song.frames(stem) for stem in stems]
 
 

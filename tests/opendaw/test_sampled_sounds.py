@@ -90,6 +90,16 @@ def test_programs_sound_as_in_fluidsynth(daw_rack, tmp_path):
 
 
 @needs_bank
+def test_a_piano_played_softly_is_quieter_and_darker(song):
+    song.add("Keys", "grand piano", notes="1|1 C4 1/2 v30\n2|1 C4 1/2 v120")
+    audio = song.hear()
+    highs = np.diff(audio, 2, axis=0)
+    spans = [level_db(each, 2, 2.5) - level_db(each, 0, 0.5) for each in (audio, highs)]
+    assert spans[0] == near(24, 1)
+    assert spans[1] > spans[0] + 3
+
+
+@needs_bank
 def test_a_recorded_kit_has_ordinary_pads(song):
     song.add("Drums", "jazz kit", grid="kick x...............\nhat ........x.......")
     song.kit(track="Drums", pads=[{"name": "snare", "sound": "brush kit/snare"}])

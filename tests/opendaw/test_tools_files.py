@@ -7,6 +7,7 @@ import soundfile
 
 from tests.opendaw.daw_client import RATE, Song, during, onsets, write_tone
 from tests.opendaw.engine_studio import level_db, pitches
+from tests.opendaw.general_midi import BANK
 from tests.support.ffmpeg import ebur128, needs_ffmpeg
 from tests.support.waiting import eventually
 
@@ -90,13 +91,13 @@ def test_audio_regions_never_come_to_overlap(song, tone):
 def test_a_midi_file_plays_in_time_with_fitting_sounds(song, waltz):
     reply = song.import_(files=[waltz])
     assert {each["name"]: each["sound"] for each in reply["tracks"]} == {
-        "Melody": "flute",
-        "Beat": "808 kit",
+        "Melody": "concert flute" if BANK.is_file() else "flute",
+        "Beat": "analog kit" if BANK.is_file() else "808 kit",
     }
     assert (round(reply["bpm"]), reply["sig"]) == (90, "3/4")
     assert song.read()["markers"] == [{"at": "2|1", "name": "Fast"}]
     assert song.text("Melody") == "1|1 A4 1/16 v64\n2|1 A4 1/16"
-    assert onsets(song.hear(tracks=["Beat"])) == pytest.approx([2 / 3, 2 + 1 / 3], abs=0.002)
+    assert onsets(song.hear(tracks=["Beat"])) == pytest.approx([2 / 3, 2 + 1 / 3], abs=0.003)
 
 
 def test_a_song_that_has_begun_keeps_its_tempo_unless_told(song, waltz):

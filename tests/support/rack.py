@@ -30,6 +30,8 @@ def clean_environment(**variables):
         for name, value in os.environ.items()
         if not name.startswith(ours) or name == "BACKLINE_CHROMIUM"
     }
+    # No test downloads the General MIDI bank.
+    kept["BACKLINE_SOUND_BANK_URL"] = "none"
     return kept | {name: str(value) for name, value in variables.items()}
 
 

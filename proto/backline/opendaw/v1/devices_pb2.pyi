@@ -264,6 +264,7 @@ class DawKitRequest(_message.Message):
     PADS_FIELD_NUMBER: _builtins.int
     SOUNDFONT_FIELD_NUMBER: _builtins.int
     PROGRAM_FIELD_NUMBER: _builtins.int
+    SLICE_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     track: _builtins.str
     soundfont: _builtins.str
@@ -274,6 +275,10 @@ class DawKitRequest(_message.Message):
     """Default: the one last made or opened."""
     @_builtins.property
     def pads(self) -> _containers.RepeatedCompositeFieldContainer[Global___PadItem]: ...
+    @_builtins.property
+    def slice(self) -> Global___Slicing:
+        """Cut an audio file onto pads."""
+
     def __init__(
         self,
         *,
@@ -281,15 +286,53 @@ class DawKitRequest(_message.Message):
         pads: _abc.Iterable[Global___PadItem] | None = ...,
         soundfont: _builtins.str = ...,
         program: _builtins.str = ...,
+        slice: Global___Slicing | None = ...,
         project: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["slice", b"slice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "program", b"program", "project", b"project", "soundfont", b"soundfont", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "program", b"program", "project", b"project", "slice", b"slice", "soundfont", b"soundfont", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DawKitRequest: _TypeAlias = DawKitRequest  # noqa: Y015
+
+@_typing.final
+class Slicing(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
+    BPM_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    file: _builtins.str
+    at: _builtins.str
+    bpm: _builtins.float
+    """For beats, of a file that starts on one. Default: they are found."""
+    note: _builtins.int
+    """The first pad's. Default: 36."""
+    def __init__(
+        self,
+        *,
+        file: _builtins.str = ...,
+        at: _builtins.str = ...,
+        bpm: _builtins.float | None = ...,
+        note: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "_note", b"_note", "bpm", b"bpm", "note", b"note"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "_note", b"_note", "at", b"at", "bpm", b"bpm", "file", b"file", "note", b"note"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__bpm: _TypeAlias = _typing.Literal["bpm"]  # noqa: Y015
+    _WhichOneofArgType__bpm: _TypeAlias = _typing.Literal["_bpm", b"_bpm"]  # noqa: Y015
+    _WhichOneofReturnType__note: _TypeAlias = _typing.Literal["note"]  # noqa: Y015
+    _WhichOneofArgType__note: _TypeAlias = _typing.Literal["_note", b"_note"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__bpm) -> _WhichOneofReturnType__bpm | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__note) -> _WhichOneofReturnType__note | None: ...
+
+Global___Slicing: _TypeAlias = Slicing  # noqa: Y015
 
 @_typing.final
 class PadItem(_message.Message):
@@ -363,11 +406,15 @@ class DawKitResponse(_message.Message):
     SOUNDFONT_FIELD_NUMBER: _builtins.int
     PROGRAM_FIELD_NUMBER: _builtins.int
     PROGRAMS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     track: _builtins.str
     soundfont: _builtins.str
     program: _builtins.str
     """As `bank:number name`."""
+    notes: _builtins.str
+    """After a slice: notes for daw_notes_write that play the pads as the file did."""
     @_builtins.property
     def pads(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Pad]:
         """The pads changed, or all of them when none was given."""
@@ -376,6 +423,8 @@ class DawKitResponse(_message.Message):
     def programs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """All of them, unless one was chosen."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -385,10 +434,12 @@ class DawKitResponse(_message.Message):
         soundfont: _builtins.str = ...,
         program: _builtins.str = ...,
         programs: _abc.Iterable[_builtins.str] | None = ...,
+        notes: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pads", b"pads", "program", b"program", "programs", b"programs", "project", b"project", "soundfont", b"soundfont", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "pads", b"pads", "program", b"program", "programs", b"programs", "project", b"project", "soundfont", b"soundfont", "track", b"track", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,11 +25,16 @@ class DawGenerateRequest(_message.Message):
     PARTS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    PRODUCE_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """The same seed gives the same notes. Default: a new one, given in the reply."""
     preview: _builtins.bool
     """Show the notes and change nothing."""
+    produce: _builtins.bool
+    """Also mix it as the style's records are: sends, ducking, width, rides, risers, a bus chain, and
+    recorded instruments where they suit. Use it for anything that will be listened to.
+    """
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -40,11 +45,12 @@ class DawGenerateRequest(_message.Message):
         parts: _abc.Iterable[Global___GeneratePart] | None = ...,
         seed: _builtins.int | None = ...,
         preview: _builtins.bool = ...,
+        produce: _builtins.bool = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "parts", b"parts", "preview", b"preview", "project", b"project", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "parts", b"parts", "preview", b"preview", "produce", b"produce", "project", b"project", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -69,8 +75,8 @@ class GeneratePart(_message.Message):
     target: _builtins.str
     """Track or Track/Region; by default Drums, Bass and so on. For band and song, a prefix to those."""
     style: _builtins.str
-    """Such as pop, rock, funk, house, techno, hip hop, trap, lofi, reggae, bossa nova, jazz. All:
-    daw_catalog kind template.
+    """Such as pop, rock, funk, house, techno, hip hop, trap, lofi, reggae, bossa nova, jazz, piano
+    ballad, string quartet, cinematic. All: daw_catalog kind template.
     """
     chords: _builtins.str
     """"Am7 | F | C | G" or "i | VI | III | VII", looped."""
@@ -120,6 +126,7 @@ class DawGenerateResponse(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     PARTS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    BUSES_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     seed: _builtins.int
     @_builtins.property
@@ -128,6 +135,10 @@ class DawGenerateResponse(_message.Message):
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def buses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With produce, the buses that the parts play through."""
+
     def __init__(
         self,
         *,
@@ -135,10 +146,11 @@ class DawGenerateResponse(_message.Message):
         seed: _builtins.int = ...,
         parts: _abc.Iterable[Global___Generated] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        buses: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts", "project", b"project", "seed", b"seed", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buses", b"buses", "parts", b"parts", "project", b"project", "seed", b"seed", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -268,7 +280,7 @@ class DawNotesTransformRequest(_message.Message):
     """Default: the one last made or opened."""
     @_builtins.property
     def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Track or Track/Region."""
+        """Track or Track/Region. "*" is the whole song, without its kits where a step needs pitches."""
 
     @_builtins.property
     def steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

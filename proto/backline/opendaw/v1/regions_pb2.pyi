@@ -61,6 +61,7 @@ class AudioItem(_message.Message):
     FIT_FIELD_NUMBER: _builtins.int
     WARP_FIELD_NUMBER: _builtins.int
     SEMITONES_FIELD_NUMBER: _builtins.int
+    REVERSE_FIELD_NUMBER: _builtins.int
     file: _builtins.str
     """The audio file to place."""
     region: _builtins.str
@@ -80,6 +81,8 @@ class AudioItem(_message.Message):
     fit: _builtins.str
     """Or a length to stretch it to."""
     semitones: _builtins.float
+    reverse: _builtins.bool
+    """Play it backwards, or with false forwards again."""
     @_builtins.property
     def fades(self) -> _song_pb2.Fades: ...
     @_builtins.property
@@ -102,15 +105,18 @@ class AudioItem(_message.Message):
         fit: _builtins.str = ...,
         warp: _abc.Iterable[_song_pb2.WarpMarker] | None = ...,
         semitones: _builtins.float | None = ...,
+        reverse: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "_offset", b"_offset", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "fades", b"fades", "gain_db", b"gain_db", "offset", b"offset", "semitones", b"semitones", "source_bpm", b"source_bpm"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "_offset", b"_offset", "_reverse", b"_reverse", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "fades", b"fades", "gain_db", b"gain_db", "offset", b"offset", "reverse", b"reverse", "semitones", b"semitones", "source_bpm", b"source_bpm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "_offset", b"_offset", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "at", b"at", "fades", b"fades", "file", b"file", "fit", b"fit", "gain_db", b"gain_db", "length", b"length", "offset", b"offset", "region", b"region", "semitones", b"semitones", "source_bpm", b"source_bpm", "stretch", b"stretch", "track", b"track", "warp", b"warp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "_offset", b"_offset", "_reverse", b"_reverse", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "at", b"at", "fades", b"fades", "file", b"file", "fit", b"fit", "gain_db", b"gain_db", "length", b"length", "offset", b"offset", "region", b"region", "reverse", b"reverse", "semitones", b"semitones", "source_bpm", b"source_bpm", "stretch", b"stretch", "track", b"track", "warp", b"warp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__gain_db: _TypeAlias = _typing.Literal["gain_db"]  # noqa: Y015
     _WhichOneofArgType__gain_db: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db"]  # noqa: Y015
     _WhichOneofReturnType__offset: _TypeAlias = _typing.Literal["offset"]  # noqa: Y015
     _WhichOneofArgType__offset: _TypeAlias = _typing.Literal["_offset", b"_offset"]  # noqa: Y015
+    _WhichOneofReturnType__reverse: _TypeAlias = _typing.Literal["reverse"]  # noqa: Y015
+    _WhichOneofArgType__reverse: _TypeAlias = _typing.Literal["_reverse", b"_reverse"]  # noqa: Y015
     _WhichOneofReturnType__semitones: _TypeAlias = _typing.Literal["semitones"]  # noqa: Y015
     _WhichOneofArgType__semitones: _TypeAlias = _typing.Literal["_semitones", b"_semitones"]  # noqa: Y015
     _WhichOneofReturnType__source_bpm: _TypeAlias = _typing.Literal["source_bpm"]  # noqa: Y015
@@ -119,6 +125,8 @@ class AudioItem(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__gain_db) -> _WhichOneofReturnType__gain_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__offset) -> _WhichOneofReturnType__offset | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reverse) -> _WhichOneofReturnType__reverse | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__semitones) -> _WhichOneofReturnType__semitones | None: ...
     @_typing.overload

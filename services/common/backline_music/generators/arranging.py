@@ -1,11 +1,12 @@
 """From a request to the notes of each track, section by section."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from backline_music.generators.forms import MAX_BARS, SECTIONS, Section, fitted, parse_form
 from backline_music.generators.kinds import GENERATORS, performed
+from backline_music.generators.part_writing import LOWER_VOICES, four_parts
 from backline_music.generators.passage import Passage
 from backline_music.generators.progressions import progression
 from backline_music.harmony import Harmony, looped_chart
@@ -14,6 +15,7 @@ from backline_music.options import Settings
 from backline_music.styles import ROLES, Style
 from backline_service.errors import LimitExceeded, NotFound
 
+_FOUR_VOICES = (*LOWER_VOICES, "melody")
 _ROLE_ALIASES = {"keys": "chords", "lead": "melody", "arpeggio": "arp", "pads": "pad"}
 
 
@@ -44,12 +46,27 @@ class Arranged:
 
 
 def arrange(brief: ArrangementSpec) -> list[Arranged]:
+    passages = list(_passages(brief))
+    own_role = GENERATORS[brief.kind].role
+    scores = four_parts(passages) if brief.style.four_part and not own_role else None
     arranged = []
+    for index, passage in enumerate(passages):
+        written, span = scores[index] if scores else {}, passage.span
+        notes = {
+            role: performed(brief.kind if own_role else role, passage, written.get(role))
+            for role in passage.section.roles
+        }
+        parts = {role: Pattern(tuple(each), span.start, span.end) for role, each in notes.items()}
+        arranged.append(Arranged(passage, parts))
+    return arranged
+
+
+def _passages(brief: ArrangementSpec) -> Iterator[Passage]:
     bar = brief.meter.bar_at(brief.start)
     for section in sections_of(brief):
         span = Span(brief.meter.bar_start(bar), brief.meter.bar_start(bar + section.bars))
         bar += section.bars
-        passage = Passage(
+        yield Passage(
             brief.style,
             section,
             span,
@@ -59,19 +76,10 @@ def arrange(brief: ArrangementSpec) -> list[Arranged]:
             brief.settings,
             [kick for kick in brief.kicks if span.start <= kick < span.end],
         )
-        own_role = GENERATORS[brief.kind].role
-        parts = {
-            role: Pattern(
-                tuple(performed(brief.kind if own_role else role, passage)), span.start, span.end
-            )
-            for role in section.roles
-        }
-        arranged.append(Arranged(passage, parts))
-    return arranged
 
 
 def sections_of(brief: ArrangementSpec) -> list[Section]:
-    settings, allowed = brief.settings, roles_of(brief.kind, brief.settings)
+    settings, allowed = brief.settings, roles_of(brief.kind, brief.settings, brief.style)
     if brief.kind != "song":
         usual = 1 if brief.kind == "fill" else 12 if brief.style.form == "twelve-bar" else 8
         section = SECTIONS[settings.text("section", "verse")]
@@ -85,12 +93,16 @@ def sections_of(brief: ArrangementSpec) -> list[Section]:
         # A verse that comes back gains a layer, so that the song keeps growing.
         returns = section.name == "verse" and any(each.name == "verse" for each in sections)
         roles = (*section.roles, "arp") if returns else section.roles
+        if brief.style.four_part:
+            roles = tuple(dict.fromkeys((*roles, *_FOUR_VOICES)))
         sections.append(replace(section, roles=tuple(each for each in roles if each in allowed)))
     return sections
 
 
-def roles_of(kind: str, settings: Settings) -> tuple[str, ...]:
+def roles_of(kind: str, settings: Settings, style: Style | None = None) -> tuple[str, ...]:
     usual = {"band": "drums bass chords", "song": " ".join(ROLES)}
+    if style and style.four_part:
+        usual = dict.fromkeys(usual, " ".join(_FOUR_VOICES))
     text = GENERATORS[kind].role or settings.text("roles", usual[kind])
     names = [_ROLE_ALIASES.get(name, name) for name in re.findall(r"\w+", text.lower())]
     for name in [name for name in names if name != "and"] or [text]:

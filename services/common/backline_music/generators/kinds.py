@@ -106,14 +106,14 @@ GENERATORS = {
 }
 
 
-def performed(kind: str, passage: Passage) -> list[Note]:
-    """One part, with the passage's dynamics, swing and looseness."""
+def performed(kind: str, passage: Passage, written: list[Note] | None = None) -> list[Note]:
+    """One part, or the notes written for it, with the passage's dynamics, swing and looseness."""
     play, style, settings = GENERATORS[kind].play, passage.style, passage.settings
     assert play, kind
     shift, level = 12 * settings.whole("octave"), _DYNAMICS[passage.section.energy]
     notes = [
         struck(replace(note, pitch=folded(note.pitch + shift, 0, 127)), note.velocity * level)
-        for note in play(passage)
+        for note in (play(passage) if written is None else written)
     ]
     percent = settings.number("swing", style.swing)
     notes = swung(notes, passage.meter, WHOLE // style.swing_step, percent)

@@ -21,6 +21,7 @@ from .positions import (
     parse_signature,
 )
 from .reference import REFERENCE, Topic
+from .spelling import note_names
 from .timeline import (
     MAX_BPM,
     MAX_PULSE,

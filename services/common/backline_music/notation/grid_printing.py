@@ -8,10 +8,11 @@ from string import ascii_letters
 from backline_service.errors import InvalidArgument
 
 from .grid import DEFAULT_STEP, VELOCITIES
+from .keys import Key
 from .note_text import format_notes
 from .notes import Note, in_time_order
-from .pitch import drum_name, pitch_name
 from .positions import format_length, format_position
+from .spelling import note_names
 from .timeline import COMMON_TIME, WHOLE, MeterMap
 
 _STEPS = (DEFAULT_STEP, WHOLE // 12, WHOLE // 24, WHOLE // 32)
@@ -35,6 +36,7 @@ def format_grid(
     *,
     step: int | None = None,
     drums: bool = True,
+    key: Key | None = None,
 ) -> PrintedGrid:
     """Whole bars, from the first note's to the last's. Without `step`, each row picks its own."""
     ordered = in_time_order(notes)
@@ -55,10 +57,10 @@ def format_grid(
     used = {hit.velocity for row in rows for hit in row.hits} - set(VELOCITIES.values())
     if used:
         lines.append("velocity " + " ".join(f"{letters[each]}={each}" for each in sorted(used)))
-    lines += _row_lines(rows, bar_lines, letters, drums)
+    lines += _row_lines(rows, bar_lines, letters, drums, key)
     if misfits:
         lines.append(f"# Not an exact fit for the grid, so listed as notes: {len(misfits)}")
-        lines.append(format_notes(misfits, meter, drums=drums))
+        lines.append(format_notes(misfits, meter, drums=drums, key=key))
     return PrintedGrid("\n".join(lines), misfits)
 
 
@@ -120,9 +122,9 @@ def _fit(
 
 
 def _row_lines(
-    rows: list[_Row], bar_lines: list[int], letters: Mapping[int, str], drums: bool
+    rows: list[_Row], bar_lines: list[int], letters: Mapping[int, str], drums: bool, key: Key | None
 ) -> list[str]:
-    names = [(drum_name if drums else pitch_name)(row.hits[0].pitch) for row in rows]
+    names = [note_names(row.hits[:1], key, drums=drums)[0] for row in rows]
     width = max(map(len, names), default=0)
     lines = []
     step, hit_length = None, None

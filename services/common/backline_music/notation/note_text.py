@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from backline_service.errors import InvalidArgument, RackError
 
+from .keys import Key
 from .notes import (
     DEFAULT_VELOCITY,
     Note,
@@ -16,8 +17,9 @@ from .notes import (
     checked_velocity,
     in_time_order,
 )
-from .pitch import NO_PADS, Pads, drum_name, find_drum, parse_pitch, pitch_name
+from .pitch import NO_PADS, Pads, find_drum, parse_pitch
 from .positions import format_length, format_position, parse_length, parse_position
+from .spelling import note_names
 from .timeline import COMMON_TIME, QUARTER, MeterMap, check_extent
 from .typed_text import located, numbered_lines
 
@@ -58,14 +60,18 @@ def read_note_lines(lines: Iterable[tuple[int, str]], meter: MeterMap, pads: Pad
 
 
 def format_notes(
-    notes: Iterable[Note], meter: MeterMap = COMMON_TIME, *, drums: bool = False
+    notes: Iterable[Note],
+    meter: MeterMap = COMMON_TIME,
+    *,
+    drums: bool = False,
+    key: Key | None = None,
 ) -> str:
     """One line an event. Each line stands alone but for its velocity, given when it changes."""
-    name = drum_name if drums else pitch_name
+    notes = in_time_order(notes)
     stacks: dict[tuple[int, int, int, float, int], list[str]] = {}
-    for note in in_time_order(notes):
+    for note, name in zip(notes, note_names(notes, key, drums=drums), strict=True):
         shared = (note.start, note.length, note.velocity, note.cents, note.chance)
-        stacks.setdefault(shared, []).append(name(note.pitch))
+        stacks.setdefault(shared, []).append(name)
     lines = []
     last_velocity = None
     for (start, length, velocity, cents, chance), names in stacks.items():

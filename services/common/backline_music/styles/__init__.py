@@ -3,13 +3,18 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from backline_service.errors import NotFound
+from backline_music.styles.production import Production, read_production
+from backline_service.errors import NotFound, quoted
+from backline_service.meaning import nearest_in_meaning
 
 ROLES = ("drums", "bass", "chords", "pad", "arp", "melody")
+# The tracks that production adds to a song.
+TRANSITIONS = ("riser", "impact")
 DEFAULT_STYLE = "pop"
 
 
@@ -31,6 +36,8 @@ class Player:
     strum: int = 0
     order: str = "up"
     pentatonic: bool = False
+    # Its track's name, where that is not the role.
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,20 @@ class Style:
     # How far the players stray from the grid, from 0 to 1.
     humanize: float = 0
     crash: bool = True
+    # Bass, pad, chords and melody are one voice each, and no one else plays unless asked.
+    four_part: bool = False
+    # Words that bring it to mind, for a caller who names a style that is not here.
+    related: str = ""
+    production: Production = field(default_factory=Production)
+
+    def produced(self) -> "Style":
+        """With the sounds and levels of its production, and players for its riser and impact."""
+        players = dict(self.players)
+        for role, channel in self.production.channels.items():
+            given = {"sound": channel.sound or None, "db": channel.db, "pan": channel.pan}
+            changes: dict[str, Any] = {key: x for key, x in given.items() if x is not None}
+            players[role] = replace(players.get(role, Player("")), **changes)
+        return replace(self, players=players)
 
 
 @cache
@@ -72,10 +93,14 @@ def styles() -> dict[str, Style]:
 
 
 def find_style(name: str) -> Style:
+    wanted = re.sub(r"(?i)\bmusic\b", "", name)
     for style in styles().values():
-        if _squeezed(name) in map(_squeezed, (style.name, *style.aliases)):
+        if _squeezed(wanted) in map(_squeezed, (style.name, *style.aliases)):
             return style
-    raise NotFound.among("style", name, styles())
+    aliases = {style.name: style.aliases for style in styles().values()}
+    related = {style.name: style.related for style in styles().values()}
+    nearest = nearest_in_meaning(wanted, aliases, related)
+    raise NotFound(f"There is no style {quoted(name)}.", nearest=nearest)
 
 
 def _squeezed(name: str) -> str:
@@ -86,4 +111,5 @@ def _read(path: Path) -> Style:
     fields = tomllib.loads(path.read_text(encoding="utf-8"))
     players = {role: Player(**fields.pop(role)) for role in ROLES}
     grooves = [Groove(**each) for each in fields.pop("groove")]
+    fields["production"] = read_production(fields["production"], (*ROLES, *TRANSITIONS))
     return Style(path.stem.replace("_", " "), grooves=grooves, players=players, **fields)

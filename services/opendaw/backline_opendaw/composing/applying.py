@@ -59,6 +59,12 @@ def cautions(song: Song, plan: Composition) -> Iterator[str]:
     for line in plan.lines:
         if not line.notes:
             yield f"{quoted(line.where.track)} gets no notes in these bars."
+    if plan.offset_db:
+        louder = plan.offset_db > 0
+        yield (
+            f"New tracks are {abs(plan.offset_db):g} dB {'louder' if louder else 'quieter'} than "
+            "usual, to suit the song." + " Render with lufs, or it may clip." * louder
+        )
     if not plan.sections or plan.wish.kind == "euclid":
         return
     style, meter = plan.sections[0].passage.style, plan.meter
@@ -79,7 +85,7 @@ def cautions(song: Song, plan: Composition) -> Iterator[str]:
 async def _track(edit: Edit, plan: Composition, line: TrackPart) -> Track:
     track, settings = line.where.existing(edit.song), plan.wish.settings
     if not track or settings.flag("restyle"):
-        return await writing.seat(edit, line.where.track, line.player)
+        return await writing.seat(edit, line.where.track, line.player, plan.offset_db)
     if "sound" in settings:
         return await change_track(edit, TrackChange(track.name, sound=line.player.sound))
     return track

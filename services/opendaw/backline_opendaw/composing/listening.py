@@ -1,7 +1,8 @@
 """What a song already plays, so that new parts can fit it."""
 
 import asyncio
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 from backline_music.generators.drums import KICKS
 from backline_music.notation import Key, Note, Span, in_time_order
@@ -9,6 +10,9 @@ from backline_music.styles import DEFAULT_STYLE, Style, styles
 from backline_music.theory.key_finding import find_key
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.song import Song, Track, TrackKind
+from backline_opendaw.sounds.sampled import SAMPLED_SOUNDS
+
+_BAND = ("drums", "bass", "chords")
 
 
 def players(song: Song) -> list[Track]:
@@ -31,7 +35,7 @@ async def notes_of(edit: Edit, tracks: Iterable[Track], span: Span | None = None
 async def pitched_notes(
     edit: Edit, tracks: Iterable[Track], span: Span | None = None
 ) -> list[Note]:
-    return await notes_of(edit, (track for track in tracks if not track.is_kit), span)
+    return await notes_of(edit, (track for track in tracks if track.is_pitched), span)
 
 
 async def kicks_of(edit: Edit, tracks: Iterable[Track]) -> list[int]:
@@ -46,7 +50,13 @@ def likely_style(song: Song) -> Style:
         return styles()[DEFAULT_STYLE]
 
     def likeness(style: Style) -> float:
-        own = {style.players[role].sound for role in ("drums", "bass", "chords")}
+        own = max(
+            ({each.players[role].sound for role in _BAND} for each in (style, style.produced())),
+            key=lambda band: len(band & sounds),
+        )
+        # A style on recorded instruments is never chosen by its tempo alone.
+        if style.players["chords"].sound in SAMPLED_SOUNDS and not own & sounds:
+            return -math.inf
         same_meter = style.meter == str(song.meter.signature_of(1))
         return len(own & sounds) + 3 * same_meter - abs(style.bpm - song.tempo.bpm_at(0)) / 10
 
@@ -59,6 +69,13 @@ async def is_all_it_plays(edit: Edit, notes: Iterable[Note]) -> bool:
     return bool(playing) and {(n.start, n.pitch) for n in playing} <= {
         (n.start, n.pitch) for n in notes
     }
+
+
+async def spelling_key(song: Song, track: Track, notes: Sequence[Note]) -> Key | None:
+    """The key that the song states, or else these notes' own, if they are enough to tell."""
+    if song.key or not track.is_pitched or len({note.pitch % 12 for note in notes}) < 3:
+        return song.key
+    return await asyncio.to_thread(find_key, notes[:2000])
 
 
 async def song_key(edit: Edit) -> Key | None:

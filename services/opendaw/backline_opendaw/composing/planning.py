@@ -10,6 +10,7 @@ from backline_music.feel import STRAIGHT
 from backline_music.generators.arranging import Arranged, ArrangementSpec, arrange, sections_of
 from backline_music.generators.drums import KICKS
 from backline_music.generators.forms import MAX_BARS
+from backline_music.generators.transitions import impacts, risers
 from backline_music.generators.variation import varied
 from backline_music.harmony import Harmony
 from backline_music.notation import (
@@ -27,6 +28,7 @@ from backline_music.styles import Player, Style, find_style
 from backline_music.theory.chord_finding import chords_to_follow
 from backline_music.theory.key_finding import find_key, key_for_chart, key_to_join
 from backline_opendaw.composing import listening
+from backline_opendaw.composing.leveling import offset_db
 from backline_opendaw.composing.plans import Composition, PartRequest, TrackPart
 from backline_opendaw.composing.writing import Destination, destination
 from backline_opendaw.editing.arrangement.notes import check_note_limit
@@ -48,7 +50,10 @@ class Planner:
     def __init__(self, edit: Edit, wishes: Sequence[PartRequest], seed: int) -> None:
         self._edit = edit
         self._song = edit.song
-        self._wishes = list(_with_what_they_inherit(wishes))
+        usual = listening.likely_style(edit.song).name
+        self._wishes = [
+            replace(wish, style=wish.style or usual) for wish in _with_what_they_inherit(wishes)
+        ]
         self._seed = seed
         self._meter = edit.song.meter
         self._plans: list[Composition] = []
@@ -61,7 +66,7 @@ class Planner:
         return self._plans
 
     async def _styled(self, wish: PartRequest) -> Composition:
-        style = find_style(wish.style) if wish.style else listening.likely_style(self._song)
+        style = find_style(wish.style).produced() if wish.produce else find_style(wish.style)
         if self._song.timeline.swing != STRAIGHT:
             style = replace(style, swing=STRAIGHT)  # The song swings these notes as it plays them.
         bar, region_bars = self._place(wish)
@@ -85,7 +90,30 @@ class Planner:
         lines = [self._line(wish, role, where, sections) for role, where in places.items()]
         lines = [line for line in lines if line.patterns]
         pitched_in = brief.key if set(places) - {"drums"} else None
-        return Composition(wish, span, self._meter, lines, bpm, sections, pitched_in)
+        lines += self._transitions(wish, sections) if wish.kind == "song" else []
+        offset = 0.0
+        if wish.settings.flag("restyle") or not all(x.where.existing(self._song) for x in lines):
+            leaving = self._rewritten_with(wish)
+            parts = len({x for each in self._wishes for x in each.destinations(self._song)})
+            offset = await asyncio.to_thread(
+                offset_db, self._edit.samples, self._song, span, leaving, parts
+            )
+        return Composition(wish, span, self._meter, lines, bpm, sections, pitched_in, offset)
+
+    def _transitions(self, wish: PartRequest, sections: Sequence[Arranged]) -> list[TrackPart]:
+        """Only a produced style has players for them."""
+        passages = [section.passage for section in sections]
+        players = passages[0].style.players
+        return [
+            TrackPart(
+                wish.place_of(self._song, role.title()),
+                players[role],
+                [(role.title(), pattern) for pattern in patterns],
+                role,
+            )
+            for role, write in (("riser", risers), ("impact", impacts))
+            if role in players and (patterns := write(passages))
+        ]
 
     def _place(self, wish: PartRequest) -> tuple[int, int | None]:
         """The first bar, and the number of bars if the part rewrites a region."""
@@ -185,7 +213,7 @@ class Planner:
         ]
         player = sections[0].passage.style.players[role]
         return TrackPart(
-            where, replace(player, sound=settings.text("sound", player.sound)), patterns
+            where, replace(player, sound=settings.text("sound", player.sound)), patterns, role
         )
 
     async def _variation(self, wish: PartRequest) -> Composition:

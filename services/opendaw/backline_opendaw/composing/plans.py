@@ -7,7 +7,7 @@ from backline_music.generators.arranging import Arranged, roles_of
 from backline_music.generators.kinds import GENERATORS
 from backline_music.notation import Key, MeterMap, Note, Pattern, Span
 from backline_music.options import Settings
-from backline_music.styles import Player
+from backline_music.styles import Player, find_style
 from backline_opendaw.composing.writing import Destination, destination
 from backline_opendaw.project.names import checked_name
 from backline_opendaw.project.song import Song
@@ -26,6 +26,7 @@ class PartRequest:
     at: str = ""
     bpm: float | None = None
     options: Mapping[str, object] = field(default_factory=dict)
+    produce: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -37,12 +38,16 @@ class PartRequest:
 
     def destinations(self, song: Song) -> dict[str, Destination]:
         """By role."""
+        style = find_style(self.style) if self.style else None
         return {
-            role: Destination(checked_name(f"{self.target} {role.title()}", "track"))
-            if self.is_ensemble
-            else destination(song, self.target or role.title())
-            for role in roles_of(self.kind, self.settings)
+            role: self.place_of(song, (style and style.players[role].name) or role.title())
+            for role in roles_of(self.kind, self.settings, style)
         }
+
+    def place_of(self, song: Song, usual_name: str) -> Destination:
+        if self.is_ensemble:
+            return Destination(checked_name(f"{self.target} {usual_name}", "track"))
+        return destination(song, self.target or usual_name)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class TrackPart:
     where: Destination
     player: Player
     patterns: list[tuple[str, Pattern]]
+    role: str = ""
 
     @property
     def notes(self) -> list[Note]:
@@ -71,3 +77,5 @@ class Composition:
     sections: Sequence[Arranged] = ()
     # The key that its notes are in. Drums have none.
     key: Key | None = None
+    # What new tracks are raised by, to suit the rest of the song.
+    offset_db: float = 0

@@ -18,8 +18,11 @@ from backline_opendaw.editing.arrangement import notes as regions
 from backline_opendaw.editing.arrangement import timeline
 from backline_opendaw.editing.arrangement.parts import PartNotes, padless_warnings, read_part
 from backline_opendaw.project.edit import Edit
-from backline_opendaw.project.song import Clip, Region, Track
+from backline_opendaw.project.names import find_named
+from backline_opendaw.project.song import Clip, Region, Song, Track, TrackKind
 from backline_service.errors import Conflict, InvalidArgument, quoted
+
+WHOLE_SONG = "*"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,27 @@ async def key_in_use(edit: Edit, steps: Sequence[Step]) -> Key | None:
         return KEY in step.transform.options and "key" not in settings and not chromatic
 
     return await song_key(edit) if any(map(uses_it, steps)) else None
+
+
+def whole_song(
+    song: Song, targets: Sequence[str], steps: Sequence[Step]
+) -> tuple[list[str], list[str]]:
+    """The targets with `*` as every track and clip that has notes, and warnings of the rest."""
+    if WHOLE_SONG not in targets or find_named(WHOLE_SONG, song.tracks):
+        return list(targets), []
+    moves_pitches = any(step.transform.needs_pitches for step in steps)
+    found = [target for target in targets if target != WHOLE_SONG]
+    recordings = []
+    for track in song.tracks:
+        if track.kind is TrackKind.AUDIO and track.regions:
+            recordings.append(quoted(track.name))
+        elif track.is_pitched or not moves_pitches:
+            found += [track.name] if any(each.notes for each in track.regions) else []
+            found += [track.address(clip) for clip in track.clips if clip.notes]
+    if not found:
+        raise Conflict(f"The song has no {'pitched ' * moves_pitches}notes.")
+    warning = f"Audio is unchanged: {', '.join(recordings[:20])}. daw_audio can transpose it."
+    return found, [warning] if recordings else []
 
 
 async def work_out(

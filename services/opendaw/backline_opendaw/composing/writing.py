@@ -6,18 +6,22 @@ from backline_music.notation import Pattern, Span
 from backline_music.styles import Player
 from backline_opendaw.editing.arrangement import notes as regions
 from backline_opendaw.editing.arrangement.parts import padless_warnings
+from backline_opendaw.editing.mixer.sounds import add_effect
 from backline_opendaw.editing.mixer.tracks import (
+    FADER_RANGE_DB,
     MixChange,
     TrackChange,
     change_track,
     mix,
     require_kind,
 )
-from backline_opendaw.project.addresses import find_clip, splits
+from backline_opendaw.project.addresses import find_clip, names_in, splits
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import Namespace, checked_name, find_named
 from backline_opendaw.project.song import INSTRUMENT, Song, Track, TrackKind
 from backline_service.errors import Conflict, quoted
+
+MAX_GAIN_DB = 12
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,17 @@ def destination(song: Song, target: str) -> Destination:
     return Destination(checked_name(track, "track"), slash and checked_name(region, "region"))
 
 
-async def seat(edit: Edit, name: str, player: Player) -> Track:
+async def seat(edit: Edit, name: str, player: Player, offset_db: float = 0) -> Track:
     """The track, new or not, with the player's sound and place in the mix."""
     await change_track(edit, TrackChange(name, sound=player.sound))
-    (track,) = await mix(edit, [MixChange(name, db=player.db, pan=player.pan)])
+    db = min(player.db + offset_db, FADER_RANGE_DB[1])
+    (track,) = await mix(edit, [MixChange(name, db=db, pan=player.pan)])
+    # What the fader cannot give comes from a gain, which goes when the sound does.
+    if rest := round(min(player.db + offset_db - db, MAX_GAIN_DB), 1):
+        sound = track.instrument.sound if track.instrument else ""
+        name, index = names_in(track).claim("Gain"), sum(bool(x.sound) for x in track.effects)
+        gain = add_effect(track, "StereoTool", name, index, {"volume": rest}, sound)
+        track = await edit.change(track, [gain])
     return track
 
 

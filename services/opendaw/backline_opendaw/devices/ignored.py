@@ -1,4 +1,4 @@
-"""The parameters that the engine stores and never reads. tests/opendaw/test_parameters.py renders
+"""The parameters that the engine stores and never reads. benchmarks/parameters.py renders
 every parameter to find them.
 """
 

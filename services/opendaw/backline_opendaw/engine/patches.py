@@ -9,12 +9,13 @@ modulators it has; and five numbers for each. The zones' audio follows. Songs st
 reads this, so a new layout needs no version.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from backline_opendaw.engine.samples import Sample, SampleStore, stamp
-from backline_opendaw.engine.sf2 import Sf2File, Zone
+from backline_opendaw.engine.sf2 import Gen, Sf2File, Zone
 from backline_service.errors import LimitExceeded
 
 # No recording has this rate. It marks a sample that must never be converted to another.
@@ -22,16 +23,21 @@ PATCH_RATE = 40_961
 MAX_PATCH_FRAMES = 2**27
 # Interpolation reads a little past both ends of a sample.
 _GUARD_FRAMES = 4
+# A modulator's source that falls from 1 to 0 as velocity rises.
+_SOFTNESS = 0x0102
 
 _known: dict[tuple[object, ...], Sample] = {}
 
 
-def store_patch(store: SampleStore, font: Path, place: int, name: str) -> Sample:
-    """`place` is the preset's in the file. This blocks."""
-    key = font, stamp(font), place, name
+def store_patch(store: SampleStore, font: Path, place: int, name: str, touch: int = 0) -> Sample:
+    """`place` is the preset's in the file. This blocks.
+
+    `touch` is how many cents velocity moves the cutoff by, if the preset leaves it still.
+    """
+    key = font, stamp(font), place, name, touch
     if key not in _known or not store.has(_known[key].id):
         file = Sf2File(font)
-        zones = file.zones(place)
+        zones = [_with_touch(zone, touch) for zone in file.zones(place)]
         starts, end = {}, 1 + sum(len(_row(zone, 0)) for zone in zones) + _GUARD_FRAMES
         for span in dict.fromkeys((zone.start, zone.end) for zone in zones):
             starts[span], end = end, end + span[1] - span[0] + _GUARD_FRAMES
@@ -47,6 +53,16 @@ def store_patch(store: SampleStore, font: Path, place: int, name: str) -> Sample
             patch[at : at + last - first] = file.pcm[first:last] / np.float32(32_768)
         _known[key] = store.add_audio(name, patch, PATCH_RATE)
     return _known[key]
+
+
+def _with_touch(zone: Zone, cents: int) -> Zone:
+    """A velocity of 95 keeps the preset's own tone."""
+    if not cents or any(to == Gen.CUTOFF for _, to, *_ in zone.modulators):
+        return zone
+    generators = list(zone.generators)
+    generators[Gen.CUTOFF] += cents / 4
+    modulators = [*zone.modulators, (_SOFTNESS, Gen.CUTOFF, -cents, 0, 0)]
+    return replace(zone, generators=generators, modulators=modulators)
 
 
 def _row(zone: Zone, at: int) -> list[float]:

@@ -225,6 +225,12 @@ class Track(Item):
         return self.instrument is not None and self.instrument.type == KIT
 
     @property
+    def is_pitched(self) -> bool:
+        """Whether its notes are pitches, and not drums or noises."""
+        is_noise = self.instrument is not None and self.instrument.type == "Noise"
+        return self.kind is TrackKind.INSTRUMENT and not self.is_kit and not is_noise
+
+    @property
     def pad_outputs(self) -> dict[str, str]:
         """The ids of the buses that pads play straight into, by note."""
         outputs = self.instrument.tags.get("outputs") if self.instrument else None

@@ -1,11 +1,13 @@
 """daw_devices, daw_params, daw_kit, daw_script and daw_presets."""
 
 from backline.opendaw.v1 import devices_pb2 as pb
+from backline_music.notation import format_notes
 from backline_opendaw.editing.arrangement.automation import overridden
 from backline_opendaw.editing.chains import loading, presets, scripts
 from backline_opendaw.editing.chains.devices import DeviceChange, change_device
 from backline_opendaw.editing.chains.kit import PadChange, change_kit
 from backline_opendaw.editing.chains.params import Control, control_at, get_params, set_params
+from backline_opendaw.editing.chains.slicing import Slicing, slice_onto_pads
 from backline_opendaw.inspection.validation import (
     idle_devices,
     missing_samples,
@@ -63,6 +65,10 @@ async def daw_kit(edit: Edit, request: pb.DawKitRequest) -> pb.DawKitResponse:
     present = find_named(request.track, edit.song.tracks)
     if request.pads and (request.soundfont or request.program):
         raise InvalidArgument("A track plays either pads or a soundfont.")
+    if request.HasField("slice"):
+        if request.pads or request.soundfont or request.program:
+            raise InvalidArgument("Give slice alone, and change its pads in the next call.")
+        return await _sliced(edit, request)
     lists_programs = present and loading.is_soundfont(present) and not request.pads
     if request.soundfont or request.program or lists_programs:
         track = await loading.play_soundfont(
@@ -73,6 +79,18 @@ async def daw_kit(edit: Edit, request: pb.DawKitRequest) -> pb.DawKitResponse:
     track, pads = await change_kit(edit, request.track, changes)
     return pb.DawKitResponse(
         project=edit.project, track=track.name, pads=map(messages.pad_message, pads)
+    )
+
+
+async def _sliced(edit: Edit, request: pb.DawKitRequest) -> pb.DawKitResponse:
+    sliced = await slice_onto_pads(edit, request.track, plain(Slicing, request.slice))
+    made = {note.pitch for note in sliced.notes}
+    return pb.DawKitResponse(
+        project=edit.project,
+        track=sliced.track.name,
+        pads=(messages.pad_message(pad) for pad in sliced.track.pads if pad.note in made),
+        notes=format_notes(sliced.notes, edit.song.meter, drums=True),
+        warnings=sliced.warnings,
     )
 
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from backline.opendaw.v1 import music_pb2 as pb
 from backline_music.generators.arranging import Arranged
-from backline_music.notation import MeterMap, Note, format_notes, format_range
+from backline_music.notation import Key, MeterMap, Note, format_notes, format_range
 from backline_opendaw.composing.applying import cautions, compose, restate_key, sound_after
 from backline_opendaw.composing.planning import Planner
 from backline_opendaw.composing.plans import Composition, PartRequest
+from backline_opendaw.composing.producing import produce
 from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing.mixer.sounds import choose_sound, stand_in_warnings
 from backline_opendaw.project.edit import Edit
@@ -25,14 +26,17 @@ def chosen_seed(request: pb.DawGenerateRequest | pb.DawNotesTransformRequest) ->
     return request.seed if request.HasField("seed") else secrets.randbelow(_SEEDS)
 
 
-def previewed(notes: Sequence[Note], meter: MeterMap, *, drums: bool) -> str:
-    return format_notes(notes[:PREVIEWED_NOTES], meter, drums=drums)
+def previewed(
+    notes: Sequence[Note], meter: MeterMap, *, drums: bool, key: Key | None = None
+) -> str:
+    return format_notes(notes[:PREVIEWED_NOTES], meter, drums=drums, key=key)
 
 
 async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGenerateResponse:
     response = pb.DawGenerateResponse(project=edit.project, seed=chosen_seed(request))
     wishes = [
-        plain(PartRequest, part, options=json.loads(part.options or "{}")) for part in request.parts
+        plain(PartRequest, part, options=json.loads(part.options or "{}"), produce=request.produce)
+        for part in request.parts
     ]
     warnings: list[str] = []
     planned_bpm = None
@@ -46,6 +50,7 @@ async def daw_generate(edit: Edit, request: pb.DawGenerateRequest) -> pb.DawGene
             warnings += await compose(edit, plan)
     if not request.preview:
         await restate_key(edit, plans)
+        response.buses.extend(await produce(edit, plans) if request.produce else [])
         seated = (line.where.existing(edit.song) for plan in plans for line in plan.lines)
         warnings += stand_in_warnings({x.id: x for x in seated if x}.values())
     response.warnings.extend(dict.fromkeys(warnings))
@@ -62,7 +67,7 @@ def _generated(edit: Edit, plan: Composition, bpm: float, preview: bool) -> pb.G
         if preview:
             track = line.where.existing(edit.song)
             drums = track.is_kit if track else isinstance(choose_sound(sound, edit.catalog), Kit)
-            shown.notes = previewed(line.notes, plan.meter, drums=drums)
+            shown.notes = previewed(line.notes, plan.meter, drums=drums, key=plan.key)
     message.key = str(plan.key or "")
     if plan.sections:
         first = plan.sections[0]
@@ -78,7 +83,7 @@ def _generated(edit: Edit, plan: Composition, bpm: float, preview: bool) -> pb.G
             tracks=[
                 line.where.track
                 for line in plan.lines
-                if any(pattern.start == span.start for _, pattern in line.patterns)
+                if any(span.start <= pattern.start < span.end for _, pattern in line.patterns)
             ],
         )
     return message

@@ -6,15 +6,16 @@ from backline.opendaw.v1 import (
     tracks_pb2,
 )
 from backline_music.notation import (
+    Key,
     MeterMap,
-    drum_name,
     format_grid,
     format_length,
     format_notes,
     format_position,
+    note_names,
     parse_key,
-    pitch_name,
 )
+from backline_opendaw.composing.listening import spelling_key
 from backline_opendaw.devices.catalog import STRIP
 from backline_opendaw.devices.parameters import tidy
 from backline_opendaw.editing.arrangement import timeline
@@ -145,30 +146,33 @@ async def daw_notes_read(
     for target in dict.fromkeys(request.targets):
         where = request.where
         reading = await read_part(edit, target, where.range, where.pitches, held=where.held)
-        response.parts.append(_read_part(reading, edit.song.meter, request.format))
+        key = await spelling_key(edit.song, reading.track, reading.notes)
+        response.parts.append(_read_part(reading, edit.song.meter, key, request.format))
         response.warnings.extend(reading.warnings)
     return response
 
 
-def _read_part(reading: PartNotes, meter: MeterMap, wanted: str) -> notes_pb2.ReadPart:
+def _read_part(
+    reading: PartNotes, meter: MeterMap, key: Key | None, wanted: str
+) -> notes_pb2.ReadPart:
     notes, drums = reading.notes, reading.track.is_kit
     part = notes_pb2.ReadPart(target=reading.address, count=len(notes))
     match wanted or ("grid" if drums else "text"):
         case "grid":
-            part.grid = format_grid(notes, meter, drums=drums).text
+            part.grid = format_grid(notes, meter, drums=drums, key=key).text
         case "text":
-            part.notes = format_notes(notes, meter, drums=drums)
+            part.notes = format_notes(notes, meter, drums=drums, key=key)
         case _:
             part.events.extend(
                 notes_pb2.NoteEvent(
                     at=format_position(note.start, meter),
                     pitch=note.pitch,
-                    name=(drum_name if drums else pitch_name)(note.pitch),
+                    name=name,
                     length=format_length(note.length),
                     velocity=note.velocity,
                     cents=note.cents,
                     chance=None if note.chance == 100 else note.chance,
                 )
-                for note in notes
+                for note, name in zip(notes, note_names(notes, key, drums=drums), strict=True)
             )
     return part

@@ -12,21 +12,20 @@ from backline_music.notation import (
     Key,
     MeterMap,
     Note,
-    drum_name,
     format_length,
     format_notes,
     format_position,
     format_range,
+    note_names,
     numeral_of,
     parse_key,
     parse_pitch,
-    pitch_name,
 )
 from backline_music.options import Settings
 from backline_music.theory import describing, suggesting
 from backline_music.theory.asks import ASKS
 from backline_music.theory.harmonizing import harmonizations
-from backline_music.theory.key_finding import rank_keys
+from backline_music.theory.key_finding import find_key, rank_keys
 from backline_music.voicings import VOICINGS, voiced
 from backline_opendaw.composing.studying import Material, Part, from_chart, material_of
 from backline_opendaw.project.edit import Edit
@@ -130,7 +129,12 @@ def _harmonizations(material: Material, settings: Settings) -> list[pb.Suggestio
 def _described(ask: str, part: Part, material: Material) -> pb.PartTheory:
     notes, meter = part.notes, material.meter
     message = pb.PartTheory(target=part.name, count=len(notes))
-    name = drum_name if part.is_kit else pitch_name
+    is_spelled = ask != "rhythm" and notes and not part.is_kit
+    key = (material.named_key or find_key(notes)) if is_spelled else None
+
+    def name(pitch: int) -> str:
+        return note_names([Note(0, 1, pitch)], key, drums=part.is_kit)[0]
+
     if ask == "stats":
         pitches, velocities = Counter(n.pitch for n in notes), [n.velocity for n in notes]
         bars = meter.bar_at(notes[-1].start) - meter.bar_at(notes[0].start) + 1
@@ -160,7 +164,7 @@ def _described(ask: str, part: Part, material: Material) -> pb.PartTheory:
         )
     for motif in describing.find_motifs(notes) if ask == "motifs" else ():
         message.motifs.add(
-            notes=format_notes(motif.notes, meter, drums=part.is_kit),
+            notes=format_notes(motif.notes, meter, drums=part.is_kit, key=key),
             count=len(motif.starts),
             at=[format_position(start, meter) for start in motif.starts[:_LISTED]],
         )
@@ -181,7 +185,7 @@ def _voicings(harmony: Harmony, material: Material, settings: Settings) -> list[
             for slot, hand in zip(slots, hands, strict=True)
             for pitch in hand
         ]
-        text = format_notes(notes, material.meter)
+        text = format_notes(notes, material.meter, key=harmony.key)
         if all(each.notes != text for each in suggestions):
             suggestions.append(pb.Suggestion(name=voicing, why=VOICINGS[voicing], notes=text))
     return suggestions

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from backline_music.notation import QUARTER, Span, parse_length, parse_position
 from backline_opendaw.devices.catalog import TAPE
 from backline_opendaw.devices.parameters import Value
-from backline_opendaw.editing.arrangement import stretching
+from backline_opendaw.editing.arrangement import reversing, stretching
 from backline_opendaw.editing.arrangement.placement import (
     check_region_limit,
     latest,
@@ -52,6 +52,7 @@ class AudioChange:
     # Pairs of a position in the song and seconds into the file.
     warp: Sequence[tuple[str, float]] = ()
     stored: Sample | None = None  # to place instead of a file
+    reverse: bool | None = None
 
     @property
     def retimes(self) -> bool:
@@ -66,7 +67,7 @@ async def change_audio(edit: Edit, change: AudioChange) -> tuple[Track, str]:
     if change.region and change.file:
         await _replace_file(edit, latest(edit.song, track, region_id), change.file)
     # In this order, because each works on the length that the last one left.
-    for stage in (_offset, _stretch, _trim, _fade):
+    for stage in (_offset, _stretch, _trim, _reverse, _fade):
         steps = await stage(edit, latest(edit.song, track, region_id), change)
         track = await edit.change(track, steps)
     refuse_overlaps(before, edit.song)
@@ -217,6 +218,13 @@ async def _trim(edit: Edit, region: Region, change: AudioChange) -> list[PageSte
     song = edit.song
     end = region.start + parse_length(change.length, song.meter, song.tempo, region.start)
     return [update(region, trimmed(song, region, Span(region.start, end)))]
+
+
+async def _reverse(edit: Edit, region: Region, change: AudioChange) -> list[PageStep]:
+    if change.reverse in (None, reversing.is_reversed(region)):
+        return []
+    _refuse_loop(region)
+    return await reversing.reverse(edit, region)
 
 
 async def _fade(edit: Edit, region: Region, change: AudioChange) -> list[PageStep]:

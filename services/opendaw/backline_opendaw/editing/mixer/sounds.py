@@ -145,7 +145,9 @@ def _patch(store: SampleStore, bank: Path, sound: Sound) -> Sample:
         raise NotFound(
             f"{quoted(bank.name)} has no {sound.name}, which is program {sound.program}."
         )
-    return store_patch(store, bank, place, sound.name)
+    # FluidR3's acoustic pianos have one tone at every velocity, and no real piano does.
+    touch = 4000 if sound.program in (0, 1, 3) else 0
+    return store_patch(store, bank, place, sound.name, touch)
 
 
 def _kit_samples(store: SampleStore, kit: Kit, bank: Path | None) -> dict[int, Sample]:

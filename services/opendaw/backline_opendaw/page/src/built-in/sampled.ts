@@ -1,5 +1,5 @@
 // A SoundFont 2.04 synthesizer for one preset. Its only sample is a patch: the preset's zones, then
-// their audio. `sounds/patches.py` writes it and describes its layout.
+// their audio. `engine/patches.py` writes it and describes its layout.
 import {Block, BuiltIn, Stereo} from "./processor"
 
 declare const sampleRate: number
