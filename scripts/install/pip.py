@@ -11,6 +11,8 @@ from typing import TextIO
 
 SILENCE_S = 15
 _LARGE_DOWNLOAD = re.compile(r"(?:Downloading|Using cached) (?:\S*/)?([\w.]+)-\S+ \((.* [MG]B)\)")
+_BUILD_ERROR = re.compile(r"meson\.build\S* ERROR: ([^(,\n]*\w)")
+_PINNED = re.compile(r"The user requested (?:\(constraint\) )?(\S+==\S+)")
 
 
 def say(text: str) -> None:
@@ -66,7 +68,11 @@ def _cause(output: str) -> str:
     if "Retrying (Retry(total=0" in output or "ReadTimeoutError" in output[-2000:]:
         return "the package index could not be reached"
     if "subprocess-exited-with-error" in output:
-        return "it has no wheel for this Python and system, and building it failed"
+        why = f" ({found[1]})" if (found := _BUILD_ERROR.search(output)) else ""
+        return f"it has no wheel for this Python and system, and building it failed{why}"
+    # pip calls a pinned release that it cannot find a conflict.
+    if pinned := _PINNED.search(output):
+        return f"no wheel of {pinned[1]} was found for this Python and system"
     errors = [line for line in output.splitlines() if line.startswith("ERROR: ")]
     telling = [line for line in errors if "(from versions" not in line and "Ignored" not in line]
     said = (telling or errors or ["it failed"])[0].removeprefix("ERROR: ")[:200].rstrip(".")

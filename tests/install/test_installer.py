@@ -86,8 +86,9 @@ def test_what_cannot_be_installed_is_left_out_and_a_second_run_adds_it(tmp_path,
 
     # Neither the build with CUDA nor what would fetch it; and an older release where that is all.
     assert installed == {"backline-1", "core-1", "codec-1"}
-    for line in ("- runtime, for daw: pip said", "- torch, for stems", "- midi, for stage"):
-        assert line in said
+    assert "- runtime, for daw: no wheel of runtime==2 was found" in said
+    assert "- torch, for stems: no wheel of torch==2+cpu was found" in said
+    assert "- midi, for stage: pip said: No matching distribution" in said
     ((what, fix),) = installation.shortfalls("stems")
     assert "torch could not be installed" in what and "`make run`" in fix
     assert installation.why_missing("runtime").startswith("The package runtime could not")
