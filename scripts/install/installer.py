@@ -3,7 +3,9 @@
 import json
 import os
 import platform
+import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib import invalidate_caches, metadata
@@ -65,7 +67,8 @@ class Installer:
             for each in (each for each in late if each not in plain):
                 self._note([each], self._pip.install("--no-deps", unconditional(each)))
         self._save()
-        self._compile()
+        self._build_from_source()
+        self._write_bytecode()
 
     def install_for_developers(self) -> None:
         """The tests need every part, so nothing but what must be compiled is left out."""
@@ -77,7 +80,7 @@ class Installer:
             )
             self._must(self._pip.install("--no-deps", *self._project.without_dependencies))
             self._lacking = dict.fromkeys(self._project.from_source, AWAITED)
-            self._compile()
+            self._build_from_source()
             self._save("early", "developers")
 
     def report(self, *, whole: bool) -> None:
@@ -91,7 +94,8 @@ class Installer:
 
     def _install_what_can_be(self, requirements: Sequence[str], *, unpin: bool) -> None:
         """pip installs all or nothing, so a list that fails is halved down to the culprit."""
-        cause = self._pip.install(*requirements)
+        self._done.discard("bytecode")
+        cause = self._pip.install("--no-compile", *requirements)
         if cause and len(requirements) > 1:
             self._install_what_can_be(requirements[: len(requirements) // 2], unpin=unpin)
             self._install_what_can_be(requirements[len(requirements) // 2 :], unpin=unpin)
@@ -113,13 +117,21 @@ class Installer:
                 break
         return cause
 
-    def _compile(self) -> None:
+    def _build_from_source(self) -> None:
         for name in self._project.from_source:
             if name in self._lacking:
                 if not _version_of(name):
                     say(f"Building {name}, which has no wheel for this Python")
                 self._note([name], self._pip.install(name, source=True))
         self._save()
+
+    def _write_bytecode(self) -> None:
+        """It takes pip longer than unpacking does, and a first song imports little of it."""
+        if "bytecode" not in self._done:
+            packages = sysconfig.get_path("purelib")
+            command = [sys.executable, "-P", "-m", "compileall", "-qq", packages]
+            subprocess.run(command, capture_output=True, check=False)
+            self._save("bytecode")
 
     def _still_lacking(self, requirements: Iterable[str]) -> list[str]:
         return [each for each in requirements if name_of(each) in self._lacking]

@@ -48,6 +48,7 @@ def make_wheel(folder, name, version, needs=None):
         )
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         wheel.writestr(f"{info}/RECORD", "")
+        wheel.writestr(f"{name}.py", "")
 
 
 def run_in(folder, *command, **variables):
@@ -98,6 +99,7 @@ def test_what_cannot_be_installed_is_left_out_and_a_second_run_adds_it(tmp_path,
     said, now = install()
 
     assert now - installed == {"runtime-2", "torch-2+cpu", "network-1", "midi-1"}
+    assert len(list(venv.glob("lib/*/site-packages/__pycache__/runtime.*.pyc"))) == 1
     assert "Left out" not in said and installation.shortfalls() == []
 
 
