@@ -84,3 +84,18 @@ def test_a_wrong_name_offers_the_right_one_and_a_broken_setlist_is_only_a_warnin
     (rack.workspace / "setlist.yaml").write_text("songs: 3")
     answer = check(rack, strip="Bass")
     assert answer["ok"] and "line 1" in answer["warnings"][0]
+
+
+def test_an_input_over_full_scale_does_not_pass(rack, desk):
+    desk.patch(f"{KEYS}/headAmp", {"gainDb": 28})
+    everything, keys = check(rack), check(rack, strip="Keys")
+    assert not everything["ok"] and "Keys (clipping)" in everything["summary"]
+    assert not keys["ok"] and "Keys is clipping at the input" in keys["summary"]
+
+
+def test_only_a_click_belongs_in_the_ears_alone(rack, desk):
+    desk.patch(f"{KEYS}/send/main/1", {"on": False})
+    desk.patch(f"{KEYS}/send/aux/3", {"level": 0.5, "tap": "Pre-Fader"})
+    assert "It reaches only In-Ears" in check(rack, strip="11")["summary"]
+    desk.patch(f"{KEYS}/name", {"name": "Click"})
+    assert check(rack, strip="11")["ok"]

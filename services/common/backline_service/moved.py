@@ -164,6 +164,9 @@ MOVED: dict[str, str] = {
     "backline_show.backing.plan:Plan": "backline_show.backing.plan:RenderSpec",
     "backline_show.backends.desk:CONFIRM_REQUIRED": "backline_service.desk_rows:CONFIRM_REQUIRED",
     "backline_show.backends.peer:given": "backline_service.wire:given",
+    "backline_show.checks.line_check:CLEARLY_HEARD_DBFS": (
+        "backline_show.checks.onward:CLEARLY_HEARD_DBFS"
+    ),
     "backline_show.checks.line_check:Report": "backline_show.checks.line_check:LineCheckReport",
     "backline_show.checks.signal_path:Heard": "backline_show.checks.signal_path:MeterSummary",
     "backline_show.checks.signal_path:Keyboard": "backline_show.checks.signal_path:MainStageStatus",

@@ -81,12 +81,12 @@ def line_check(report: LineCheckReport, *, in_full: bool) -> pb.ShowCheckRespons
         console=report.console,
     )
     for finding in report.findings:
-        if in_full or finding.dead:
+        if in_full or finding.faults:
             response.strips.add(
                 strip=finding.strip.strip,
                 name=finding.strip.name,
                 dead=finding.dead[0].point if finding.dead else None,
-                points=[asdict(each) for each in (finding.points if in_full else finding.dead)],
+                points=[asdict(each) for each in (finding.points if in_full else finding.faults)],
             )
         else:
             response.passed.append(finding.strip.label)

@@ -104,7 +104,8 @@ class ShowServicer:
             # The desk can be checked without a setlist, and with one that has a mistake.
             warnings = [] if isinstance(error, NotFound) else [error.message]
         strip = request.strip.strip()
-        report = await LineCheck(self._desk, self._mainstage, setlist).run(strip, request.listen_s)
+        check = LineCheck(self._desk, self._mainstage, setlist)
+        report = await check.run(strip, request.listen_s, request.to.strip())
         report.warnings += warnings
         response = messages.line_check(report, in_full=bool(strip))
         self._name_simulators(response, desk=True, mainstage=report.asked_mainstage)

@@ -624,22 +624,26 @@ class ShowCheckRequest(_message.Message):
     STRIP_FIELD_NUMBER: _builtins.int
     LISTEN_S_FIELD_NUMBER: _builtins.int
     SETLIST_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
     strip: _builtins.str
     """A name or a key. Default: every input and the main, as a pre-show check."""
     listen_s: _builtins.float
     """How long to wait for a signal."""
     setlist: _builtins.str
     """Default: setlist.yaml."""
+    to: _builtins.str
+    """A bus, such as a wedge: check the way there instead."""
     def __init__(
         self,
         *,
         strip: _builtins.str = ...,
         listen_s: _builtins.float | None = ...,
         setlist: _builtins.str = ...,
+        to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_listen_s", b"_listen_s", "listen_s", b"listen_s"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_listen_s", b"_listen_s", "listen_s", b"listen_s", "setlist", b"setlist", "strip", b"strip"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_listen_s", b"_listen_s", "listen_s", b"listen_s", "setlist", b"setlist", "strip", b"strip", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__listen_s: _TypeAlias = _typing.Literal["listen_s"]  # noqa: Y015
     _WhichOneofArgType__listen_s: _TypeAlias = _typing.Literal["_listen_s", b"_listen_s"]  # noqa: Y015
@@ -661,7 +665,7 @@ class ShowCheckResponse(_message.Message):
     SIMULATORS_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
     ok: _builtins.bool
-    """No dead point was found, and the meters could be read."""
+    """Nothing is dead or clipping, and the meters could be read."""
     summary: _builtins.str
     console: _builtins.str
     """The desk's address."""
@@ -748,9 +752,11 @@ class Point(_message.Message):
     EVIDENCE_FIELD_NUMBER: _builtins.int
     FIX_FIELD_NUMBER: _builtins.int
     point: _builtins.str
-    """`patch`, `link`, `input`, `gate`, `mute`, `fader` or `main`."""
+    """`patch`, `routing`, `link`, `input`, `gate`, `mute`, `fader`, `send`, `bus`, `main`, `matrix`
+    or `output`.
+    """
     state: _builtins.str
-    """`ok`, `dead`, or `unknown` where the device does not tell."""
+    """`ok`, `dead`, `clipping`, or `unknown` where the device does not tell."""
     evidence: _builtins.str
     fix: _builtins.str
     def __init__(

@@ -77,7 +77,7 @@ class ShowServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ShowCheck(self, request, context):
-        """Why can't I hear it? Follows a strip's patch, link, input, gate, mute, fader and main, and names
+        """Why can't I hear it? Follows a strip's way from its socket to the outputs, and names
         the first dead point with its evidence. The player must be playing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

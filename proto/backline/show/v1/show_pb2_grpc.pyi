@@ -41,7 +41,7 @@ class ShowServiceStub:
     refused and not_sent steps.
     """
     ShowCheck: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowCheckRequest, _show_pb2.ShowCheckResponse]
-    """Why can't I hear it? Follows a strip's patch, link, input, gate, mute, fader and main, and names
+    """Why can't I hear it? Follows a strip's way from its socket to the outputs, and names
     the first dead point with its evidence. The player must be playing.
     """
     ShowBackingTrack: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowBackingTrackRequest, _show_pb2.ShowBackingTrackResponse]
@@ -62,7 +62,7 @@ class ShowServiceAsyncStub(ShowServiceStub):
     refused and not_sent steps.
     """
     ShowCheck: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowCheckRequest, _show_pb2.ShowCheckResponse]  # type: ignore[assignment]
-    """Why can't I hear it? Follows a strip's patch, link, input, gate, mute, fader and main, and names
+    """Why can't I hear it? Follows a strip's way from its socket to the outputs, and names
     the first dead point with its evidence. The player must be playing.
     """
     ShowBackingTrack: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowBackingTrackRequest, _show_pb2.ShowBackingTrackResponse]  # type: ignore[assignment]
@@ -98,7 +98,7 @@ class ShowServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _show_pb2.ShowCheckRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_show_pb2.ShowCheckResponse, _abc.Awaitable[_show_pb2.ShowCheckResponse]]:
-        """Why can't I hear it? Follows a strip's patch, link, input, gate, mute, fader and main, and names
+        """Why can't I hear it? Follows a strip's way from its socket to the outputs, and names
         the first dead point with its evidence. The player must be playing.
         """
 

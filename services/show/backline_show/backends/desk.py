@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from backline.console.v1 import rows_pb2 as rows
+from backline.console.v1 import soundcheck_pb2 as soundcheck
 from backline.console.v1 import strips_pb2 as strips
 from backline_service.desk_rows import MISSING_FAULTS, strip_path
 from backline_service.errors import RackError
@@ -115,6 +116,17 @@ class Desk:
             raise
         state = json.loads(response.body).get("state")
         return state if isinstance(state, dict) else {}
+
+    async def read_rows(self, paths: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """The states of those that the desk has, by path."""
+        request = soundcheck.ReadRowsRequest(paths=paths)
+        response = await self._read("ReadRows", request, soundcheck.ReadRowsResponse)
+        return dict(json.loads(response.states))
+
+    async def bus(self, name: str) -> str:
+        """Its key."""
+        request = strips.ConsoleStripsRequest(to=name)
+        return str((await self._read("ConsoleStrips", request, strips.ConsoleStripsResponse)).to)
 
     async def _read(self, method: str, request: Any, response_class: Any) -> Any:
         response = await self.peer.read(_SERVICE + method, request, response_class)

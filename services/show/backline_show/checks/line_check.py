@@ -1,4 +1,4 @@
-"""Reads the desk and MainStage, and follows one strip or all of them to the main."""
+"""Reads the desk and MainStage, and follows one strip or all of them to the outputs."""
 
 import asyncio
 import re
@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from backline_service import desk_rows as rows
-from backline_service.desk_rows import MAIN, StripRow, send_to
-from backline_service.errors import RackError, quoted
+from backline_service.desk_rows import MAIN, StripRow
+from backline_service.desk_state import DeskState, OnDemand, State
+from backline_service.errors import RackError
 from backline_service.workspace import fold_name
 from backline_show.backends.desk import Desk, Strip
 from backline_show.backends.mainstage import MainStage
 from backline_show.checks import signal_path as path
-from backline_show.checks.signal_path import DEAD, MainStageStatus, MeterSummary, Point
+from backline_show.checks.onward import Onward
+from backline_show.checks.signal_path import CLIPPING, DEAD, MainStageStatus, MeterSummary, Point
 from backline_show.setlist.model import Setlist
 
 FRAME_S = 0.05
-# A signal that should reach the main this loud cannot be mistaken there for silence.
-CLEARLY_HEARD_DBFS = -45
 
 _SOURCES = (rows.INPUT, rows.FX_RETURN)
 _KEYBOARD_NAME = re.compile(r"\b(keys?|keyboards?|main ?stage)\b", re.IGNORECASE)
@@ -33,6 +33,10 @@ class Finding:
     def dead(self) -> list[Point]:
         return [point for point in self.points if point.state == DEAD]
 
+    @property
+    def faults(self) -> list[Point]:
+        return self.dead + [point for point in self.points if point.state == CLIPPING]
+
 
 @dataclass
 class LineCheckReport:
@@ -42,23 +46,33 @@ class LineCheckReport:
     warnings: list[str] = field(default_factory=list)
     metered: bool = True
     asked_mainstage: bool = False
+    # The outputs that the strip, or the whole mix, comes out of.
+    reaches: str = ""
 
     @property
     def ok(self) -> bool:
-        return self.metered and not any(finding.dead for finding in self.findings)
+        return self.metered and not any(finding.faults for finding in self.findings)
 
     @property
     def summary(self) -> str:
-        faults = [finding for finding in self.findings if finding.dead]
-        if len(faults) == 1:
-            strip, point = faults[0].strip, faults[0].dead[0]
-            return f"{strip.label} is dead at the {point.point}. {point.evidence} {point.fix}"
-        if faults:
-            named = ", ".join(f"{each.strip.label} ({each.dead[0].point})" for each in faults)
-            return f"{len(faults)} of {len(self.findings)} strips are dead: {named}."
+        found = [(each.strip.label, each.faults[0]) for each in self.findings if each.faults]
+        if len(found) == 1:
+            label, point = found[0]
+            return f"{label} is {point.state} at the {point.point}. {point.evidence} {point.fix}"
+        if found:
+            states = " or ".join(dict.fromkeys(point.state for _, point in found))
+            named = ", ".join(
+                f"{label} ({point.point if point.state == DEAD else point.state})"
+                for label, point in found
+            )
+            fixes = [point.fix for _, point in found if point.point == "routing"]
+            shared = f" The routing comes first: {fixes[0]}" if fixes else ""
+            return f"{len(found)} of {len(self.findings)} strips are {states}: {named}.{shared}"
         if not self.metered:
             return "No control is shut, but the desk measures nothing, so no signal was seen."
-        return "No dead point was found. Amplifiers and speakers are beyond the desk's sight."
+        reaches = f" It reaches {self.reaches}." if self.reaches else ""
+        beyond = "Amplifiers and speakers are beyond the desk's sight."
+        return f"No dead point was found.{reaches} {beyond}"
 
 
 class LineCheck:
@@ -70,14 +84,20 @@ class LineCheck:
         self._heard: dict[str, MeterSummary] = {}
         self._sources: dict[str, list[str]] = {}
         self._keyboard = MainStageStatus()
+        self._gates: dict[str, State] = {}
+        self._rows = OnDemand(desk.read_rows)
+        self._state = DeskState(self._rows.get)
 
-    async def run(self, wanted: str, listen_s: float) -> LineCheckReport:
+    async def run(self, wanted: str, listen_s: float, to: str = "") -> LineCheckReport:
+        """With `to`, the way to that bus instead of the way to the house."""
+        bus = await self._desk.bus(to) if to else ""
+        end = bus or MAIN
         # The strip is read apart, because only the console knows what a name means.
         overview, named = await asyncio.gather(
             self._desk.overview(), self._desk.overview([wanted]) if wanted else asyncio.sleep(0)
         )
         self._strips = {strip.strip: strip for strip in overview.strips}
-        everything = [s for s in overview.strips if s.kind == rows.INPUT or s.strip == MAIN]
+        everything = [s for s in overview.strips if s.kind == rows.INPUT or s.strip == end]
         chosen = named.strips if named else everything
         report = LineCheckReport(overview.address, metered=not overview.meters_missing)
         report.asked_mainstage = any(map(self._is_keyboard, chosen))
@@ -88,13 +108,11 @@ class LineCheck:
         )
         if overview.meters_missing:
             report.warnings.append(overview.meters_missing)
-        for strip in chosen:
-            heard = self._heard.get(strip.strip, MeterSummary())
-            if not (wanted or strip.name or heard.has_signal or strip.strip == MAIN):
-                report.unused.append(strip.strip)
-            else:
-                points = await self._points(strip, heard, to_the_end=bool(wanted))
-                report.findings.append(Finding(strip, points))
+        for key in (s.strip for s in chosen if self._heard.get(s.strip, MeterSummary()).is_gated):
+            self._gates[key] = await self._desk.row(key, StripRow.GATE)
+        # In a check of all strips a dead end is reported once, as a strip of its own.
+        until = "" if wanted else end
+        report.warnings += await self._rows.settle(lambda: self._judge(report, chosen, bus, until))
         return report
 
     async def _listen(self, chosen: Sequence[Strip], seconds: float) -> None:
@@ -133,49 +151,48 @@ class LineCheck:
         is_named_so = strip.kind == rows.INPUT and bool(_KEYBOARD_NAME.search(strip.name))
         return is_named_so and self._mainstage.peer.in_rack
 
-    async def _points(self, strip: Strip, heard: MeterSummary, *, to_the_end: bool) -> list[Point]:
-        """In a check of all strips a dead main is reported once, as a strip of its own."""
-        controls = [path.mute_point(strip), path.fader_point(strip)]
-        if strip.kind not in _SOURCES:
-            # Some desks meter a bus only after its fader, where a mute looks like no input.
-            return [*controls, path.input_point(strip, heard)]
-        gate = await self._desk.row(strip.strip, StripRow.GATE) if heard.is_gated else {}
-        points = [
-            *([path.patch_point(self._keyboard, heard)] if self._is_keyboard(strip) else []),
-            path.link_point(self._sources.get(strip.strip), heard),
-            path.input_point(strip, heard),
-            path.gate_point(heard, gate),
-            *controls,
-        ]
-        main = await self._main_of(strip)
-        if main is None:
-            return [*points, path.unrouted_point(strip)]
-        if not to_the_end:
-            return points
-        if main not in self._strips:
-            return [*points, Point("main", path.UNKNOWN, f"The desk has no strip {quoted(main)}.")]
-        gains = [heard.input_db, strip.audible_db or strip.db, self._strips[main].db]
-        is_fed = (
-            heard.has_signal
-            and all(point.state != DEAD for point in points)
-            and sum(gain or 0 for gain in gains) > CLEARLY_HEARD_DBFS
-        )
-        at_main = self._heard.get(main, MeterSummary())
-        return [*points, path.main_point(self._strips[main], at_main, is_fed=is_fed)]
+    def _judge(
+        self, report: LineCheckReport, chosen: list[Strip], to: str, until: str
+    ) -> list[str]:
+        """Returns its warnings. It runs again whenever more of the desk has been read."""
+        onward, warnings = Onward(self._state, self._strips, self._heard), []
+        report.findings, report.unused = [], []
+        for strip in chosen:
+            key, heard = strip.strip, self._heard.get(strip.strip, MeterSummary())
+            if until and not (strip.name or heard.has_signal or key == until):
+                report.unused.append(key)
+                continue
+            way = onward.way_of(key, to)
+            if until and not way.routes and way.end:
+                if way.end.point == "send":
+                    continue
+                way.end = None if way.end.point == "output" and key != until else way.end
+            points = onward.controls(key, way)
+            if strip.kind in _SOURCES:
+                points = self._arrival(strip, heard, warnings) + points
+            else:
+                points.append(onward.bus_input(key, way))
+            is_fed = heard.has_signal and not path.first_dead(points)
+            points += onward.points(way, is_fed=is_fed, until=until)
+            report.findings.append(Finding(strip, points))
+            warnings += way.warnings
+            if not until or key == until:
+                report.reaches = onward.reached(way)
+        return list(dict.fromkeys(warnings))
 
-    async def _main_of(self, strip: Strip) -> str | None:
-        """The main that it reaches, directly or through a bus."""
-        if (await self._desk.row(strip.strip, send_to(MAIN))).get(rows.ON) is not False:
-            return MAIN
-        for bus in self._strips.values():
-            if bus.kind not in (rows.AUX, rows.GROUP, rows.MAIN_BUS) or bus.strip == MAIN:
-                continue
-            send = await self._desk.row(strip.strip, send_to(bus.strip))
-            if not send.get(rows.ON) or send.get(rows.LEVEL) == 0:
-                continue
-            if bus.kind == rows.MAIN_BUS:
-                return bus.strip
-            is_open = DEAD not in (path.mute_point(bus).state, path.fader_point(bus).state)
-            if is_open and (await self._desk.row(bus.strip, send_to(MAIN))).get(rows.ON):
-                return MAIN
-        return None
+    def _arrival(self, strip: Strip, heard: MeterSummary, warnings: list[str]) -> list[Point]:
+        """The points before its mute."""
+        state, key = self._state, strip.strip
+        source = state.of(key, StripRow.SOURCE) if strip.kind == rows.INPUT else {}
+        routing = None if key in self._sources else path.routing_point(source, heard)
+        if routing and routing.state != DEAD and source.get("mode") == "track":
+            warnings.append("The desk is in playback routing: these are not the live inputs.")
+        preamp = state.row(state.preamp_path(key)) if source.get("hasPreamp") else {}
+        points = [
+            path.patch_point(self._keyboard, heard) if self._is_keyboard(strip) else None,
+            routing,
+            path.link_point(self._sources.get(key), heard),
+            path.input_point(strip, heard, source.get("socket", ""), preamp),
+            path.gate_point(heard, self._gates.get(key, {})),
+        ]
+        return [point for point in points if point]

@@ -1,18 +1,27 @@
 """Judges each point of a strip's path from what was read. It reads nothing itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from backline_service.desk_rows import INPUT, MAIN, ON, THRESHOLD_DB, Series, send_to, strip_path
+from backline_service import desk_state
+from backline_service.desk_rows import (
+    INPUT,
+    MAIN,
+    ON,
+    ROUTING,
+    THRESHOLD_DB,
+    Series,
+    send_to,
+    strip_path,
+)
 from backline_service.errors import quoted
 from backline_show.backends.desk import Strip
 
-# Under an open microphone in a quiet room, and over a converter's own noise.
-SILENT_DBFS = -70
-FADER_DOWN_DB = -60
+SILENT_DBFS = desk_state.SILENT_DBFS
+FADER_DOWN_DB = desk_state.SHUT_DB
 GATE_SHUT_DB = 20
 
-OK, DEAD, UNKNOWN = "ok", "dead", "unknown"
+OK, DEAD, UNKNOWN, CLIPPING = "ok", "dead", "unknown", "clipping"
 
 
 @dataclass(frozen=True)
@@ -34,8 +43,9 @@ class MeterSummary:
 
     def including(self, frame: Mapping[str, float]) -> "MeterSummary":
         sides = frame.get(Series.LEVEL), frame.get(Series.RIGHT)
+        arriving = [db + frame.get(Series.OVER, 0) for db in _known(frame.get(Series.INPUT))]
         return MeterSummary(
-            max(_known(self.input_db, frame.get(Series.INPUT)), default=None),
+            max(_known(self.input_db, *arriving), default=None),
             max(_known(self.level_db, *sides), default=None),
             min(_known(self.gate_db, frame.get(Series.GATE_REDUCTION)), default=None),
         )
@@ -86,15 +96,39 @@ def link_point(sources: Sequence[str] | None, heard: MeterSummary) -> Point:
     return Point("link", state, "The patchbay links nothing to it.", "Link its source to it.")
 
 
-def input_point(strip: Strip, heard: MeterSummary) -> Point:
+def routing_point(source: Mapping[str, object], heard: MeterSummary) -> Point | None:
+    """Only where the desk's routing gives the strip something else than its live socket."""
+    socket = source.get("socket")
+    if source.get("mode") == "track":
+        evidence = f"The desk is in playback routing, and gives it {socket or 'a recording'}."
+        fix = (
+            f'console_patch {ROUTING} with {{"playback": false}}.' if socket else "Set it to live."
+        )
+    elif socket == "off":
+        evidence, fix = "Its source is off.", "Choose its input in its `source` row."
+    else:
+        return None
+    return Point("routing", OK if heard.has_signal else DEAD, evidence, fix)
+
+
+def input_point(
+    strip: Strip, heard: MeterSummary, socket: str = "", preamp: Mapping[str, object] | None = None
+) -> Point:
     if heard.input_db is None:
         return Point("input", UNKNOWN, "The desk gives no input meter for it.")
     evidence = f"Its input meter peaks at {heard.input_db:.0f} dBFS"
+    evidence += f" from {socket}" if socket else ""
+    if heard.input_db >= desk_state.CLIPPING_DBFS:
+        fix = "Lower its gain: console_listen says how far."
+        fix = fix if strip.kind == INPUT else "Lower what is sent to it."
+        return Point("input", CLIPPING, f"{evidence}.", fix)
     if heard.has_signal:
         return Point("input", OK, f"{evidence}.")
     fix = "Check what is sent to it."
     if strip.kind == INPUT:
         fix = "Have the player play, and check the instrument, the cable and the gain."
+    if preamp and preamp.get("phantom") is False:
+        fix += " Its 48 V is off, which a condenser or an active DI needs."
     return Point("input", DEAD, f"{evidence}, which is silence.", fix)
 
 
@@ -157,6 +191,18 @@ def unrouted_point(strip: Strip) -> Point:
     evidence = f"{strip.label} is sent neither to the main nor to an open bus that feeds it."
     fix = f'console_patch {strip_path(strip.strip, send_to(MAIN))} with {{"{ON}": true}}.'
     return Point("main", DEAD, evidence, fix)
+
+
+def bypassed(point: Point) -> Point:
+    """A mute or a fader that comes after the tap."""
+    if point.state != DEAD:
+        return point
+    note = f"The signal is tapped before the {point.point}, so it is still sounding."
+    return Point(point.point, OK, f"{point.evidence} {note}")
+
+
+def first_dead(points: Iterable[Point]) -> Point | None:
+    return next((point for point in points if point.state == DEAD), None)
 
 
 def _known(*values: float | None) -> list[float]:
