@@ -5,11 +5,13 @@ import json
 import re
 import socket
 from contextlib import contextmanager
+from functools import partial
 from urllib.parse import urlsplit
 
-from benchmarks.measuring import medians_ms, report
+from benchmarks.measuring import medians_ms, report, seconds_taken
 from tests.console.fake_x32 import fake_x32
 from tests.console.practice_desk import practice_desk
+from tests.console.simulated import CHURCH, HALL, tapped_desk
 from tests.support.rack import running_rack
 
 FADER = "/channel/input/3/fader"
@@ -27,6 +29,19 @@ def run(folder):
     with fake_x32() as desk, _rack(folder / "x32", desk.address) as rack:
         _all_strips(rack, "fake X32")
         _cues(rack, "fake X32")
+    whole_desk(folder)
+
+
+def whole_desk(folder):
+    scene = CHURCH if CHURCH.exists() else HALL
+    with tapped_desk("x32", scene) as desk, _rack(folder / "scene", desk.address) as rack:
+        for desk.loss in (0, 0.02):
+            for action in ("save", "diff"):
+                call = partial(rack.call, "console_snapshot", action=action, name="Soundcheck")
+                times = sorted(seconds_taken(call) for _ in range(7))
+                what = f"console_snapshot {action}, {scene.name}, {desk.loss:.0%} lost each way"
+                report(f"{what}, median", times[3], "s")
+                report(f"{what}, slowest of 7", times[-1], "s", under=2)
 
 
 def _rack(workspace, address):

@@ -17,13 +17,14 @@ MOST_EDITS = 380
 TRACK = "Keys"
 RENDER_S = 2
 _MOVES = {"fader": {"db": -6}, "mute": {"mute": True}, "pan": {"pan": 0.5}}
+_SETUPS = {"polarity": {"polarity": True}, "eq/filters/hpf": {"hpf_hz": 100}}
 _ROWS = {
     "trim": {"db": 3},
     "eq": {"on": False},
     "gate": {"holdMs": 60},
     "dynamics": {"ratio": 4},
     **{f"eq/bands/{band}": {"gainDb": 2} for band in range(1, 5)},
-    **{f"send/aux/{bus}": {"level": 0.5} for bus in range(1, 5)},
+    **{f"send/aux/{bus}": {"level": 0.5} for bus in range(1, 4)},
 }
 # The last inputs' faders are left to the setlist, which has a song for each.
 _CUED_INPUTS = range(41, DESK_INPUTS + 1)
@@ -43,6 +44,8 @@ class Action:
 
 ACTIONS = (
     Action("move_strip", "console", 3),
+    Action("move_send", "console", 0.5),
+    Action("set_up_channel", "console", 0.7),
     Action("patch_row", "console", 13),
     Action("read_row", "console", 14),
     Action("read_meters", "console", 2),
@@ -80,6 +83,7 @@ class Workload:
         inputs = range(1, DESK_INPUTS + 1)
         self._rows, self._cues = each_once(inputs, _ROWS), each_once(_CUED_INPUTS)
         self._moves = filter(_is_not_cued, each_once(inputs, _MOVES))
+        self._sends, self._setups = each_once(inputs), each_once(inputs, _SETUPS)
         self._selections = each_once(_CHANNELS, _PROGRAMS)
         self._controls = each_once(_CHANNELS, _UNDEFINED_CONTROLS, range(128))
         self._edits = defaultdict(lambda: itertools.count(1))
@@ -103,6 +107,19 @@ class Workload:
             moves = [{"strip": strip, **_MOVES[control]}]
             answer = client.call("console_set", moves=moves, echo=f'"{strip}"')
             client.wrote("desk", f"/channel/{strip}/{control}", answer.outcome)
+
+    def move_send(self, client):
+        for (number,) in itertools.islice(self._sends, 1):
+            strip = f"input/{number}"
+            moves = [{"strip": strip, "to": "aux/4", "by_db": 3}]
+            answer = client.call("console_set", moves=moves, echo=f'"{strip}"')
+            client.wrote("desk", f"/channel/{strip}/send/aux/4", answer.outcome)
+
+    def set_up_channel(self, client):
+        for number, row in itertools.islice(self._setups, 1):
+            channels = [{"strip": f"input/{number}", **_SETUPS[row]}]
+            answer = client.call("console_setup", channels=channels, echo="1 write")
+            client.wrote("desk", f"/channel/input/{number}/{row}", answer.outcome)
 
     def patch_row(self, client):
         for number, row in itertools.islice(self._rows, 1):

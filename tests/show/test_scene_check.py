@@ -128,7 +128,9 @@ def test_a_wedge_is_checked_from_the_send_on(rack):
     assert "1 Lead" in found
 
 
-def test_a_muted_dca_is_named(rack):
+def test_a_shut_dca_is_named(rack):
     rack.call("console_setup", channels=[{"strip": "Acc Lead", "dca": ["Vocals"]}])
     move(rack, {"strip": "Vocals", "mute": True})
     assert "muted by: DCA Vocals" in check(rack, "Acc Lead")["summary"]
+    move(rack, {"strip": "Vocals", "mute": False, "db": -90})
+    assert "Raise DCA Vocals" in check(rack, "Acc Lead")["summary"]

@@ -6,18 +6,19 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager, closing
 
 from backline_console.desk import Answer, BadAnswer, Desk, JsonObject, Method
-from backline_console.osc.link import Link
+from backline_console.osc.link import Line, Link
 from backline_console.osc.memory_rows import LineRow, Recall, SceneList
 from backline_console.osc.meters import Bank, MeterReader, metered
 from backline_console.osc.model import Model
 from backline_console.osc.row import OscRow, before_sending, raw_on_demand
-from backline_console.osc.scene import Scene
+from backline_console.osc.scene import Scene, split_line
 from backline_console.rows.head_amp import HeadAmp
 from backline_console.rows.metering import SPECTRUM, MetersRow, spectrum_of
 from backline_console.rows.model import READ_ONLY, Instance, Row
 from backline_console.rows.router import Router
 from backline_service.addresses import url_host
 from backline_service.desk_rows import SOCKET, StripRow
+from backline_service.errors import quoted
 
 # The roster and OPTIONS come from our own tables, and are given only for a desk heard this lately.
 HEARD_WITHIN_S = 1
@@ -92,16 +93,28 @@ class OscDesk(Desk):
         await self._greet()
         with closing(await self._link.open()) as line:
             lines = await line.read_lines(self.model.node_at)
-        if not lines:
-            raise BadAnswer(f"The desk does not answer /node, as {self.model.title} does.")
-        scene = Scene(self.model)
-        for address in filter(lines.__contains__, self.model.node_at):
-            try:
-                scene.take(lines[address])
-            except ValueError as token:
-                message = f"The desk's {address} holds {token}, unlike {self.model.title}'s."
-                raise BadAnswer(message) from None
+            if not lines:
+                raise BadAnswer(f"The desk does not answer /node, as {self.model.title} does.")
+            scene = Scene(self.model)
+            for address in filter(lines.__contains__, self.model.node_at):
+                try:
+                    scene.take(lines[address])
+                except ValueError:
+                    await self._take_by_value(scene, line, lines[address])
         return scene
+
+    async def _take_by_value(self, scene: Scene, line: Line, text: str) -> None:
+        """A line that is spelt in a way that we do not know still has its values on the wire."""
+        address, tokens = split_line(text)
+        leaves = self.model.node_at[address].leaves[: len(tokens)]
+        raw = await line.read_known(filter(None, leaves))
+        try:
+            for at, leaf in enumerate(leaves):
+                tokens[at] = self.model.scales[leaf].token(raw[leaf]) if leaf in raw else tokens[at]
+            scene.take(" ".join([address, *tokens]))
+        except (ValueError, LookupError, TypeError):
+            message = f"The desk gives {quoted(text.strip())}, unlike {self.model.title}."
+            raise BadAnswer(message) from None
 
     @asynccontextmanager
     async def watch_meters(self) -> AsyncIterator[AsyncIterator[JsonObject]]:

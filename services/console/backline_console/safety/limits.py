@@ -7,14 +7,17 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
+from backline_console.editing.parts import title_of
 from backline_console.editing.survey import directory_of
 from backline_console.safety.rises import SLACK_DB, rises
-from backline_service.desk_routes import Routes
-from backline_service.desk_rows import BUS_KINDS
+from backline_service.desk_routes import Routes, send_db
+from backline_service.desk_rows import BUS_KINDS, ON, bus_in, split_path
 from backline_service.desk_state import FLOOR_DB, DeskState
 from backline_service.errors import Conflict, NotFound, quoted
 
 FILE_NAME = "console-limits.toml"
+
+_SWITCHES = (ON, "groupOn")
 
 
 class Limits(BaseModel):
@@ -71,6 +74,11 @@ class Limits(BaseModel):
                         label = before.label(strip)
                         yield f"{label} would be at {now:.3g} dB, over its ceiling of {top:g} dB"
                         break
+        for name, top in self.send_ceilings.items():
+            for path in _sends_opened(before, after, _strips(before, name)):
+                if (now := send_db(after.row(path))) > top + SLACK_DB:
+                    what = f"{after.label(split_path(path)[0])} {title_of(after, path)}"
+                    yield f"{what} would open at {now:.3g} dB, over its ceiling of {top:g} dB"
         for name in self.ceilings | self.send_ceilings:
             if set(_strips(before, name)) - set(_strips(after, name)):
                 yield f"a new name would take {quoted(name)} from under its ceiling"
@@ -85,6 +93,15 @@ def _strips(state: DeskState, name: str) -> list[str]:
         return list(several.nearest)
     except NotFound:
         return []
+
+
+def _sends_opened(before: DeskState, after: DeskState, buses: list[str]) -> list[str]:
+    return [
+        path
+        for path in after.changes
+        if bus_in(split_path(path)[1]) in buses
+        and any(not before.row(path).get(on, True) and after.row(path)[on] for on in _SWITCHES)
+    ]
 
 
 def _levels(state: DeskState, strip: str) -> list[float]:

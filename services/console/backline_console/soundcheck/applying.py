@@ -66,6 +66,10 @@ async def checking(report: Report) -> AsyncIterator[None]:
         report.warnings.append("The desk could not be read afterwards. Read it before going on.")
 
 
+def counted(writes: list[sending.Write]) -> str:
+    return "1 write" if len(writes) == 1 else f"{len(writes)} writes"
+
+
 def grouped(state: DeskState, faults: list[tuple[str, str, str]]) -> list[str]:
     """Paths, fields and reasons, as a sentence for each reason."""
     subjects: dict[str, list[str]] = {}

@@ -14,7 +14,7 @@ from backline_console.editing.survey import Survey
 from backline_console.rows.mirroring import Changes
 from backline_console.safety.guard import confirm_needed, first_few
 from backline_console.scene_files import MODELS, read_scene, scene_text
-from backline_console.soundcheck.applying import Hands, Report, checking, grouped, planning
+from backline_console.soundcheck.applying import Hands, Report, checking, counted, grouped, planning
 from backline_console.soundcheck.matching import match
 from backline_console.soundcheck.snapshots import Shelf, Snapshot
 from backline_console.tools.reading import state_if_served
@@ -160,9 +160,9 @@ class SnapshotAction:
         after = DeskState(before.row, changes)
         report.changes = in_words(after, differences(before, after, changes))
         report.warnings += review.warnings
-        objections = [f"a restore sends {len(writes)} writes", *review.objections[0]]
+        objections = [f"a restore sends {counted(writes)}", *review.objections[0]]
         if order.preview:
-            report.summary = f"It would send {len(writes)} writes. None was sent."
+            report.summary = f"It would send {counted(writes)}. None was sent."
             report.needs_confirm = first_few(objections)
             return
         if not order.confirm:
@@ -176,7 +176,7 @@ class SnapshotAction:
             report.still_differs = in_words(result.state, missed)
         if failure := sending.failure_of(before, writes):
             raise failure
-        report.summary = f"Restored {quoted(snapshot.name)} in {len(writes)} writes."
+        report.summary = f"Restored {quoted(snapshot.name)} in {counted(writes)}."
         if report.still_differs:
             report.summary += " The desk would not hold all of it: see `still_differs`."
 

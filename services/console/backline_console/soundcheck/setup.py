@@ -11,7 +11,7 @@ from backline_console.editing.survey import Survey, band_paths, directory_of
 from backline_console.rows.mirroring import Changes
 from backline_console.safety.guard import confirm_needed, first_few
 from backline_console.safety.rises import LARGE_DB, rises
-from backline_console.soundcheck.applying import Hands, Report, checking, grouped, planning
+from backline_console.soundcheck.applying import Hands, Report, checking, counted, grouped, planning
 from backline_console.soundcheck.channels import BAND, COMP, GATE, PREAMP, TAPS
 from backline_console.tools.directory import Directory
 from backline_console.travels import FADER_LAW
@@ -45,7 +45,7 @@ async def set_up(
     report.warnings += review.warnings
     writes = sending.in_order(hands.desk, before, changes, link_last=False)
     if preview:
-        report.summary = f"It would send {len(writes)} writes. None was sent."
+        report.summary = f"It would send {counted(writes)}. None was sent."
         report.changes, report.needs_confirm = expected, first_few(objections)
         return
     if objections and not confirm:
@@ -57,7 +57,7 @@ async def set_up(
     if failure := sending.failure_of(before, writes):
         raise failure
     report.summary = (
-        f"{len(writes)} writes were read back." if writes else "It was all set already."
+        f"Sent and read back {counted(writes)}." if writes else "It was all set already."
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from backline_service import desk_rows as rows
 from backline_service.desk_routes import Hop, Route, Routes, follows_fader, output_label
 from backline_service.desk_rows import MAIN, StripRow, kind_of
-from backline_service.desk_state import DeskState, level_db, listed
+from backline_service.desk_state import SHUT_DB, DeskState, level_db, listed
 from backline_show.backends.desk import Strip
 from backline_show.checks import signal_path as path
 from backline_show.checks.signal_path import DEAD, OK, UNKNOWN, MeterSummary, Point
@@ -51,10 +51,8 @@ class Onward:
         return Way(routes, None if routes or kind_of(key) not in rows.BUS_KINDS else self._end(key))
 
     def controls(self, key: str, way: Way) -> list[Point]:
-        """Its mute and its fader, each a fault only if every route passes it."""
-        firsts = [route.hops[0] for route in way.routes] or [way.leaving or Hop(key)]
-        follows = any(hop.follows_fader for hop in firsts), any(hop.follows_mute for hop in firsts)
-        return self._controls(Hop(key, *follows))
+        """Its mute and its fader, each a fault only if it comes before the tap."""
+        return self._controls(self._best(way).hops[0] if way.routes else way.leaving or Hop(key))
 
     def bus_input(self, key: str, way: Way) -> Point:
         """Some desks meter a bus only after its fader, so a shut one is judged by its sends."""
@@ -70,8 +68,7 @@ class Onward:
         """Along the route with the fewest faults. `until` is a strip that is checked on its own."""
         if not way.routes:
             return [way.end] if way.end else []
-        best = min(way.routes, key=lambda route: (self._faults(route), not route.passes(MAIN)))
-        points = []
+        best, points = self._best(way), []
         for place, hop in enumerate(best.hops[1:], 1):
             if hop.strip == until:
                 return points
@@ -172,17 +169,21 @@ class Onward:
 
     def _controls(self, hop: Hop) -> list[Point]:
         strip = self._strip(hop.strip)
-        points = (
-            (path.mute_point(strip), hop.follows_mute),
-            (path.fader_point(strip), hop.follows_fader),
-        )
+        fader = path.fader_point(strip)
+        if fader.state == DEAD and (strip.db or 0) > SHUT_DB:
+            dcas = sorted(self._desk.dcas(hop.strip), key=self._desk.fader_db)
+            fader = replace(fader, fix=f"Raise {self._desk.label(dcas[0])}.") if dcas else fader
+        points = ((path.mute_point(strip), hop.follows_mute), (fader, hop.follows_fader))
         return [point if counts else path.bypassed(point) for point, counts in points]
 
     def _shut(self, hop: Hop) -> Point | None:
         return path.first_dead(self._controls(hop))
 
+    def _best(self, way: Way) -> Route:
+        return min(way.routes, key=lambda route: (self._faults(route), not route.passes(MAIN)))
+
     def _faults(self, route: Route) -> int:
-        return sum(bool(self._shut(hop)) for hop in route.hops[1:])
+        return sum(bool(self._shut(hop)) for hop in route.hops)
 
     def _feeds(self, key: str, bus: str) -> bool:
         if not self._heard.get(key, MeterSummary()).has_signal:
