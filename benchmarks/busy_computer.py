@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from benchmarks.measuring import report, seconds_taken
 from tests.support.rack import running_rack
 
-ROUNDS = 5
+ROUNDS = 9
 TRACKS = [{"name": "Drums", "sound": "808 kit"}, {"name": "Bass", "sound": "round bass"}]
 PARTS = [
     {"target": "Drums", "grid": "kick x...x...x...x...", "repeat": 8},
@@ -32,14 +32,22 @@ def run(folder):
         song()
         # So that the Chromium of the renders is there too, and has been lowered.
         rack.call("daw_render")
+
+        def measure():
+            songs = seconds_taken(lambda: [song() for _ in range(3)])
+            return songs / 3, seconds_taken(lambda: sum(range(10_000_000)))
+
         alone, beside = [], []
         for _ in range(ROUNDS):
-            alone.append(seconds_taken(lambda: [song() for _ in range(3)]) / 3)
+            alone.append(measure())
             with _busy_programs(2 * os.cpu_count()):
-                beside.append(seconds_taken(lambda: [song() for _ in range(3)]) / 3)
-    report("alone", statistics.median(alone), "s")
-    report("beside the busy programs", statistics.median(beside), "s")
-    report("times as long", statistics.median(beside) / statistics.median(alone), "x", under=4)
+                beside.append(measure())
+    song_alone, loop_alone = map(statistics.median, zip(*alone, strict=True))
+    song_beside, loop_beside = map(statistics.median, zip(*beside, strict=True))
+    report("alone", song_alone, "s")
+    report("beside the busy programs", song_beside, "s")
+    report("times as long", song_beside / song_alone, "x", under=4)
+    report("a plain loop, which gets a fair share", loop_beside / loop_alone, "x")
 
 
 @contextmanager
