@@ -1,6 +1,7 @@
 """Every style's whole song with produce: its lift into the chorus, its width and its peak.
 
 The styles were tuned on seed 1. For other seeds: python -m benchmarks.production 7 8
+With --short, each song is only the eight bars around its first chorus, drop or solo.
 """
 
 import sys
@@ -12,13 +13,22 @@ from benchmarks.measuring import report
 from tests.opendaw.produced_songs import faults, figures, produce
 from tests.support.rack import running_rack
 
+SHORT_FORMS = {
+    "verse-chorus": "verse 2, prechorus 2, chorus 4",
+    "club": "groove 2, build 2, drop 4",
+    "beat": "verse 4, chorus 4",
+    "head": "head 4, solo 4",
+    "twelve-bar": "head 4, solo 4",
+}
 
-def run(folder, seeds=(101,)):
+
+def run(folder, seeds=(101,), short=False):
     found = {}
     with running_rack(folder / "workspace", services="opendaw") as rack:
         for seed in seeds:
             for style in styles():
-                found[f"{style} {seed}"] = figures(*produce(rack, style, seed))
+                form = SHORT_FORMS[styles()[style].form] if short else ""
+                found[f"{style} {seed}"] = figures(*produce(rack, style, seed, form))
     lifts, sides, basses, peaks = (
         [each[name] for each in found.values() if each[name] is not None]
         for name in ("lift", "side", "bass_side", "peak")
@@ -35,4 +45,5 @@ def run(folder, seeds=(101,)):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        run(Path(scratch), [int(seed) for seed in sys.argv[1:]] or (101,))
+        seeds = [int(each) for each in sys.argv[1:] if each != "--short"]
+        run(Path(scratch), seeds or (101,), "--short" in sys.argv)

@@ -26,7 +26,8 @@ TRACKS = [
     {"name": "Arp", "sound": "harp"},
     {"name": "Melody", "sound": "violin"},
 ]
-LEVELS = {"Chords": 2, "Pad": -3, "Arp": 0, "Melody": 3}
+# Recordings are wider than the synthesizers that they replace.
+MIX = {"Chords/db": 5, "Pad/db": -7, "Arp/db": 1, "Melody/db": 2, "Mix Bus/Width.width": 0.7}
 # The verse is in half time, which saves four on the floor for the drop.
 DRUMS = """
 kick     x.....x...x.....*3 | x.....x...x..x..
@@ -90,8 +91,7 @@ async def make_song(client: Client) -> Path:
     await step(
         "daw_notes_write", "a verse, and a tune for the violin", project=project, parts=PARTS
     )
-    levels = [{"track": track, "db": db} for track, db in LEVELS.items()]
-    await step("daw_mix", "balancing them", project=project, items=levels)
+    await step("daw_params", "balancing them", project=project, set=MIX)
     master = {"name": project, "format": "wav", "lufs": -14, "ceiling_dbtp": -1}
     rendered = await step("daw_render", "mastering", project=project, outputs=[master], tail_s=4)
     (song,) = rendered["outputs"]
