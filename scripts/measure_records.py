@@ -1,4 +1,4 @@
-"""Writes the table of what real records measure: python -m scripts.measure_records DATA_FOLDER
+"""Writes the table of what real records measure: python -m scripts.measure_records
 
 docs/internals/mix-problems.md names the records and gives the method. None of them is scored on.
 """
@@ -6,17 +6,16 @@ docs/internals/mix-problems.md names the records and gives the method. None of t
 import json
 import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from backline_audio.files import AudioReader
 from backline_audio.metering.loudness import Levels
 from backline_audio.problems import norms
 from backline_audio.problems.frames import FrameMeter, Frames
 from backline_audio.problems.texture import texture_of
 from backline_audio.problems.tone import DEGREES_OF_FREEDOM
+from scripts.records import FOLDER, Record, table_mixes, table_parts, table_voices
 
 # Commercial records count for more than the music of games.
 COMMERCIAL_WEIGHT = 2
@@ -26,21 +25,13 @@ FAMILY_PRIOR = 15
 PIECES, PIECES_WEIGHT = 10, 1.5
 # and so is a little of a smooth guess: alike over so many thirds, and between the views.
 SMOOTH_SHARE, SMOOTH_THIRDS, VIEW_LIKENESS = 0.1, 8, 0.8
-PART_PATTERNS = (
-    "records/solo/table/*",
-    "recordings/multitrack/Rock/*/*.ogg",
-    "recordings/drums/[8BR]*.ogg",
-    "recordings/melody/[8BR]*.ogg",
-    "recordings/guitar/*comp.ogg",
-)
 
 
-def frames_of(path: Path) -> Frames:
-    with AudioReader(path) as reader:
-        meter = FrameMeter(reader.rate, reader.channels)
-        for block in reader.blocks():
-            meter.add(block)
-        return meter.finish()
+def frames_of(record: Record) -> Frames:
+    samples, rate = record.read()
+    meter = FrameMeter(rate, samples.shape[1])
+    meter.add(samples)
+    return meter.finish()
 
 
 def tones(frames: Frames, pieces: int = 1) -> Levels:
@@ -100,22 +91,16 @@ def mix_weights(mixes: list[Frames], parts: list[Frames]) -> list[float]:
     return [round(float(each), 3) for each in (*slopes, weights[-1] - slopes @ mean)]
 
 
-def found(data: Path, *patterns: str) -> Iterator[Path]:
-    for pattern in patterns:
-        yield from sorted(data.glob(pattern)) or sys.exit(f"There is no {data / pattern}.")
-
-
-def main(data: Path) -> None:
-    paths = list(found(data, "gtzan/*.0000[0-3].wav", "records/table/*"))
-    records = [frames_of(path) for path in paths]
-    families = [norms.family_of(path.name.partition(".")[0]) for path in paths]
-    weights = np.array([COMMERCIAL_WEIGHT if x.parent.name == "gtzan" else 1.0 for x in paths])
-    voices = [frames_of(path) for path in found(data, "speech/table/*")]
-    parts = [frames_of(path) for path in found(data, *PART_PATTERNS)]
+def main() -> None:
+    mixes, spoken = table_mixes(), table_voices()
+    weights = np.array([COMMERCIAL_WEIGHT if x.name.startswith("gtzan") else 1.0 for x in mixes])
+    if not spoken or weights.max() == weights.min():
+        sys.exit(f"Some recordings are missing from {FOLDER}.")
+    records, voices, parts = (list(map(frames_of, x)) for x in (mixes, spoken, table_parts()))
+    families = [norms.family_of(each.style) for each in mixes]
     table = {"version": 1, "thirds_hz": norms.JUDGED_HZ.round().tolist()}
     table |= {"mix_weights": mix_weights(records, parts + voices)}
     table |= tone_table(records, families, weights)
-    # The median, since a voice recorded at 16 kHz has nothing in the top third.
     speech = family(np.median(np.vstack([tones(each) for each in voices]), axis=0), len(voices), 0)
     table["families"][norms.SPEECH] = speech
     text = re.sub(r"(?<=\d),\s+(?=[-\d])", ",", json.dumps(table, indent=1))
@@ -124,4 +109,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backline_audio.speech.pauses import FADE_S, without
+from scripts.records import table_voices
 from tests.opendaw.audio_signals import noise, save, sine
 from tests.opendaw.daw_client import level_db
 from tests.opendaw.mix_faults import mains
@@ -22,9 +23,6 @@ from tests.opendaw.speech_takes import (
 )
 from tests.stems.real_music import RATE as SINGER_RATE
 from tests.stems.real_music import true_stems
-from tests.support.rack import SHARED_DATA
-
-SPEECH = SHARED_DATA / "speech"
 
 
 @pytest.fixture
@@ -56,9 +54,9 @@ def test_a_real_voice_comes_out_of_noise_in_time(rack):
     assert file["snr_after_db"] > file["snr_before_db"] + 15
 
 
-@pytest.mark.skipif(not SPEECH.is_dir(), reason="needs recorded speech")
+@pytest.mark.skipif(not table_voices(), reason="needs recorded speech")
 def test_recorded_speech_gains_eight_decibels_and_clean_speech_is_left(rack):
-    voice, rate = soundfile.read(SPEECH / "table/LJ050-0131.flac", always_2d=True)
+    voice, rate = table_voices()[0].read()
     noisy = with_noise(voice, noise(8), 5)
     assert si_sdr(voice, cleaned(rack, noisy, rate)[0]) > 13
     assert si_sdr(voice, cleaned(rack, voice, rate)[0]) > 30

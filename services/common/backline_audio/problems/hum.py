@@ -22,6 +22,9 @@ LINE_DB, EVIDENCE_DB = 4.0, 7.0
 # Hum may come and go, so it is also looked for in stretches. In those, and in a short file, a
 # held note is likelier.
 STRETCH_WINDOWS, STRETCH_EVIDENCE_DB = 8, 20.0
+# In so few windows one chord can fill them all, but it swells and fades as hum does not. A window
+# that hangs over the file's start loses 6 dB.
+FEW_WINDOWS, STEADY_DB = 3, 8.0
 FAINTEST_DBFS, AUDIBLE_UNDER_DB = -90.0, 55.0
 
 
@@ -57,7 +60,7 @@ class HumMeter:
             return None
         # The first and last windows hang over the ends.
         whole = levels[1:-2] if len(levels) > 4 else levels[:2]
-        if found := _lines(whole, EVIDENCE_DB if len(whole) > 3 else STRETCH_EVIDENCE_DB):
+        if found := _lines(whole, EVIDENCE_DB if len(whole) > FEW_WINDOWS else STRETCH_EVIDENCE_DB):
             return Hum(*found, 0, seconds)
         step_s = HOP_S * self._kept.stride
         starts = range(0, len(levels) - STRETCH_WINDOWS, STRETCH_WINDOWS // 2)
@@ -98,6 +101,8 @@ def _lines(levels: Levels, needed_db: float) -> tuple[float, tuple[float, ...], 
     # A loop has lines at every multiple of its beat, so the highest neighbours count.
     beside = np.percentile(always[bins[..., np.newaxis] + NEIGHBOURS], 90, axis=2)
     excess = np.where(always[bins] > FAINTEST_DBFS, always[bins] - beside - LINE_DB, 0).clip(0)
+    if len(levels) <= FEW_WINDOWS:
+        excess *= np.ptp(levels, axis=0)[bins] < STEADY_DB
     # One high line is a note.
     credible = excess[:, :2].any(axis=1) | ((excess > 0).sum(axis=1) > 2)
     evidence = credible * excess.sum(axis=1)

@@ -1,0 +1,136 @@
+"""audio_clean on recorded voices and noises: noise, hum, levels, cuts, speed and memory.
+
+docs/internals/speech.md names the recordings.
+"""
+
+import time
+import tracemalloc
+from itertools import pairwise
+
+import numpy as np
+import soundfile
+
+from backline_audio.speech.cleaning import CleanSettings, clean_together
+from benchmarks.measuring import report
+from scripts import records
+from tests.opendaw.audio_signals import rack_without_browser, save
+from tests.opendaw.mix_faults import mains
+from tests.opendaw.speech_takes import (
+    conversation,
+    cut_out,
+    hum_left_db,
+    joins,
+    lufs,
+    si_sdr,
+    with_noise,
+)
+
+RATE, SECONDS = 44_100, 10
+
+
+def run(folder, voices=records.scored_voices):
+    voices, noises = (
+        [each.read(RATE)[0][:, :1] for each in found()] for found in (voices, records.noises)
+    )
+    if not (voices and noises):
+        print(f"  There is no speech in {records.FOLDER}. See docs/internals/speech.md.")
+        return
+    voices = [0.04 * each[: SECONDS * RATE] / each.std() for each in voices]
+    with rack_without_browser(folder) as rack:
+
+        def clean(samples, **arguments):
+            name = save(rack, "talk.wav", samples, RATE)
+            (file,) = rack.call("audio_clean", files=[name], **arguments)["files"]
+            return soundfile.read(rack.workspace / file["path"], always_2d=True)[0], file
+
+        _noise(clean, voices, noises)
+        _hum(clean, voices)
+        _conversations(clean, voices, noises)
+    _cost(folder, with_noise(voices[0] + 0.004 * mains(len(voices[0]), RATE, 50), noises[0], 15))
+
+
+def _noise(clean, voices, noises):
+    gains = []
+    for index in range(2 * len(noises)):
+        voice = voices[index % len(voices)]
+        noisy = with_noise(voice, noises[index // 2], 5)
+        gains.append(si_sdr(voice, clean(noisy)[0]) - si_sdr(voice, noisy))
+    report(
+        f"SI-SDR gained at 5 dB, mean of {len(gains)} mixtures", np.mean(gains), "dB", at_least=8
+    )
+    report("  the least", min(gains), "dB")
+    intact = [si_sdr(voice, clean(voice)[0]) for voice in voices]
+    report(f"SI-SDR of clean speech afterwards, worst of {len(voices)} voices", min(intact), "dB")
+    report("  the median", np.median(intact), "dB")
+
+
+def _hum(clean, voices):
+    along, everything = [], []
+    for voice in voices:
+        for hz in (50, 60):
+            hum = mains(len(voice), RATE, hz, harmonics=12) * voice.std() / 10 ** (15 / 20)
+            frames, _ = clean(voice + hum, denoise=False, level=False)
+            # What is left of the hum in each second, as a share of what was there.
+            left, added = (
+                each[: len(each) // RATE * RATE].reshape(-1, RATE) for each in (frames - voice, hum)
+            )
+            shares = (left * added).sum(axis=1) / np.square(added).sum(axis=1)
+            along.append(-10 * np.log10(np.square(shares).mean()))
+            everything.append(-hum_left_db(voice, hum, frames))
+    report(
+        f"hum 15 dB under the voice: down by, worst of {len(along)}", min(along), "dB", at_least=30
+    )
+    report("  with every change to the voice counted as hum: the mean", np.mean(everything), "dB")
+    report("  and the worst", min(everything), "dB")
+
+
+def _conversations(clean, voices, noises):
+    apart, loudest_cut, steps, cuts = [], [], [], 0
+    for index, pair in enumerate(pairwise([*voices, voices[0]])):
+        halves = [np.array_split(each, 2) for each in pair]
+        turns = [halves[0][0], halves[1][0], halves[0][1], halves[1][1]]
+        talk, places = conversation(turns, [2.0, 0.2, 3.0, 0.5], rate=RATE)
+        noisy = with_noise(talk, noises[index % len(noises)], 25)
+        frames, _ = clean(noisy)
+        speakers = [np.concatenate([frames[each] for each in places[at::2]]) for at in (0, 1)]
+        apart.append(abs(lufs(speakers[0], RATE) - lufs(speakers[1], RATE)))
+        frames, file = clean(noisy, max_pause_s=0.4)
+        level = talk.copy()
+        for place in places[1::2]:
+            level[place] *= 10 ** (14 / 20)
+        for removed in cut_out(level, file["cuts"], RATE):
+            cells = removed[: len(removed) // 882 * 882].reshape(-1, 882)
+            loudest_cut.append(10 * np.log10(np.square(cells).mean(axis=1).max() + 1e-12) + 23)
+        jumps = np.abs(np.diff(frames[:, 0]))
+        for at in joins(file["cuts"], RATE):
+            around = np.r_[jumps[at - 2205 : at - 4], jumps[at + 4 : at + 2205]]
+            steps.append(jumps[at - 4 : at + 4].max() / max(around.max(), 1e-6))
+        cuts += len(file["cuts"])
+    report(
+        f"speakers 14 dB apart, in noise: worst of {len(apart)} pairs", max(apart), "LU", under=2
+    )
+    report(
+        f"{cuts} cuts: the loudest 20 ms in any, against the speech",
+        max(loudest_cut),
+        "dB",
+        under=-20,
+    )
+    report("  the largest step at a join, over the largest beside it", max(steps), "x", under=1.5)
+
+
+def _cost(folder, take):
+    settings, peaks = CleanSettings(max_pause_s=0.5, lufs=-16), []
+    for minutes in (1, 1, 5):
+        source = folder / "long.wav"
+        soundfile.write(source, np.resize(take, minutes * 60 * RATE), RATE)
+        started = time.process_time()
+        clean_together([(source, folder / "clean.wav")], settings, None)
+        if tracemalloc.is_tracing():
+            peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
+        else:
+            speed = 60 / (time.process_time() - started)
+            report("every step, mono: times real time, by CPU time", speed, "x", at_least=10)
+            tracemalloc.start()
+    tracemalloc.stop()
+    report("peak of its arrays, for a minute", peaks[0], "MB")
+    report("  for five minutes, over that", peaks[1] / peaks[0], "x", under=1.5)
