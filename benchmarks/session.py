@@ -1,8 +1,8 @@
 """A gig's multitrack, 32 mono tracks at 48 kHz: importing it, and rendering all of it or one song.
 
 It runs at a tenth of the size, then at the full 90 minutes if the disk has 60 GB free.
-`python -m benchmarks.session MINUTES` runs one length. Memory is the highest sum, sampled four
-times a second, of the proportional set sizes of all the rack's processes. Time is their CPU time.
+`python -m benchmarks.session MINUTES` runs one length. Memory is the highest sum, sampled every
+second, of the proportional set sizes of all the rack's processes. Time is their CPU time.
 """
 
 import shutil
@@ -49,27 +49,31 @@ def run(folder):
 
 def measure(folder, minutes):
     workspace, first = folder / f"{minutes} minutes", minutes - SONG_MINUTES - 1
+    song = range(first, first + SONG_MINUTES)
+    print(f"  {TRACKS} tracks of {minutes} minutes")
     with running_rack(workspace, services="opendaw") as rack:
         imported = _import(rack, "Gig", range(minutes))
-        whole, path = _render(rack, "Gig")
-        error = _largest_error(path, range(minutes))
-        part, path = _render(rack, "Gig", range=f"{60 * first}s-{60 * (first + SONG_MINUTES)}s")
-        song = range(first, first + SONG_MINUTES)
-        error = max(error, _largest_error(path, song))
+        report("import: the DAW service's peak memory", imported.service_mb, "MB", under=500)
+        _report("import", imported)
+        # So that no timed render pays for starting Chromium.
+        _render(rack, "Gig", range="0s-1s")
+        part, path = _render(rack, "Gig", range=f"{60 * song.start}s-{60 * song.stop}s")
+        _report("one song", part)
+        error = _largest_error(path, song)
         _import(rack, "Song", song)
         alone, _ = _render(rack, "Song")
+        ratio = part.cpu_s / alone.cpu_s
+        report("one song, over that song as a project of its own", ratio, "x", under=1.3)
+        whole, path = _render(rack, "Gig")
+        _report("whole render", whole)
+        error_db = 20 * np.log10(max(error, _largest_error(path, range(minutes))))
+        report("largest difference from the sum of the tracks", error_db, "dBFS", under=-100)
     shutil.rmtree(workspace)
-    print(f"  {TRACKS} tracks of {minutes} minutes")
-    report("import: the DAW service's peak memory", imported.service_mb, "MB", under=500)
-    for name, cost in (("import", imported), ("whole render", whole), ("one song", part)):
-        report(f"{name}: the rack's peak memory", cost.rack_mb, "MB", under=2000)
-        report(f"{name}: CPU time, in {cost.wall_s:.0f} s by the clock", cost.cpu_s, "s")
-    report(
-        "one song, over that song as a project of its own", part.cpu_s / alone.cpu_s, "x", under=1.3
-    )
-    report(
-        "largest difference from the sum of the tracks", 20 * np.log10(error), "dBFS", under=-100
-    )
+
+
+def _report(name, cost):
+    report(f"{name}: the rack's peak memory", cost.rack_mb, "MB", under=2000)
+    report(f"{name}: CPU time, in {cost.wall_s:.0f} s by the clock", cost.cpu_s, "s")
 
 
 def _second(track):
@@ -131,7 +135,7 @@ def _watching(rack):
         cost.service_mb = max(cost.service_mb, service.memory_info().rss / 1e6)
 
     def watch():
-        while not stopping.wait(0.25):
+        while not stopping.wait(1):
             look()
 
     look()

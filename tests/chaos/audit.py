@@ -13,6 +13,7 @@ from pathlib import Path
 import mido
 import soundfile
 
+from tests.chaos.tidying import imported_takes, only_copies, sample_violations
 from tests.chaos.workload import RENDER_S, STEP_DB, TRACK
 from tests.mainstage.stagehand import journal_messages
 
@@ -76,6 +77,12 @@ def file_violations(venue, writes):
         path.relative_to(venue.workspace).as_posix() for path in _shown(venue.workspace)
     )
     yield from misdelivered(writes, "files", present, strangers=False)
+
+
+def take_violations(venue, writes):
+    yield from misdelivered(writes, "takes", imported_takes(venue.rack))
+    yield from misdelivered(writes, "only copies", only_copies(venue.workspace), strangers=False)
+    yield from sample_violations(venue)
 
 
 def call_violations(ledger):

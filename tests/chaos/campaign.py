@@ -12,6 +12,7 @@ from backline_service.jobs import UNFINISHED_STATES
 from tests.chaos import audit, leaks
 from tests.chaos.faults import Fault, endure
 from tests.chaos.ledger import Client, Ledger
+from tests.chaos.tidying import discard_what_faults_left
 from tests.chaos.workload import ACTIONS, Workload
 from tests.support.waiting import eventually
 
@@ -130,6 +131,8 @@ class Campaign:
         endure(Fault("kill", "opendaw"), venue, self.ledger)
         yield from audit.song_violations(venue, writes, self.workload.projects)
         yield from audit.project_violations(venue, writes)
+        discard_what_faults_left(venue.rack)
+        yield from audit.take_violations(venue, writes)
         yield from audit.copy_violations(venue, self.workload.projects)
         yield from lasting(lambda: leaks.orphans(venue.ever_seen, venue.processes()))
 

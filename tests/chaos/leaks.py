@@ -13,10 +13,9 @@ from tests.support.rack import is_running
 # Pools that grow with the calls in flight: connections from 32 clients, and to the desk.
 SPARE_DESCRIPTORS = 40
 SPARE_MB = 40
-# Chromium collects its garbage when it likes, torch keeps the heap of its largest job, and the DAW
-# service's memory swings by over 100 MB with its thread count.
+# Chromium collects its garbage when it likes, and a child keeps the heap of its largest job.
 ROOMY_MB = 300
-_ROOMY = ("chromium", "stems child", "opendaw child", "backline_opendaw", "node")
+_ROOMY = ("chromium", "stems child", "opendaw child", "node")
 # One for each job that may run at once, kept for the next.
 _POOLED = {
     "chromium renderer": 6,
@@ -30,6 +29,8 @@ _POOLED = {
 _SCRATCH = (
     "**/.partial-*",
     "projects/*/.unfinished",
+    ".backline/samples/*/*.swept",
+    ".backline/trash/.emptied-*",
     ".backline/rendering/*",
     ".backline/unpacking/*",
     ".backline/stems/partial/*",
@@ -90,6 +91,7 @@ def litter(venue):
     for pattern in _SCRATCH:
         for path in venue.workspace.glob(pattern):
             yield f"leaks: {path.relative_to(venue.workspace)} was left behind"
+    running = sum(role_of(each) == "chromium browser" for each in venue.processes())
     profiles = list(Path(venue.process("opendaw").environ()["TMPDIR"]).glob("playwright_chromium*"))
-    if len(profiles) > 2:
-        yield f"leaks: two Chromiums run at most, and {len(profiles)} have a profile on the disk"
+    if len(profiles) > running:
+        yield f"leaks: {running} Chromiums run, and {len(profiles)} have a profile on the disk"

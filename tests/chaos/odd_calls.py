@@ -57,7 +57,8 @@ def stocked_rack(folder):
 
 
 def odd_calls(rack, seed, rounds, pattern=""):
-    for name, tool in rack.tools().items():
+    # rack_tidy comes last, since it may trash what the others need.
+    for name, tool in sorted(rack.tools().items(), key=lambda each: each[0] == "rack_tidy"):
         if not re.search(pattern, name):
             continue
         # A seed for each tool, so that a new tool changes no other's calls.

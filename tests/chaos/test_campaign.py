@@ -1,6 +1,7 @@
 """A short campaign. Then each of its checks is shown a planted violation."""
 
 import random
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -10,10 +11,13 @@ import psutil
 import pytest
 
 from backline_mainstage.simulator import journal
+from backline_opendaw.engine.samples import SampleStore
+from backline_service.workspace import Workspace
 from tests.chaos import audit, leaks
 from tests.chaos.campaign import Campaign
 from tests.chaos.faults import LINKS, PROCESSES, Fault, plan
 from tests.chaos.ledger import Ledger, Write
+from tests.chaos.surroundings import SOURCE
 from tests.chaos.venue import open_venue
 from tests.chaos.workload import ACTIONS, STEP_DB, TRACK
 
@@ -117,6 +121,22 @@ def test_a_missing_file_and_a_cut_project_file_are_noticed(campaign, venue):
     copy.parent.mkdir()
     copy.write_bytes((venue.workspace / "projects/song 0/project.od").read_bytes()[:-8])
     assert len(list(audit.copy_violations(venue, ["Cut"]))) == 1
+
+
+def test_a_lost_take_and_a_sweep_that_takes_too_much_or_too_little_are_noticed(campaign, venue):
+    def found():
+        return "\n".join(audit.take_violations(venue, campaign.ledger.writes))
+
+    store = SampleStore(Workspace(venue.workspace))
+    imported, only = (acknowledged(campaign, each)[-1].mark for each in ("takes", "only copies"))
+    store.path(store.add_file(venue.workspace / f"takes/{imported}.wav").id).unlink()
+    assert f"{imported} is in a project, and its audio is gone" in found()
+    for path in [*venue.workspace.glob(f"*/{only}.wav")]:
+        path.unlink()
+    venue.rack.call("rack_tidy", action="empty")
+    assert f"only copies: {only} was `ok`, and arrived 0 times" in found()
+    store.add_file(shutil.copy(venue.workspace / SOURCE, venue.workspace / "takes/spare.wav"))
+    assert "nothing needs spare, and a sweep left it" in found()
 
 
 def test_a_late_answer_and_another_calls_are_noticed(campaign):

@@ -16,15 +16,21 @@ from pathlib import Path
 import psutil
 from mcp.client.oauth import BearerAuth
 
-from backline.rack.v1 import rack_pb2
 from backline_cli.services import SERVICES
-from backline_service.contract.model import descriptor_set_of, read_tools
+from backline_service.contract.model import read_tools
 from tests.chaos.disk import Disk, small_disk
 from tests.chaos.relay import Relay, relays
 from tests.chaos.surroundings import SOURCE, offline_variables, write_source
 from tests.console.practice_desk import PracticeDesk, practice_desk
 from tests.support.agent import agent_for
-from tests.support.rack import BACKLINE, Rack, clean_environment, is_running, running_rack
+from tests.support.rack import (
+    BACKLINE,
+    REPOSITORY,
+    Rack,
+    clean_environment,
+    is_running,
+    running_rack,
+)
 
 DESK_INPUTS = 128
 SERVICE_NAMES = [service.name for service in SERVICES]
@@ -51,9 +57,7 @@ class Venue:
         return agent_for(url, auth=BearerAuth(token), keep_open_on_network_error=True, **options)
 
     def tool_specs(self):
-        """As the gateway learnt them."""
-        learnt = [path.read_bytes() for path in self.workspace.glob(".backline/tools/*.binpb")]
-        contracts = [descriptor_set_of(rack_pb2), *learnt]
+        contracts = [path.read_bytes() for path in REPOSITORY.glob("proto/backline/*/v1/*.binpb")]
         return {tool.name: tool for contract in contracts for tool in read_tools(contract)}
 
     def processes(self):

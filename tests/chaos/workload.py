@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tests.chaos.surroundings import RATE, SOURCE
+from tests.chaos.tidying import Tidying
 from tests.chaos.venue import DESK_INPUTS
 
 # Every edit adds a marker and lowers a fader by this much. A marker shows that an edit arrived, and
@@ -56,6 +57,10 @@ ACTIONS = (
     Action("new_project", "opendaw", 1),
     Action("export_midi", "opendaw", 2),
     Action("render", "opendaw", 1),
+    Action("import_take", "opendaw", 1.5),
+    Action("discard_session", "opendaw", 0.5),
+    Action("shuffle_take", "opendaw", 1.5),
+    Action("sweep", "opendaw", 1),
     Action("master", "opendaw", 0.4),
     Action("split", "stems", 0.4),
     Action("list_modes", "stems", 3),
@@ -68,10 +73,11 @@ ACTIONS = (
 )
 
 
-class Workload:
+class Workload(Tidying):
     """A method for each action. Many clients run them at once."""
 
     def __init__(self, seed, projects):
+        super().__init__()
         self.projects = [f"Song {number}" for number in range(projects)]
         shuffle = random.Random(seed).shuffle
 
@@ -90,6 +96,7 @@ class Workload:
         self._numbers = itertools.count(1)
 
     def prepare(self, rack):
+        super().prepare(rack)
         songs = [
             {"name": f"Cue {number}", "moves": [{"strip": f"input/{number}", "by_db": -3}]}
             for number in _CUED_INPUTS

@@ -3,8 +3,10 @@
 import asyncio
 import math
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -216,6 +218,8 @@ async def survive_a_kill(bridge, victim_of):
     generation, chromium = bridge.generation, chromium_of(bridge)
     waiting = asyncio.create_task(bridge.evaluate("new Promise(() => {})"))
     await bridge.call("ping")
+    profile = Path(re.search(r"--user-data-dir=(\S+)", " ".join(chromium.cmdline()))[1])
+    assert profile.is_dir()
 
     victim_of(chromium).kill()
 
@@ -225,10 +229,12 @@ async def survive_a_kill(bridge, victim_of):
     assert await asyncio.gather(bridge.evaluate("1"), bridge.evaluate("2")) == [1, 2]
     assert bridge.generation != generation
     assert still_running([chromium]) == []
+    return profile
 
 
 async def test_a_killed_browser_fails_its_call_once_and_starts_afresh(studio):
-    await survive_a_kill(studio.bridge, lambda chromium: chromium)
+    profile = await survive_a_kill(studio.bridge, lambda chromium: chromium)
+    assert not profile.exists()
 
 
 async def test_so_does_a_killed_playwright_driver(tmp_path):

@@ -109,7 +109,8 @@ async def test_stems_the_click_and_parts_of_the_song_null(studio):
 
 async def test_a_sample_that_goes_missing_and_returns_is_heard_as_it_is(studio):
     sample = noise_sample(studio, 7)
-    od, _ = await studio.build(f"tape(argument); sine([[{BEAT}, {BEAT}, 69]])", sample)
+    cached_tape = "api.insertEffect(tape(argument).audioEffects, DAW_EffectFactories.StereoTool)"
+    od, _ = await studio.build(f"{cached_tape}; sine([[{BEAT}, {BEAT}, 69]])", sample)
     whole = (await hear(studio, od)).frames
 
     studio.samples.path(sample["id"]).unlink()

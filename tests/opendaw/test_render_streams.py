@@ -15,7 +15,11 @@ pytestmark = pytest.mark.anyio
 # `cut` puts a region on a track, and sets its fields.
 REGIONS = """
     const set = (box, values) => Object.entries(values).forEach(([x, y]) => box[x].setValue(y))
-    const track = () => api.createInstrument(DAW_InstrumentFactories.Tape).trackBox
+    const track = effect => {
+        const {audioUnitBox, trackBox} = api.createInstrument(DAW_InstrumentFactories.Tape)
+        if (effect) {api.insertEffect(audioUnitBox.audioEffects, DAW_EffectFactories[effect])}
+        return trackBox
+    }
     const cut = (targetTrack, sample, position, values = {}) => set(api.createNotStretchedRegion({
         boxGraph, position, targetTrack, audioFileBox: DAW_assets.audioFileBox(project, sample),
         sample: {uuid: sample.id, name: sample.name, duration: sample.seconds, bpm: 0}
@@ -65,10 +69,9 @@ async def test_editing_reads_no_audio_and_a_render_only_what_it_plays(studio, fr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("split", ["always", "auto"])
-async def test_cuts_loops_rates_ramps_and_repeats_null_against_whole_samples(studio, split):
+async def test_cuts_loops_rates_ramps_and_repeats_null_against_whole_samples(studio):
     samples = [noise(studio, 13, 2), noise(studio, 12), noise(studio, 11, 2, 44_100)]
-    song = f"""{REGIONS} const [stereo, mono, converted] = argument, comp = track()
+    song = f"""{REGIONS} const [stereo, mono, converted] = argument, comp = track("StereoTool")
         const tempos = project.timelineBox.tempoTrack.events.targetVertex.unwrap().box
         for (const [position, value] of [[0, 133], [{4 * BAR}, 91]]) {{
             make("ValueEventBox", box => {{
@@ -77,15 +80,16 @@ async def test_cuts_loops_rates_ramps_and_repeats_null_against_whole_samples(stu
             }})
         }}
         cut(track(), stereo, 7)
-        cut(track(), converted, {BEAT}, {{duration: 12, loopDuration: 12, waveformOffset: 0.3}})
+        cut(track("StereoTool"), converted, {BEAT}, {{duration: 12, loopDuration: 12, waveformOffset: 0.3}})
         cut(comp, mono, 0, {{duration: 1, loopDuration: 12, loopOffset: 5000}})
         cut(comp, mono, {BAR}, {{duration: 5, loopDuration: 0.7, waveformOffset: 9}})
         cut(comp, stereo, {5 * BAR}, {{duration: 2, loopDuration: 2, waveformOffset: 11.5}})
         marker(0, "A", 1); marker({2 * BAR}, "B", 3); marker({3 * BAR}, "C", 1)"""
     od, _ = await studio.build(song, samples)
-    ours = await nulls(studio, od, split=split)
+    ours = await nulls(studio, od)
     assert level_db(ours.frames) > -20
-    await nulls(studio, od, {"rate": 44_100, "start": Seconds(3), "end": Seconds(6)}, split=split)
+    assert ours.cached[1] == 2, "only the tracks with an effect are worth caching"
+    await nulls(studio, od, {"rate": 44_100, "start": Seconds(3), "end": Seconds(6)})
 
 
 @pytest.mark.slow

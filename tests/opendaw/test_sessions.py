@@ -37,6 +37,14 @@ def test_a_desks_recording_becomes_a_named_track_for_each_channel_with_sound(son
     assert len(song.read()["tracks"]) == 1
 
 
+def test_placing_a_file_whose_header_is_wrong_says_so(song):
+    soundfile.write(path := song.rack.workspace / "died.wav", tone(440, 4), RATE)
+    with_stated_length(path, 2 * RATE)
+    reply = song.audio(items=[{"file": path.name}])
+    assert reply["regions"][0]["range"] == "bars 1-2"
+    assert "4.00 s" in reply["warnings"][0]
+
+
 def test_storing_a_file_takes_memory_that_does_not_grow_with_it(tmp_path):
     audio = np.column_stack([tone(440, 60), tone(550, 60)])
     soundfile.write(tmp_path / "take.wav", audio, RATE, "FLOAT")

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import os
 import re
+import shutil
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 START_DEADLINE_S = 60
+# Not one that a launcher script has put in its place, which may be the user's own.
+PROFILE = re.compile(r"--user-data-dir=(.*/playwright_chromium[^/]*)")
 SANDBOX_FAILURE = re.compile(
     "sandboxing failed|No usable sandbox|SUID sandbox|move to new namespace", re.IGNORECASE
 )
@@ -77,10 +80,12 @@ class EngineBrowser:
         try:
             server = PageServer(bundle, samples)
             parts.push_async_callback(asyncio.to_thread, server.close)
+            profiles: list[str] = []
+            parts.push_async_callback(asyncio.to_thread, _remove, profiles)
             playwright = await asyncio.wait_for(async_playwright().start(), START_DEADLINE_S)
             # Stopping Playwright's driver, or losing it, takes the browser down with it.
             parts.push_async_callback(playwright.stop)
-            launch = partial(_launch, playwright.chromium, server.address)
+            launch = partial(_launch, playwright.chromium, server.address, profiles)
             browser, program, sandboxed = await _launch_first(launch, programs)
         except BaseException as error:
             await _close(parts)
@@ -141,15 +146,29 @@ async def _processes(browser: "Browser") -> dict[int, str]:
 
 
 async def _launch(
-    chromium: "BrowserType", address: str, program: Path, sandboxed: bool
+    chromium: "BrowserType", address: str, profiles: list[str], program: Path, sandboxed: bool
 ) -> "Browser":
+    """It adds the folder of the browser's profile to `profiles`."""
     launching = chromium.launch(
         executable_path=program,
-        args=[*isolation_flags(address), "--js-flags=--expose-gc"],
+        # Only with the last flag does Chromium tell its command line.
+        args=[*isolation_flags(address), "--js-flags=--expose-gc", "--enable-automation"],
         chromium_sandbox=sandboxed,
         timeout=START_DEADLINE_S * 1000,
     )
-    return await asyncio.wait_for(launching, 2 * START_DEADLINE_S)
+    async with asyncio.timeout(2 * START_DEADLINE_S):
+        browser = await launching
+        session = await browser.new_browser_cdp_session()
+        arguments = (await session.send("Browser.getBrowserCommandLine"))["arguments"]
+        await session.detach()
+    profiles.extend(found[1] for found in map(PROFILE.fullmatch, arguments) if found)
+    return browser
+
+
+def _remove(profiles: list[str]) -> None:
+    """The driver deletes a dead browser's profile in the background, and stops without waiting."""
+    for profile in profiles:
+        shutil.rmtree(profile, ignore_errors=True)
 
 
 async def _launch_first(

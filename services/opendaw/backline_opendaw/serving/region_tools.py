@@ -1,6 +1,9 @@
 """daw_audio, daw_regions, daw_arrange and daw_clips."""
 
+import asyncio
+
 from backline.opendaw.v1 import regions_pb2 as pb
+from backline_audio.files import probe
 from backline_music.notation import format_range
 from backline_opendaw.editing.arrangement import arranging
 from backline_opendaw.editing.arrangement.audio import AudioChange, FadeChange, change_audio
@@ -19,7 +22,11 @@ async def daw_audio(edit: Edit, request: pb.DawAudioRequest) -> pb.DawAudioRespo
         warp = [(marker.at, marker.seconds) for marker in item.warp]
         _, region = await change_audio(edit, plain(AudioChange, item, fades=fades, warp=warp))
         ids.append(region)
-    return pb.DawAudioResponse(project=edit.project, regions=region_messages(edit.song, ids))
+    response = pb.DawAudioResponse(project=edit.project, regions=region_messages(edit.song, ids))
+    for file in dict.fromkeys(item.file for item in request.items if item.file):
+        info = await asyncio.to_thread(probe, edit.workspace.readable(file))
+        response.warnings.extend(info.warnings)
+    return response
 
 
 async def daw_regions(edit: Edit, request: pb.DawRegionsRequest) -> pb.DawRegionsResponse:

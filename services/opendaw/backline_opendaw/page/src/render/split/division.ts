@@ -4,7 +4,8 @@ import {Box, Field, PointerField} from "@opendaw/lib-box"
 import {UUID} from "@opendaw/lib-std"
 import {TrackType} from "@opendaw/studio-adapters"
 import {
-    AudioBusBox, AudioFileBox, AudioUnitBox, MarkerBox, ModulationBox, NeuralAmpModelBox, SoundfontFileBox, TrackBox
+    AudioBusBox, AudioFileBox, AudioRegionBox, AudioUnitBox, MarkerBox, ModulationBox, NeuralAmpModelBox,
+    SoundfontFileBox, TrackBox
 } from "@opendaw/studio-boxes"
 import {Project} from "@opendaw/studio-core"
 import {Pointers} from "@opendaw/studio-enums"
@@ -31,6 +32,12 @@ const fader = ({volume, panning, mute}: AudioUnitBox): Array<Field> => [volume, 
 /** An automation lane is reached from the parameter that it moves. */
 const holdsAutomation = ({box, pointerType}: PointerField): boolean =>
     pointerType === Pointers.TrackCollection && box instanceof TrackBox && box.type.getValue() === TrackType.Value
+
+/** Audio at its own speed, with no effect, takes less to play than to pass through the cache. */
+const isBareAudio = (unit: AudioUnitBox): boolean =>
+    inputBoxes(unit)[0].name === "TapeDeviceBox" && unit.audioEffects.pointerHub.isEmpty()
+    && unit.tracks.pointerHub.incoming().every(({box}) => (box as TrackBox).regions.pointerHub.incoming()
+        .every(({box}) => !(box instanceof AudioRegionBox) || box.playMode.isEmpty()))
 
 const program = (boxes: ReadonlySet<Box>, {omitted}: Pick<Selection, "omitted">, feeds: Array<Encoded> = []): Program => ({
     boxes: serialize([...Array.from(boxes, box => encode(box, omitted(box))), ...feeds]),
@@ -102,7 +109,7 @@ export const divide = (project: Project, maxTracks: number): Division => {
     const fed = new Map<AudioUnitBox, Program>()
     for (const unit of units) {
         const inputs = inputBoxes(unit)
-        if (fed.size < maxTracks && inputs.length === 1 && INSTRUMENTS.includes(inputs[0].name)) {
+        if (fed.size < maxTracks && inputs.length === 1 && INSTRUMENTS.includes(inputs[0].name) && !isBareAudio(unit)) {
             const made = trackProgram(project, unit, soloing)
             if (made !== undefined) {fed.set(unit, made)}
         }
