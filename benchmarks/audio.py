@@ -44,12 +44,19 @@ def _speed(rack):
     song = {"files": ["song.wav"]}
     everything = ["loudness", "spectrum", "stereo", "beats", "key", "chords", "sections"]
     timed("loudness and peak, times real time", "audio_analyze", 100, measures=["loudness"], **song)
-    timed("every measure and a picture", "audio_analyze", measures=everything, picture=True, **song)
+    timed(
+        "every measure and a picture",
+        "audio_analyze",
+        20,
+        measures=everything,
+        picture=True,
+        **song,
+    )
     for format in ("wav", "flac", "mp3"):
         timed(f"master to -11 LUFS, {format}", "audio_master", 30, lufs=-11, format=format, **song)
     timed("master with a tonal match, wav", "audio_master", 30, reference="clip.wav", **song)
-    for kind in ("drums", "melody", "chords"):
-        timed(f"transcribe {kind}", "audio_transcribe", file="song.wav", kind=kind)
+    for kind in ("drums", "melody", "chords", "notes"):
+        timed(f"transcribe {kind}", "audio_transcribe", 20, file="song.wav", kind=kind)
 
 
 def _memory(rack):

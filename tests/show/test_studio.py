@@ -1,5 +1,7 @@
 """Backing tracks, and a take's way to a master. Every figure is measured here, on the files."""
 
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -10,12 +12,13 @@ from tests.show.groove import write_groove
 from tests.show.stage import failed
 from tests.stems.real_music import RATE, needs_spleeter, spleeter_variables, true_stems, write_clip
 from tests.support.ffmpeg import ebur128, needs_ffmpeg
-from tests.support.rack import running_rack
+from tests.support.rack import SHARED_DATA, running_rack
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
 START_S = 0.3
+RECORDINGS = SHARED_DATA / "recordings"
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +120,28 @@ def test_the_click_is_on_every_beat_up_to_the_last(rack, drift, rate, semitones)
     assert np.abs(track[: round((times[8] - 0.1) * rate)]).max() < 1e-3
     assert rack.call("daw_project", action="list") == projects
     assert not list(rack.workspace.glob(".backing*"))
+
+
+@pytest.mark.skipif(not RECORDINGS.is_dir(), reason="The labelled recordings are not here.")
+@pytest.mark.parametrize("song", ["Hendrix", "Rock"])
+def test_the_click_keeps_to_the_labelled_beats_of_a_real_mix(rack, takes, song):
+    mix = RECORDINGS / "multitrack" / song / "mix.ogg"
+    made = finished(rack, "show_backing_track", file=shutil.copy(mix, str(takes / f"{song}.ogg")))
+    times = click_times(*read(rack, made["click"])) - made["lead_in_s"]
+    labelled = np.loadtxt(mix.with_suffix(".beats"))[:, :1]
+    assert np.mean(np.abs(times - labelled).min(axis=1) < 0.07) >= 0.9
+    assert len(times) < 1.2 * len(labelled)
+
+
+def test_a_given_meter_places_the_accents_and_the_count_in(rack):
+    write_groove(rack.workspace / "three.wav", START_S + np.arange(24) / 2, 16_000)
+    made = finished(rack, "show_backing_track", file="three.wav", meter="3/4", count_in=1)
+    click, rate = read(rack, made["click"])
+    accents = np.flatnonzero(
+        [click[round(at * rate) :][:200].max() > 0.55 for at in click_times(click, rate)]
+    )
+    assert (made["meter"], accents[0], np.median(np.diff(accents))) == ("3/4", 0, 3)
+    assert "signature" in rack.error("show_backing_track", file="three.wav", meter="x")["message"]
 
 
 def test_no_beat_gives_no_click_and_a_second_track_gets_a_new_name_and_the_right_song(rack):

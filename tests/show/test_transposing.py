@@ -59,3 +59,10 @@ def test_a_count_in_starts_on_a_downbeat_and_runs_up_to_a_pickup():
     lead_in_s, clicks = place_clicks(Pulse(120, 1, True, 4, beats, beats[1]), count_in=1)
     assert lead_in_s == 3.25
     assert clicks == [(0.5 * beat, beat % 4 == 0) for beat in range(13)]
+
+
+def test_accents_follow_a_bar_that_is_cut_short():
+    beats = [0.5 * beat for beat in range(11)]
+    pulse = Pulse(120, 1, True, 4, beats, 0, "4/4", [0, 2, 3, 5])
+    _, clicks = place_clicks(pulse, count_in=1)
+    assert [at for at, (_, accent) in enumerate(clicks, -4) if accent] == [-4, 0, 4, 6, 10]

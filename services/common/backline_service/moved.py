@@ -26,6 +26,12 @@ MOVED: dict[str, str] = {
         "backline_opendaw.serving.audio_batch:MAX_STEM_BYTES"
     ),
     "backline_opendaw.analysis.beats:Pulse": "backline_audio.analysis.beats:BeatGrid",
+    "backline_opendaw.analysis.beats:SHARPNESS": "backline_audio.analysis.bars:SHARPNESS",
+    "backline_opendaw.analysis.beats:TIGHTNESS": "backline_audio.analysis.following:TIGHTNESS",
+    **{
+        f"backline_opendaw.analysis.chords:{name}": f"backline_audio.analysis.retired:{name}"
+        for name in ("SHAPES", "BASS_SHARES", "NO_CHORD_FIT", "HOLD_S", "SHARPNESS", "COMPRESSION")
+    },
     "backline_opendaw.analysis.key:Key": "backline_audio.analysis.key:KeyEstimate",
     "backline_opendaw.mastering:Delivery": "backline_audio.mastering:DeliveredFile",
     "backline_opendaw.mastering.delivery:Delivery": (

@@ -108,4 +108,5 @@ def backing_track(made: BackingTrack, source: str) -> pb.ShowBackingTrackRespons
     if pulse := made.pulse:
         response.bpm, response.bpm_confidence = pulse.bpm, pulse.confidence
         response.beats_per_bar, response.steady = pulse.beats_per_bar, pulse.steady
+        response.meter = pulse.meter
     return response

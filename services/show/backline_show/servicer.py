@@ -127,6 +127,7 @@ class ShowServicer:
             count_in=request.count_in,
             lufs=request.lufs if request.HasField("lufs") else DEFAULT_LUFS,
             bpm=request.bpm or tempo,
+            meter=request.meter,
         )
 
         async def work(progress: Progress) -> pb.ShowBackingTrackResponse:

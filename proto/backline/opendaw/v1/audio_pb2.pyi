@@ -30,6 +30,7 @@ class AudioAnalyzeRequest(_message.Message):
     PICTURE_FIELD_NUMBER: _builtins.int
     BPM_FIELD_NUMBER: _builtins.int
     STYLE_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
     reference: _builtins.str
     """A file to compare each with."""
     by_section: _builtins.bool
@@ -40,6 +41,8 @@ class AudioAnalyzeRequest(_message.Message):
     """The tempo, if roughly known. Settles double or half time."""
     style: _builtins.str
     """What to judge problems against: pop, rock, electronic, acoustic, speech, or a DAW template."""
+    meter: _builtins.str
+    """If known, such as 3/4 or 12/8."""
     @_builtins.property
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files, or folders of them."""
@@ -60,10 +63,11 @@ class AudioAnalyzeRequest(_message.Message):
         picture: _builtins.bool = ...,
         bpm: _builtins.float | None = ...,
         style: _builtins.str = ...,
+        meter: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm", "by_section", b"by_section", "files", b"files", "measures", b"measures", "picture", b"picture", "reference", b"reference", "style", b"style"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm", "by_section", b"by_section", "files", b"files", "measures", b"measures", "meter", b"meter", "picture", b"picture", "reference", b"reference", "style", b"style"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bpm: _TypeAlias = _typing.Literal["bpm"]  # noqa: Y015
     _WhichOneofArgType__bpm: _TypeAlias = _typing.Literal["_bpm", b"_bpm"]  # noqa: Y015
@@ -601,6 +605,8 @@ Global___AudioStereo: _TypeAlias = AudioStereo  # noqa: Y015
 
 @_typing.final
 class AudioTempo(_message.Message):
+    """In 6/8, 9/8 and 12/8 a beat is a dotted quarter, and `bpm` counts those."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     BPM_FIELD_NUMBER: _builtins.int
@@ -611,7 +617,11 @@ class AudioTempo(_message.Message):
     FIRST_DOWNBEAT_S_FIELD_NUMBER: _builtins.int
     DOWNBEAT_CONFIDENCE_FIELD_NUMBER: _builtins.int
     BEATS_S_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
+    DOWNBEATS_S_FIELD_NUMBER: _builtins.int
+    STRETCHES_FIELD_NUMBER: _builtins.int
     bpm: _builtins.float
+    """With `stretches`, the tempo that holds longest."""
     confidence: _builtins.float
     steady: _builtins.bool
     """One fixed tempo fits the whole file, so the beats are evenly spaced."""
@@ -619,6 +629,8 @@ class AudioTempo(_message.Message):
     first_downbeat_s: _builtins.float
     """One of the beats. Those before it are a pickup."""
     downbeat_confidence: _builtins.float
+    meter: _builtins.str
+    """Such as "4/4" or "12/8"."""
     @_builtins.property
     def alternatives(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The same pulse counted at half or double time, where that is plausible too."""
@@ -626,6 +638,14 @@ class AudioTempo(_message.Message):
     @_builtins.property
     def beats_s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """With the measure `beats`: every beat from the first sound to the last, through breaks."""
+
+    @_builtins.property
+    def downbeats_s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """With the measure `beats`: those that start a bar. A bar may be cut short."""
+
+    @_builtins.property
+    def stretches(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioTempoStretch]:
+        """Where the tempo changes by more than 8%: each part with its own."""
 
     def __init__(
         self,
@@ -638,14 +658,42 @@ class AudioTempo(_message.Message):
         first_downbeat_s: _builtins.float = ...,
         downbeat_confidence: _builtins.float = ...,
         beats_s: _abc.Iterable[_builtins.float] | None = ...,
+        meter: _builtins.str = ...,
+        downbeats_s: _abc.Iterable[_builtins.float] | None = ...,
+        stretches: _abc.Iterable[Global___AudioTempoStretch] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "beats_per_bar", b"beats_per_bar", "beats_s", b"beats_s", "bpm", b"bpm", "confidence", b"confidence", "downbeat_confidence", b"downbeat_confidence", "first_downbeat_s", b"first_downbeat_s", "steady", b"steady"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "beats_per_bar", b"beats_per_bar", "beats_s", b"beats_s", "bpm", b"bpm", "confidence", b"confidence", "downbeat_confidence", b"downbeat_confidence", "downbeats_s", b"downbeats_s", "first_downbeat_s", b"first_downbeat_s", "meter", b"meter", "steady", b"steady", "stretches", b"stretches"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AudioTempo: _TypeAlias = AudioTempo  # noqa: Y015
+
+@_typing.final
+class AudioTempoStretch(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_S_FIELD_NUMBER: _builtins.int
+    END_S_FIELD_NUMBER: _builtins.int
+    BPM_FIELD_NUMBER: _builtins.int
+    start_s: _builtins.float
+    end_s: _builtins.float
+    bpm: _builtins.float
+    def __init__(
+        self,
+        *,
+        start_s: _builtins.float = ...,
+        end_s: _builtins.float = ...,
+        bpm: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bpm", b"bpm", "end_s", b"end_s", "start_s", b"start_s"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AudioTempoStretch: _TypeAlias = AudioTempoStretch  # noqa: Y015
 
 @_typing.final
 class AudioKey(_message.Message):
@@ -1340,6 +1388,7 @@ class AudioTranscribeRequest(_message.Message):
     TO_TRACK_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
     QUANTIZE_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     file: _builtins.str
     kind: _builtins.str
@@ -1350,9 +1399,11 @@ class AudioTranscribeRequest(_message.Message):
     to_track: _builtins.str
     """A track to write to, made if new. Its notes in those bars are replaced."""
     at: _builtins.str
-    """Where on the track. Default: 1|1."""
+    """Where on the track. Default: where the song plays the file, or else 1|1."""
     quantize: _builtins.str
     """A grid such as "1/16" or "1/8t", or "off". Default: the one that fits, if any."""
+    meter: _builtins.str
+    """The file's, if known, such as 3/4."""
     project: _builtins.str
     """Default: the one last made or opened."""
     def __init__(
@@ -1364,11 +1415,12 @@ class AudioTranscribeRequest(_message.Message):
         to_track: _builtins.str = ...,
         at: _builtins.str = ...,
         quantize: _builtins.str = ...,
+        meter: _builtins.str = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "bpm", b"bpm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "at", b"at", "bpm", b"bpm", "file", b"file", "kind", b"kind", "project", b"project", "quantize", b"quantize", "to_track", b"to_track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "at", b"at", "bpm", b"bpm", "file", b"file", "kind", b"kind", "meter", b"meter", "project", b"project", "quantize", b"quantize", "to_track", b"to_track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bpm: _TypeAlias = _typing.Literal["bpm"]  # noqa: Y015
     _WhichOneofArgType__bpm: _TypeAlias = _typing.Literal["_bpm", b"_bpm"]  # noqa: Y015

@@ -85,8 +85,8 @@ class AudioServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def AudioTranscribe(self, request, context):
-        """Turn audio into text for daw_notes_write, or straight into a track. Drums and melody (one note
-        at a time, bass included) need a solo part: use split_stems on a mix first.
+        """Turn audio into text for daw_notes_write, or straight into a track. Drums, melody (one note
+        at a time, bass included) and notes (several at once) need a solo part: use split_stems on a mix first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -45,8 +45,8 @@ class AudioServiceStub:
     cleaned/. Files of one length are microphones of one recording, and are cut alike.
     """
     AudioTranscribe: _grpc.UnaryUnaryMultiCallable[_audio_pb2.AudioTranscribeRequest, _audio_pb2.AudioTranscribeResponse]
-    """Turn audio into text for daw_notes_write, or straight into a track. Drums and melody (one note
-    at a time, bass included) need a solo part: use split_stems on a mix first.
+    """Turn audio into text for daw_notes_write, or straight into a track. Drums, melody (one note
+    at a time, bass included) and notes (several at once) need a solo part: use split_stems on a mix first.
     """
 
 @_typing.type_check_only
@@ -66,8 +66,8 @@ class AudioServiceAsyncStub(AudioServiceStub):
     cleaned/. Files of one length are microphones of one recording, and are cut alike.
     """
     AudioTranscribe: _aio.UnaryUnaryMultiCallable[_audio_pb2.AudioTranscribeRequest, _audio_pb2.AudioTranscribeResponse]  # type: ignore[assignment]
-    """Turn audio into text for daw_notes_write, or straight into a track. Drums and melody (one note
-    at a time, bass included) need a solo part: use split_stems on a mix first.
+    """Turn audio into text for daw_notes_write, or straight into a track. Drums, melody (one note
+    at a time, bass included) and notes (several at once) need a solo part: use split_stems on a mix first.
     """
 
 class AudioServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -108,8 +108,8 @@ class AudioServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _audio_pb2.AudioTranscribeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_audio_pb2.AudioTranscribeResponse, _abc.Awaitable[_audio_pb2.AudioTranscribeResponse]]:
-        """Turn audio into text for daw_notes_write, or straight into a track. Drums and melody (one note
-        at a time, bass included) need a solo part: use split_stems on a mix first.
+        """Turn audio into text for daw_notes_write, or straight into a track. Drums, melody (one note
+        at a time, bass included) and notes (several at once) need a solo part: use split_stems on a mix first.
         """
 
 def add_AudioServiceServicer_to_server(servicer: AudioServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,15 +1,28 @@
 """Places the beats: on one exact grid where the tempo is fixed, and otherwise one by one."""
 
 from dataclasses import dataclass
+from itertools import groupby, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import next_fast_len, rfft
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from backline_audio.analysis.features import ATTACK_FPS, CHROMA_FPS, Features, unit_rows, vertex
-from backline_audio.analysis.tempo import Tempo, above_average, attack_strength, find_tempo
+from backline_audio.analysis.attacks import (
+    ON_BEAT_S,
+    above_average,
+    attack_marks,
+    attack_strength,
+    is_sung,
+    peaks_near,
+)
+from backline_audio.analysis.bars import beats_in, find_bars
+from backline_audio.analysis.features import ATTACK_FPS, Features, vertex
+from backline_audio.analysis.following import follow, on_attacks
+from backline_audio.analysis.tempo import find_tempo
+from backline_audio.analysis.viterbi import best_path
 from backline_audio.metering.loudness import Levels
+from backline_music.notation import Signature
 
 SLOTS = 192  # in a beat
 SUBDIVISIONS = (1, 2, 3, 4, 6)
@@ -17,19 +30,30 @@ GRID_REACH = 0.015
 BEATS_PER_STRETCH = 8
 # A tempo is steady when this much of the playing keeps this close to the grid.
 STEADY_SHARE, HINTED_STEADY_SHARE, STEADY_S = 0.9, 0.8, 0.015
+# And the grid's beats must be this strong, against those that were followed one by one.
+GRID_STRENGTH = 0.9
+HITS_SHARE = 0.7
 # A round tempo is preferred if it moves no beat by more than this.
 ROUNDING_S = 0.002
-# Players are this loose, so a sound this near a beat is on it.
-ON_BEAT_S = 0.04
-TIGHTNESS = 300.0
-SHARPNESS = 4.0
+# How far a followed beat may move to an attack: in a band, and in a voice.
+PLAYED_REACH_S, SUNG_REACH_S = 0.02, 0.07
+FASTEST_CLICK_BPM = 300
+# Beats this much apart in length belong to different stretches, if it lasts for this many.
+NEW_TEMPO, NEW_TEMPO_BEATS = 0.08, 5
+
+
+@dataclass(frozen=True)
+class TempoStretch:
+    start_s: float
+    end_s: float
+    bpm: float
 
 
 @dataclass(frozen=True, eq=False)
 class BeatGrid:
-    """A recording's tempo, beats and bars."""
+    """A recording's tempo, beats and bars. In 6/8 and the like, a beat is a dotted quarter."""
 
-    bpm: float
+    bpm: float  # of the longest stretch, with those that are near it in tempo
     confidence: float
     alternatives: tuple[float, ...]
     steady: bool
@@ -37,47 +61,163 @@ class BeatGrid:
     beats_per_bar: int
     first_downbeat: int  # an index into `beats`
     downbeat_confidence: float
+    # Unless given: quarter notes, in bars that are all alike, at one tempo.
+    signature: Signature | None = None
+    uneven_bars: tuple[int, ...] = ()  # every downbeat's index, if some bar is cut short
+    stretches: tuple[TempoStretch, ...] = ()
+    clarity: float = 1.0  # of the pulse, whichever multiple of it is the beat
+    first_sound_s: float = 0.0
+
+    @property
+    def meter(self) -> Signature:
+        return self.signature or Signature(self.beats_per_bar)
+
+    @property
+    def bar_starts(self) -> NDArray[np.intp]:
+        even = range(self.first_downbeat, len(self.beats), self.beats_per_bar)
+        return np.array(self.uneven_bars or even, np.intp)
 
     @property
     def places(self) -> Levels:
         """How far through its bar each beat is, from 0."""
-        return (np.arange(len(self.beats)) - self.first_downbeat) / self.beats_per_bar % 1
+        each, starts = np.arange(len(self.beats)), self.bar_starts
+        bars = (np.searchsorted(starts, each, "right") - 1).clip(0)
+        return np.asarray((each - starts[bars]) / self.beats_per_bar % 1)
 
     @property
     def downbeats(self) -> Levels:
-        return self.beats[self.first_downbeat :: self.beats_per_bar]
+        return self.beats[self.bar_starts]
 
 
-def find_pulse(features: Features, hint_bpm: float | None = None) -> BeatGrid | None:
-    tempo = find_tempo(features, hint_bpm)
+def find_pulse(
+    features: Features,
+    hint_bpm: float | None = None,
+    meter: Signature | None = None,
+    downbeat_s: float | None = None,
+) -> BeatGrid | None:
+    """The hint, the meter and the time of any one downbeat are what the caller knows."""
+    tempo = find_tempo(features, hint_bpm, meter)
     if tempo is None:
         return None
-    flux = above_average(features.flux)
-    period, share = _fixed_period(flux, 60 / tempo.bpm, hint_bpm)
-    steady = share >= (HINTED_STEADY_SHARE if hint_bpm else STEADY_SHARE)
-    if steady:
-        beats = np.arange(-1, features.last_sound_s / period + 1) * period
-        phase, on_beat = _phase(features, flux, period)
-        beats += phase
-    else:
-        beats, on_beat = _followed(features, flux, tempo), tempo.confidence
-    earliest = max(features.first_sound_s - ON_BEAT_S, -STEADY_S)
-    beats = beats[(beats > earliest) & (beats < features.last_sound_s)]
+    marks, strength = attack_marks(features), attack_strength(features)
+    reach_s = SUNG_REACH_S if is_sung(features) else PLAYED_REACH_S
+    beats = _played(features, on_attacks(follow(strength, tempo.local_periods), marks, reach_s))
     if len(beats) < 3:
         return None
-    bpm = 60 / (period if steady else float(np.diff(beats).mean()))
-    beats_per_bar = 3 if tempo.in_three else 4
-    first_downbeat, on_bar = _first_downbeat(features, beats, beats_per_bar)
+    factors, chance = tempo.alternatives, tempo.chance
+    if hint_bpm is None and (parts := _clicks_per_beat(features, marks, beats)) > 1:
+        faster = follow(strength, tempo.local_periods / parts)
+        beats = _played(features, on_attacks(faster, marks, reach_s))
+        factors, chance = (1 / parts,), 1.0
+    grid = _exact_grid(features, marks, strength, beats, hint_bpm)
+    beats = beats if grid is None else grid
+    stretches = _stretches(beats)
+    bpm, share = _main_tempo(stretches)
+    beats = np.maximum(beats, 0)
+    bars = find_bars(features, beats, meter, downbeat_s)
+    per_bar = beats_in(bars.meter)
+    is_even = (np.diff(bars.starts) == per_bar).all() and bars.starts[0] < per_bar
     return BeatGrid(
         bpm,
+        tempo.confidence * share * chance,
+        tuple(bpm * factor for factor in factors),
+        grid is not None,
+        beats,
+        per_bar,
+        int(bars.starts[0]),
+        tempo.confidence * bars.confidence,
+        bars.meter,
+        () if is_even else tuple(map(int, bars.starts)),
+        stretches if len(stretches) > 1 else (),
         tempo.confidence,
-        tuple(bpm * factor for factor in tempo.alternatives),
-        steady,
-        np.maximum(beats, 0),
-        beats_per_bar,
-        first_downbeat,
-        on_beat * on_bar,
+        _playing(features)[0],
     )
+
+
+def _playing(features: Features) -> tuple[float, float]:
+    """From the first sound to the last. A singer's breath before the first note is no sound."""
+    if features.line is None:
+        return features.first_sound_s, features.last_sound_s
+    return float(features.line[0, 0]), float(features.line[-1, 1])
+
+
+def _played(features: Features, beats: Levels) -> Levels:
+    first, last = _playing(features)
+    first -= SUNG_REACH_S if is_sung(features) else ON_BEAT_S
+    return beats[(beats > max(first, -STEADY_S)) & (beats < last)]
+
+
+def _clicks_per_beat(features: Features, marks: Levels, beats: Levels) -> int:
+    """Where every sound is alike and nothing lies between them, each is a beat, however fast."""
+    lengths = np.diff(beats)
+    for parts in (2, 3, 4):
+        if is_sung(features) or 60 / np.median(lengths) * parts > FASTEST_CLICK_BPM:
+            break
+        times = beats[:-1, np.newaxis] + lengths[:, np.newaxis] * np.arange(2 * parts) / (2 * parts)
+        weights = peaks_near(features.kick + features.snare, times[:, ::2], PLAYED_REACH_S)
+        struck, between = (peaks_near(marks, times[:, at::2], PLAYED_REACH_S) for at in (0, 1))
+        faint, usual, accented = np.percentile(weights, [10, 45, 90])
+        if faint > max(0.75 * usual, 0.3 * accented) and between.mean() < 0.05 * struck.mean():
+            return parts
+    return 1
+
+
+def _exact_grid(
+    features: Features, marks: Levels, strength: Levels, beats: Levels, hint_bpm: float | None
+) -> Levels | None:
+    """Evenly spaced beats in place of those that were followed, if they fit as well."""
+    lengths = np.diff(beats)
+    usual = lengths[np.abs(np.log(lengths / np.sort(lengths)[len(lengths) // 2])) < NEW_TEMPO]
+    period, share = _fixed_period(marks, float(usual.mean()), hint_bpm)
+    if share < (HINTED_STEADY_SHARE if hint_bpm else STEADY_SHARE):
+        return None
+    profile = _profile(maximum_filter1d(strength, 2 * round(STEADY_S * ATTACK_FPS) + 1), period)
+    on_grid = profile.max() * (len(strength) // (period * ATTACK_FPS) + 1)
+    if on_grid < GRID_STRENGTH * peaks_near(strength, beats, STEADY_S).sum():
+        return None
+    counts = np.arange(-2, features.last_sound_s / period + 1)
+    grid = _played(features, (counts + _phase(features, marks, profile, period)) * period)
+    return grid if len(grid) >= 3 else None
+
+
+def _phase(features: Features, marks: Levels, strengths: Levels, period: float) -> float:
+    """Where in the period the beat lies. A machine's offbeats can be as strong, but weigh less."""
+    reach = round(ON_BEAT_S / period * SLOTS)
+    scores = strengths / (strengths.max() + 1e-9)
+    if not is_sung(features):
+        hits = _profile(above_average(features.kick + features.snare), period)
+        scores += HITS_SHARE * maximum_filter1d(hits, reach, mode="wrap") / (hits.max() + 1e-9)
+    near = np.arange(-reach, reach + 1) + scores.argmax()
+    attacks = gaussian_filter1d(_profile(marks, period), 1, mode="wrap")
+    slot = near[attacks.take(near, mode="wrap").argmax()]
+    return float(slot + vertex(*attacks.take([slot - 1, slot, slot + 1], mode="wrap"))) / SLOTS
+
+
+def _profile(values: Levels, period: float) -> Levels:
+    return np.asarray(_by_beat(values, ATTACK_FPS, period).mean(axis=0))
+
+
+def _stretches(beats: Levels) -> tuple[TempoStretch, ...]:
+    logs = np.log(np.diff(beats))
+    options = np.arange(logs.min(), logs.max() + 0.01, 0.01)
+    scores = (-np.minimum(((options - log) / NEW_TEMPO) ** 2, 1) for log in logs)
+    stretches, first = [], 0
+    for _, run in groupby(best_path(scores, repeat(NEW_TEMPO_BEATS))):
+        end = first + len(list(run))
+        start_s, end_s = float(beats[first]), float(beats[end])
+        stretches.append(
+            TempoStretch(max(start_s, 0), end_s, 60 * (end - first) / (end_s - start_s))
+        )
+        first = end
+    return tuple(stretches)
+
+
+def _main_tempo(stretches: tuple[TempoStretch, ...]) -> tuple[float, float]:
+    """The tempo, and the share of the time for which it holds."""
+    seconds = np.array([each.end_s - each.start_s for each in stretches])
+    bpms = np.array([each.bpm for each in stretches])
+    near = np.abs(np.log(bpms / bpms[seconds.argmax()])) < 2 * NEW_TEMPO
+    return float(np.average(bpms, weights=seconds * near)), float(seconds @ near / seconds.sum())
 
 
 def _fixed_period(flux: Levels, rough: float, hint_bpm: float | None) -> tuple[float, float]:
@@ -111,107 +251,6 @@ def _lateness(flux: Levels, period: float) -> tuple[Levels, Levels, Levels]:
     lengths = np.array([len(stretch) for stretch in stretches])
     weights = np.array([stretch.var() for stretch in stretches])
     return (lengths.cumsum() - lengths / 2) * period, exact * period / SLOTS, weights
-
-
-def _phase(features: Features, flux: Levels, period: float) -> tuple[float, float]:
-    """Of the places in the beat that have attacks, the one heard as the beat, and how surely."""
-
-    def profile(values: NDArray[np.floating], fps: int) -> Levels:
-        return np.asarray(_by_beat(values, fps, period).mean(axis=0))
-
-    reach = 2 * round(ON_BEAT_S / period * SLOTS) + 1
-    attacks = gaussian_filter1d(profile(flux, ATTACK_FPS), 1, mode="wrap")
-    hits = above_average(features.kick + features.snare)
-    hits[: round((features.first_sound_s + ON_BEAT_S) * ATTACK_FPS)] = 0
-    weight = maximum_filter1d(profile(hits, ATTACK_FPS), reach, mode="wrap")
-    changes = profile(_harmonic_change(features) ** 2, CHROMA_FPS)
-    from_start = (np.arange(SLOTS) / SLOTS - features.first_sound_s / period + 0.5) % 1 - 0.5
-    scores = (
-        weight / (weight.max() + 1e-9)
-        + 0.5 * attacks / (attacks.max() + 1e-9)
-        + 2 * (changes / (changes.mean() + 1e-3) - 1).clip(-0.5, 0.5)
-        + 0.6 * _start_weight(features) * (np.abs(from_start) * period < ON_BEAT_S)
-    )
-    is_peak = attacks == maximum_filter1d(attacks, reach, mode="wrap")
-    slot, chance = _likeliest(np.where(is_peak & (attacks >= 0.1 * attacks.max()), scores, -np.inf))
-    exact = slot + float(vertex(*attacks.take([slot - 1, slot, slot + 1], mode="wrap")))
-    return exact / SLOTS * period, chance
-
-
-def _start_weight(features: Features) -> float:
-    """Songs mostly start on a beat. An excerpt starts anywhere, and seldom with a full attack."""
-    at = round(features.first_sound_s * ATTACK_FPS)
-    weight = features.kick + features.snare
-    follows = weight[at + 3 : at + 4 * ATTACK_FPS]
-    opening = weight[max(0, at - 2) : at + 8].max(initial=0)
-    return float(min(1, opening / (follows.max(initial=0) + 1e-9)) ** 0.5)
-
-
-def _followed(features: Features, flux: Levels, tempo: Tempo) -> Levels:
-    """The chain of attacks that best keeps to the local tempo (Ellis, 2007)."""
-    strength = gaussian_filter1d(attack_strength(features), 2)
-    totals = strength / (strength.std() + 1e-9)
-    origins = np.full(len(totals), -1)
-    start = 0
-    while start < len(totals):
-        period = tempo.local_periods[start]
-        gaps = np.arange(round(period * 0.75), round(period * 1.35))
-        # No beat of this run of frames can follow another of it, so they are settled together.
-        frames = np.arange(start, min(start + gaps[0], len(totals)))
-        earlier = frames[:, np.newaxis] - gaps
-        scores = np.where(earlier >= 0, totals[earlier.clip(0)], 0)
-        scores -= TIGHTNESS * np.log(gaps / period) ** 2
-        origins[frames] = frames - gaps[scores.argmax(axis=1)]
-        totals[frames] += scores.max(axis=1)
-        start = frames[-1] + 1
-    last_beat = round(tempo.local_periods[-1])
-    chain = [len(totals) - 1 - int(totals[: -last_beat - 1 : -1].argmax())]
-    while origins[chain[-1]] >= 0:
-        chain.append(origins[chain[-1]])
-    # Loudness peaks after the attack, which flux marks more exactly.
-    near = (np.array(chain[::-1])[:, np.newaxis] + [0, -1, 1, -2, -3]).clip(0, len(flux) - 1)
-    return np.asarray(near[np.arange(len(near)), flux[near].argmax(axis=1)] / ATTACK_FPS)
-
-
-def _first_downbeat(features: Features, beats: Levels, beats_per_bar: int) -> tuple[int, float]:
-    """Bars start where the harmony changes and the kick falls, and seldom with the snare."""
-    frames = np.rint(beats * ATTACK_FPS).astype(int).clip(0, len(features.flux) - 1)
-    reach = round(2 * ON_BEAT_S * ATTACK_FPS)
-    kick, snare = (
-        maximum_filter1d(each, reach)[frames] for each in (features.kick, features.snare)
-    )
-    span = max(1, round(2 * np.diff(beats).mean() * CHROMA_FPS))
-    changes = _harmonic_change(features, span)
-    change = np.interp(beats * CHROMA_FPS, np.arange(len(changes)), changes)
-    evidence = change / (change.mean() + 0.03) + (kick - snare) / ((kick + snare).mean() + 1e-9)
-    inner = evidence[1:]
-    scores = np.array(
-        [
-            inner[(first - 1) % beats_per_bar :: beats_per_bar].sum()
-            for first in range(beats_per_bar)
-        ]
-    ) / max(1, len(inner) / beats_per_bar)
-    scores[0] += 0.6 * _start_weight(features)
-    return _likeliest(scores[: len(beats)])
-
-
-def _likeliest(scores: Levels) -> tuple[int, float]:
-    chances = np.exp(SHARPNESS * (scores - scores.max()))
-    return int(chances.argmax()), float(chances.max() / chances.sum())
-
-
-def _harmonic_change(features: Features, span: int = 2) -> Levels:
-    """At each frame, how unlike the `span` frames before and after it are."""
-    changes = np.zeros(len(features.harmony))
-    for chroma in (features.harmony, features.bass):
-        # Evened out, or a freshly struck chord would drown the one that is dying away.
-        levels = np.linalg.norm(chroma, axis=1, keepdims=True)
-        evened = chroma / (levels + 0.1 * levels.mean() + 1e-9)
-        means = unit_rows(uniform_filter1d(evened, span | 1, axis=0))
-        frames, half = np.arange(len(means)), span // 2 + 1
-        before, after = (means.take(frames + step, axis=0, mode="clip") for step in (-half, half))
-        changes += ((before - after) ** 2).sum(axis=1) / 2
-    return changes
 
 
 def _by_beat(values: NDArray[np.floating], fps: int, period: float) -> Levels:

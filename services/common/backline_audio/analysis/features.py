@@ -1,26 +1,35 @@
-"""Reduces audio to what rhythm and harmony are found from: attacks and pitch classes."""
+"""Reduces audio to what rhythm and harmony are found from: attacks, pitches and networks' views."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+import soxr
 from numpy.typing import NDArray
 from scipy.fft import rfft
 from scipy.ndimage import uniform_filter1d
 
+from backline_audio.analysis.networks import NETWORK_RATE, BeatListener, ChordListener
+from backline_audio.analysis.voice import VoiceListener
 from backline_audio.files import AudioReader, Samples
 from backline_audio.metering.framing import Framer
 from backline_audio.metering.loudness import Levels
 from backline_audio.metering.meter import Measurement
 from backline_audio.metering.progress import Progress, reported_blocks
 from backline_audio.metering.spectrum import Spectrum
+from backline_audio.models.store import ModelMissing
+
+Listener = TypeVar("Listener", BeatListener, ChordListener)
 
 RATE = 24_000
 # Every file is heard at one level, so that thresholds mean the same in all.
 LISTENING_LUFS = -20.0
 LISTENING_PEAK_DBFS = -6.0
 AUDIBLE = 10 ** (-66 / 20)
+# A room's noise, before the playing starts, stays under this.
+PLAYING = 10 ** (-42 / 20)
 
 ATTACK_FPS = 200
 ATTACK_WINDOW = 512
@@ -51,6 +60,16 @@ class Features:
     tuning_cents: float
     first_sound_s: float
     last_sound_s: float
+    # None where they were not asked for, or their model is missing:
+    beat_cues: Samples | None = None  # as BeatListener gives them
+    chord_chances: Samples | None = None  # as ChordListener gives them
+    line: Levels | None = None  # as VoiceListener gives them
+    missing: tuple[str, ...] = ()  # a sentence for each missing model
+
+    @property
+    def tonality(self) -> float:
+        """From 0 for drums, clicks and noise, to 1 for anything with a harmony."""
+        return float(np.interp(np.median(self.tonal), [0.02, 0.05], [0, 1]))
 
 
 def mono_blocks(
@@ -69,16 +88,23 @@ def mono_blocks(
             yield block @ gains
 
 
-def extract(blocks: Iterable[Samples]) -> Features:
+def extract(
+    blocks: Iterable[Samples], *, beats: bool = True, chords: bool = True, line: bool = False
+) -> Features:
+    """The flags pick the networks to run, which cost more than the rest. Beats need the line."""
     attacks, pitches = _Attacks(), _Pitches()
+    networks = _Networks(beats=beats, chords=chords, line=line or beats)
     frames, first, last = 0, None, 0
     for block in blocks:
         attacks.add(attacks.framer.add(block))
         pitches.add(pitches.framer.add(block))
+        networks.add(block, 100 * pitches.tuning)
+        if first is None and len(playing := np.flatnonzero(np.abs(block) > PLAYING)):
+            first = frames + playing[0]
         if len(audible := np.flatnonzero(np.abs(block) > AUDIBLE)):
-            first = frames + audible[0] if first is None else first
             last = frames + audible[-1]
         frames += len(block)
+    networks.add(np.zeros((1, 1), np.float32), 100 * pitches.tuning, last=True)
     attacks.add(attacks.framer.finish())
     pitches.add(pitches.framer.finish())
     # Where sound is cut off at the end of the file, the click is no attack.
@@ -87,7 +113,43 @@ def extract(blocks: Iterable[Samples]) -> Features:
     harmony, bass = pitches.in_tune()
     tonal = np.concatenate(pitches.tonal)
     span = float(first or 0) / RATE, float(last) / RATE
-    return Features(flux, kick, snare, harmony, bass, tonal, 100 * pitches.tuning, *span)
+    found = Features(flux, kick, snare, harmony, bass, tonal, 100 * pitches.tuning, *span)
+    return networks.added_to(found)
+
+
+class _Networks:
+    def __init__(self, *, beats: bool, chords: bool, line: bool) -> None:
+        self._missing: list[str] = []
+        self._beats = self._started(BeatListener) if beats else None
+        self._chords = self._started(ChordListener) if chords else None
+        self._voice = VoiceListener(RATE) if line else None
+        self._resampler = soxr.ResampleStream(RATE, NETWORK_RATE, 1)
+
+    def _started(self, listener: type[Listener]) -> Listener | None:
+        try:
+            return listener()
+        except ModelMissing as error:
+            self._missing.append(error.message)
+            return None
+
+    def add(self, block: Samples, tuning_cents: float, *, last: bool = False) -> None:
+        if self._voice:
+            self._voice.add(block, last=last)
+        if self._beats or self._chords:
+            block = self._resampler.resample_chunk(block, last)
+        if self._beats:
+            self._beats.add(block, last=last)
+        if self._chords:
+            self._chords.add(block, tuning_cents, last=last)
+
+    def added_to(self, features: Features) -> Features:
+        return replace(
+            features,
+            beat_cues=self._beats.heard() if self._beats else None,
+            chord_chances=self._chords.heard() if self._chords else None,
+            line=self._voice.heard() if self._voice else None,
+            missing=tuple(self._missing),
+        )
 
 
 class _Attacks:

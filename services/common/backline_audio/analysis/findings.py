@@ -4,8 +4,9 @@ from collections.abc import Iterator, Set
 
 import numpy as np
 
+from backline_audio.analysis.beats import BeatGrid
 from backline_audio.analysis.comparison import Difference
-from backline_audio.analysis.listening import MAX_TIMED_HOURS, TIMED, Analysis
+from backline_audio.analysis.listening import DOUBTFUL, MAX_TIMED_HOURS, TIMED, Analysis
 from backline_audio.analysis.masking import Clash
 from backline_audio.analysis.stereo import stereo_of
 from backline_audio.metering.loudness import ABSOLUTE_GATE_LUFS, WINDOW_SECONDS
@@ -18,7 +19,9 @@ SQUASHED_DB = 7.0
 LOPSIDED_DB = 3.0
 SUB_HEAVY_SHARE = 0.6
 OUT_OF_TUNE_CENTS = 15
-DOUBTFUL = 0.4
+# Under this confidence, another multiple of the tempo is worth naming.
+SURE = 0.6
+STRETCHES_IN_WORDS = 5
 
 
 def findings(analysis: Analysis, measures: Set[str], bpm: float | None) -> Iterator[str]:
@@ -33,6 +36,7 @@ def findings(analysis: Analysis, measures: Set[str], bpm: float | None) -> Itera
         missing = ", ".join(sorted(measures & TIMED))
         yield f"It is over {MAX_TIMED_HOURS} hours long, too long for: {missing}. Split it."
         return
+    yield from analysis.missing
     if measures & {"tempo", "beats"}:
         yield from _rhythm(analysis, bpm)
     if measures & {"key", "chords"}:
@@ -106,12 +110,32 @@ def _rhythm(analysis: Analysis, bpm: float | None) -> Iterator[str]:
     if pulse is None:
         yield f"No pulse was found{f' near {bpm:g} BPM' if bpm else ''}, so it has no tempo."
         return
-    if pulse.confidence < DOUBTFUL:
-        yield "Its pulse is faint, so the tempo is a guess."
+    yield from doubts(pulse, "bpm", "meter")
+    if pulse.clarity < DOUBTFUL:
+        return
+    if pulse.stretches:
+        named = [f"{each.bpm:.0f} BPM from {each.start_s:.0f} s" for each in pulse.stretches]
+        listed = ", ".join(named if len(named) <= STRETCHES_IN_WORDS else [*named[:3], "and so on"])
+        yield f"Its tempo varies: {listed}. The measure beats follows the playing."
     elif not pulse.steady:
-        yield "Its tempo varies: bpm is the average, and the measure beats follows the playing."
+        thirds = np.array_split(np.diff(pulse.beats), min(3, len(pulse.beats) - 1))
+        first, last = (60 / thirds[end].mean() for end in (0, -1))
+        trend = f", from {first:.0f} to {last:.0f}" if abs(last / first - 1) > 0.03 else ""
+        yield f"Its tempo varies{trend}: bpm is the average. The measure beats follows the playing."
     elif bpm and abs(pulse.bpm - bpm) > 0.02:
         yield f"It runs at {pulse.bpm:.2f} BPM, not {bpm:g}."
+
+
+def doubts(pulse: BeatGrid, tempo_argument: str, bar_argument: str) -> Iterator[str]:
+    """Each names the caller's argument that would settle it."""
+    if pulse.clarity < DOUBTFUL:
+        yield "Its pulse is faint, so the tempo is a guess."
+        return
+    if pulse.confidence < SURE * pulse.clarity and pulse.alternatives and not pulse.stretches:
+        others = " or ".join(f"{bpm:.0f}" for bpm in pulse.alternatives)
+        yield f"Its beat may as well be {others} BPM. Give {tempo_argument} to settle it."
+    if pulse.downbeat_confidence < DOUBTFUL / 2:
+        yield f"Its bar lines are a guess. Give {bar_argument} if known."
 
 
 def _harmony(analysis: Analysis) -> Iterator[str]:

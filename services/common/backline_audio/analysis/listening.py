@@ -14,12 +14,15 @@ from backline_audio.metering.meter import Measurement
 from backline_audio.metering.progress import Progress, portion
 from backline_audio.metering.spectrum import Spectrum, survey
 from backline_audio.problems.examination import PART, Examination, Examiner
+from backline_music.notation import Signature
 from backline_service.errors import LimitExceeded, quoted
 
 MUSICAL = frozenset({"tempo", "beats", "key", "chords", "sections"})
 # What these keep grows with the file, by up to 150 MB an hour.
 TIMED = MUSICAL | {"masking"}
 MAX_TIMED_HOURS = 2
+# A confidence under this is a guess.
+DOUBTFUL = 0.4
 EXAMINED = frozenset({"problems", "silences", "noise"})
 
 
@@ -36,6 +39,7 @@ class Analysis:
     chords: list[HeardChord] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     examination: Examination | None = None
+    missing: tuple[str, ...] = ()  # a sentence for each model that could not be had
 
 
 def analyse(
@@ -44,6 +48,7 @@ def analyse(
     bpm: float | None = None,
     progress: Progress | None = None,
     family: str = "",
+    meter: Signature | None = None,
 ) -> Analysis:
     """`family` is the kind of recording that problems are judged against."""
     info = probe(path)
@@ -54,7 +59,7 @@ def analyse(
             f"{quoted(path.name)} is over {MAX_TIMED_HOURS} hours long, too long for: "
             f"{', '.join(sorted(measures))}. Split it."
         )
-    share = 0.6 if wanted & MUSICAL else 1.0
+    share = 0.3 if wanted & MUSICAL else 1.0
     keep_timeline = bool(wanted & {"sections", "masking"})
     examiner = Examiner(info.rate, info.channels) if measures & EXAMINED else None
     measured, spectrum = survey(
@@ -68,11 +73,16 @@ def analyse(
         analysis.examination = examiner.finish(family, PART if "masking" in measures else "")
     if measured.silent or not wanted & MUSICAL:
         return analysis
-    features = extract(mono_blocks(path, measured, spectrum, portion(progress, share, 1)))
-    analysis.pulse = pulse = find_pulse(features, bpm)
+    blocks = mono_blocks(path, measured, spectrum, portion(progress, share, 1))
+    is_timed = wanted & MUSICAL != {"key"}
+    features = extract(blocks, beats=is_timed, chords="chords" in wanted)
+    analysis.pulse = pulse = find_pulse(features, bpm, meter) if is_timed else None
     analysis.key, analysis.tuning_cents = find_key(features), features.tuning_cents
+    analysis.missing = features.missing
     if "chords" in wanted and analysis.key:
-        beats = (pulse.beats, pulse.places) if pulse else None
+        # Beats that may be wrong would drag the changes with them.
+        is_sure = pulse and (pulse.steady or pulse.downbeat_confidence >= DOUBTFUL)
+        beats = (pulse.beats, pulse.places) if pulse and is_sure else None
         analysis.chords = find_chords(features, analysis.key, beats)
     if "sections" in wanted:
         downbeats = pulse.downbeats if pulse else None

@@ -1,1 +1,1 @@
-"""Audio to notes: drums, one melodic line, or chords."""
+"""Audio to notes: drums, one melodic line, several notes at once, or chords."""

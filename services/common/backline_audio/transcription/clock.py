@@ -1,12 +1,14 @@
 """Maps a file's seconds to bars and beats."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from backline_audio.analysis.beats import ON_BEAT_S, BeatGrid
+from backline_audio.analysis.attacks import ON_BEAT_S
+from backline_audio.analysis.beats import BeatGrid
 from backline_audio.metering.loudness import Levels
-from backline_music.notation import QUARTER, MeterChange, MeterMap, Signature, TempoMap
+from backline_music.notation import QUARTER, MeterChange, MeterMap, TempoMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,20 @@ class Clock:
         before = pulse.beats[0] - period * np.arange(-pulse.first_downbeat % bar + bar, 0, -1)
         after = np.arange(pulse.beats[-1] + period, duration_s + 2 * period, period)
         seconds = np.concatenate([before, pulse.beats, after])
-        meter = MeterMap([MeterChange(1, Signature(bar))])
-        return cls(seconds, np.arange(len(seconds), dtype=np.float64) * QUARTER, pulse.bpm, meter)
+        beat = pulse.meter.bar_length / bar
+        meter = MeterMap([MeterChange(1, pulse.meter)])
+        return cls(seconds, np.arange(len(seconds)) * beat, pulse.bpm * beat / QUARTER, meter)
+
+    @classmethod
+    def of_markers(
+        cls, markers: Sequence[tuple[int, float]], bpm: float, meter: MeterMap
+    ) -> "Clock":
+        """For a file that a song plays through these pairs of pulse and time."""
+        pulses, seconds = np.array(markers, np.float64).T
+        if pulses[0]:
+            zero = seconds[0] - pulses[0] / QUARTER * 60 / bpm
+            pulses, seconds = np.append(0, pulses), np.append(zero, seconds)
+        return cls(seconds, pulses, bpm, meter)
 
     def from_bar_of(self, first_s: float) -> "Clock":
         """The same clock of one meter, counted from the bar that holds this time."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 from scipy.signal import find_peaks
 
+from backline_audio.analysis.attacks import is_sung
 from backline_audio.analysis.features import ATTACK_FPS, Features
 from backline_audio.analysis.viterbi import best_path
 from backline_audio.metering.loudness import Levels
@@ -26,6 +27,11 @@ MIN_RISE_DB = 3.0
 MIN_FLUX, FLUX_OVER_USUAL = 0.03, 5.0
 DIED_AWAY_DB = 24.0
 FALSE_START_S = 0.08
+# Semitones by which a voice's pitch usually strays within a note, and an instrument's does not.
+WAVERING = 0.07
+# A tuning other than 440 Hz is believed when the notes agree on it this well.
+AGREEMENT = 0.5
+LOWEST_VOICE = 41
 
 
 def tuning_of(track: PitchTrack) -> float:
@@ -35,6 +41,9 @@ def tuning_of(track: PitchTrack) -> float:
 
 
 def find_notes(track: PitchTrack, features: Features) -> list[HeardNote]:
+    """The network is better with a voice, and the waveform with a bass or sharp attacks."""
+    if features.line is not None and _is_voice(track, features, features.line):
+        return _sung_notes(track, features.line)
     pitch = track.pitch - tuning_of(track)
     attacks = _attacks(track, features)
     loudest = track.level_db.max()
@@ -44,13 +53,43 @@ def find_notes(track: PitchTrack, features: Features) -> list[HeardNote]:
         end = first + 1 + int(np.flatnonzero(levels > levels.max() - DIED_AWAY_DB)[-1])
         on_pitch = np.abs(pitch[first:end] - key) < 0.75
         confidence = float((track.clarity[first:end] * on_pitch).mean())
-        velocity = max(1, round(110 * 10 ** ((levels.max() - loudest) / 40)))
+        velocity = _velocity(levels.max() - loudest)
         start_s, end_s = (frame / ATTACK_FPS for frame in (first, end))
         note = HeardNote(start_s, end_s, key, velocity, confidence)
         if notes and _is_false_start(notes[-1], note):
             note = replace(note, start_s=notes.pop().start_s)
         notes.append(note)
     return notes
+
+
+def _is_voice(track: PitchTrack, features: Features, line: Levels) -> bool:
+    strays = [np.abs(track.pitch[_frames(start, end)] - pitch) for start, end, pitch in line]
+    return bool(
+        np.median(np.concatenate(strays)) > WAVERING
+        and is_sung(features)
+        and np.median(line[:, 2]) > LOWEST_VOICE
+    )
+
+
+def _sung_notes(track: PitchTrack, line: Levels) -> list[HeardNote]:
+    turn = np.average(np.exp(2j * np.pi * line[:, 2]), weights=line[:, 1] - line[:, 0])
+    tuning = np.angle(turn) / (2 * np.pi) if abs(turn) > AGREEMENT else 0
+    notes, loudest = [], track.level_db.max()
+    for start, end, pitch in line:
+        frames, key = _frames(start, end), round(pitch - tuning)
+        # A note that is sung between two keys may be meant as either.
+        confidence = track.clarity[frames].mean() * (1 - abs(pitch - tuning - key))
+        velocity = _velocity(track.level_db[frames].max() - loudest)
+        notes.append(HeardNote(float(start), float(end), key, velocity, float(confidence)))
+    return notes
+
+
+def _frames(start_s: float, end_s: float) -> slice:
+    return slice(int(start_s * ATTACK_FPS), int(end_s * ATTACK_FPS) + 1)
+
+
+def _velocity(level_db: float) -> int:
+    return max(1, round(110 * 10 ** (level_db / 40)))
 
 
 def _is_false_start(blip: HeardNote, note: HeardNote) -> bool:

@@ -28,15 +28,17 @@ def fitting_grid(heard: Sequence[HeardNote], clock: Clock) -> int | None:
 
 
 def placed(
-    heard: Sequence[HeardNote], clock: Clock, grid: int | None, *, drums: bool
+    heard: Sequence[HeardNote], clock: Clock, grid: int | None, *, drums: bool, line: bool = True
 ) -> tuple[Note, ...]:
-    """Of notes that land on one step, a line keeps the longest, and drums one for each drum."""
+    """Of notes that land on one step, a line keeps the longest, and other parts one a pitch."""
     step = grid or 1
     notes = {}
     for note in sorted(heard, key=lambda note: (note.end_s - note.start_s, note.velocity)):
         start, end = (round(clock.pulse_at(at) / step) * step for at in (note.start_s, note.end_s))
         length = (grid or WHOLE // 32) if drums else max(end - start, step)
-        notes[start, drums and note.pitch] = Note(start, length, note.pitch, note.velocity)
+        notes[start, (drums or not line) and note.pitch] = Note(
+            start, length, note.pitch, note.velocity
+        )
     return in_time_order(notes.values())
 
 

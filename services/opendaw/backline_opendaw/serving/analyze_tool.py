@@ -20,6 +20,7 @@ from backline_audio.problems.examination import MIX
 from backline_audio.problems.noise import MIN_SILENCE_S, silences
 from backline_audio.problems.norms import family_of
 from backline_audio.problems.problem import Problem
+from backline_music.notation import parse_signature
 from backline_opendaw.serving.audio_batch import bands_message, rounded
 from backline_service.audio_lists import entries, failure_of_all, failure_of_file
 from backline_service.workspace import Workspace
@@ -38,7 +39,8 @@ def run(
     measures |= {"problems"} if request.style else set()
     family = family_of(request.style)
     measures |= {"sections"} if request.by_section else set()
-    measures |= {"tempo"} if request.bpm else set()
+    measures |= {"tempo"} if request.bpm or request.meter else set()
+    meter = parse_signature(request.meter) if request.meter else None
     files, response = entries(workspace, request.files), pb.AudioAnalyzeResponse()
     reference, steps = None, len(files) + bool(request.reference)
     if request.reference:
@@ -55,7 +57,7 @@ def run(
         try:
             if not isinstance(file, Path):
                 raise file
-            analysis = analyse(file, measures, bpm, portion(step, 0, share), family)
+            analysis = analyse(file, measures, bpm, portion(step, 0, share), family, meter)
             message = _described(analysis, measures, bpm, request.by_section)
             if reference:
                 _add_comparison(message, analysis, reference)
@@ -191,6 +193,14 @@ def _tempo(pulse: BeatGrid, *, with_beats: bool) -> pb.AudioTempo:
         first_downbeat_s=pulse.beats.round(3)[pulse.first_downbeat],
         downbeat_confidence=rounded(pulse.downbeat_confidence),
         beats_s=pulse.beats.round(3) if with_beats else None,
+        meter=str(pulse.meter),
+        downbeats_s=pulse.downbeats.round(3) if with_beats else None,
+        stretches=[
+            pb.AudioTempoStretch(
+                start_s=rounded(each.start_s), end_s=rounded(each.end_s), bpm=rounded(each.bpm, 1)
+            )
+            for each in pulse.stretches
+        ],
     )
 
 

@@ -10,19 +10,25 @@ from backline_opendaw.editing.arrangement.audio import AudioChange, FadeChange, 
 from backline_opendaw.editing.arrangement.clips import ClipChange, change_clip
 from backline_opendaw.editing.arrangement.regions import RegionChange, change_region
 from backline_opendaw.project.edit import Edit
+from backline_opendaw.serving.following import follow
 from backline_opendaw.serving.messages import length_fields, plain
 from backline_opendaw.serving.region_messages import clip_message, region_messages
 from backline_service.errors import InvalidArgument
 
 
 async def daw_audio(edit: Edit, request: pb.DawAudioRequest) -> pb.DawAudioResponse:
-    ids = []
+    ids, response = [], pb.DawAudioResponse(project=edit.project)
     for item in request.items:
         fades = plain(FadeChange, item.fades) if item.HasField("fades") else None
         warp = [(marker.at, marker.seconds) for marker in item.warp]
-        _, region = await change_audio(edit, plain(AudioChange, item, fades=fades, warp=warp))
-        ids.append(region)
-    response = pb.DawAudioResponse(project=edit.project, regions=region_messages(edit.song, ids))
+        change = plain(AudioChange, item, fades=fades, warp=warp)
+        if item.follow:
+            ids.append(await follow(edit, item, change, response))
+        elif item.meter or item.HasField("downbeat_s"):
+            raise InvalidArgument("meter and downbeat_s are hints for follow. Give follow too.")
+        else:
+            ids.append((await change_audio(edit, change))[1])
+    response.regions.extend(region_messages(edit.song, ids))
     for file in dict.fromkeys(item.file for item in request.items if item.file):
         info = await asyncio.to_thread(probe, edit.workspace.readable(file))
         response.warnings.extend(info.warnings)

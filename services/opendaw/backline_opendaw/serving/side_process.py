@@ -1,5 +1,7 @@
 """The processes that measure, master and transcribe, so that edits never wait for that work."""
 
+from functools import cache
+
 from backline_service.child_process import ChildProcesses
 from backline_service.errors import Outcome, Unavailable
 
@@ -13,6 +15,12 @@ ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "
 class SideProcesses(ChildProcesses):
     def __init__(self) -> None:
         super().__init__("opendaw", _crashed, idle_s=IDLE_S, grace_s=STOP_S, variables=ONE_THREAD)
+
+
+@cache
+def side_processes() -> SideProcesses:
+    """The one pool of this service."""
+    return SideProcesses()
 
 
 def _crashed(status: int) -> Unavailable:

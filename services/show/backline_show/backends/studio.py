@@ -28,6 +28,10 @@ class Pulse:
     beats_per_bar: int
     beats_s: list[float]
     first_downbeat_s: float
+    meter: str = ""
+    # Those of the beats that start a bar. Without them, all bars are alike.
+    downbeats_s: Sequence[float] = ()
+    downbeat_confidence: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,10 @@ class Studio:
         paths = {stem.name: stem.path for stem in done.stems}
         return Split(done.residual.path, paths, list(done.warnings))
 
-    async def pulse(self, file: str, bpm: float | None, progress: Progress) -> Pulse | None:
-        request = audio.AudioAnalyzeRequest(files=[file], measures=["beats"], bpm=bpm)
+    async def pulse(
+        self, file: str, bpm: float | None, progress: Progress, meter: str = ""
+    ) -> Pulse | None:
+        request = audio.AudioAnalyzeRequest(files=[file], measures=["beats"], bpm=bpm, meter=meter)
         done = await self.daw.run_job(
             _AUDIO + "AudioAnalyze", request, audio.AudioAnalyzeResponse, progress
         )
@@ -64,6 +70,9 @@ class Studio:
             tempo.beats_per_bar,
             list(tempo.beats_s),
             tempo.first_downbeat_s,
+            tempo.meter,
+            list(tempo.downbeats_s),
+            tempo.downbeat_confidence,
         )
 
     async def master(self, file: str, folder: str, lufs: float, progress: Progress) -> Master:

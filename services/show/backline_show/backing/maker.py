@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from backline_music.notation import parse_signature
 from backline_service.child_process import ChildModule, ChildProcesses
 from backline_service.errors import InvalidArgument, Outcome, RackError, quoted
 from backline_service.jobs import Progress
@@ -24,7 +25,7 @@ else:
 FOLDER = "backing"
 # Hidden from listings. It cannot be in the rack's own folder, which the DAW's tools do not read.
 SCRATCH = ".backing-partial"
-SURE_OF_TEMPO = 0.5
+SURE_OF_TEMPO, SURE_OF_BARS = 0.5, 0.4
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class BackingTrackSpec:
     count_in: int
     lufs: float
     bpm: float | None
+    meter: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Maker:
 
     async def make(self, brief: BackingTrackSpec, progress: Progress) -> BackingTrack:
         # Known now, and not after minutes of separation.
+        if brief.meter:
+            parse_signature(brief.meter)
         await self._studio.daw.link.status()
         source = self._workspace.relative(brief.source)
         split = Split(source, {}, [])
@@ -80,7 +84,7 @@ class Maker:
             split = await self._studio.split(source, brief.mode, brief.remove, step)
         # The whole recording, since the drums may be what is taken out.
         step = portion(progress, 0.7, 0.8, "Finding the beats")
-        pulse = await self._studio.pulse(source, brief.bpm, step)
+        pulse = await self._studio.pulse(source, brief.bpm, step, brief.meter)
         track, click = await asyncio.to_thread(self._free_paths, brief, list(split.paths))
         plan = RenderSpec(
             source=self._workspace.root / split.rest,
@@ -142,4 +146,6 @@ def _doubts(pulse: Pulse | None) -> list[str]:
         return ["No beat was found, so there is no click and no count-in."]
     if pulse.confidence < SURE_OF_TEMPO:
         return [f"The tempo of {pulse.bpm:g} is uncertain. Listen to the click, or give `bpm`."]
+    if pulse.downbeat_confidence < SURE_OF_BARS:
+        return [f"The bars of {pulse.meter} are uncertain. Listen to the accents, or give `meter`."]
     return []

@@ -32,7 +32,12 @@ def place_clicks(pulse: Pulse, count_in: int) -> tuple[float, list[tuple[float, 
     counted = count_in * bar + -downbeat % bar if count_in else 0
     times = [beats[0] - period * back for back in range(counted, 0, -1)] + beats
     lead_in_s = round(max(0.0, -times[0]), 3)
+    # A bar that the band cuts short moves every accent after it.
+    heard = set(pulse.downbeats_s)
     return lead_in_s, [
-        (max(0.0, time + lead_in_s), (at - downbeat) % bar == 0)
+        (
+            max(0.0, time + lead_in_s),
+            time in heard if heard and at >= downbeat else (at - downbeat) % bar == 0,
+        )
         for at, time in enumerate(times, -counted)
     ]

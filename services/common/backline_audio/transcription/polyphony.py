@@ -1,0 +1,71 @@
+"""Several notes at once, by Basic Pitch's network (Bittner and others, 2022)."""
+
+import numpy as np
+import soxr
+from scipy.signal import find_peaks
+
+from backline_audio.analysis.features import RATE
+from backline_audio.files import Samples
+from backline_audio.metering.progress import Progress
+from backline_audio.models.catalog import NOTES
+from backline_audio.models.store import session
+from backline_audio.transcription.events import HeardNote
+
+NETWORK_RATE, HOP, WINDOW = 22_050, 256, 43_844
+FPS = NETWORK_RATE / HOP
+# Of a window's 172 frames, those at its edges lack context.
+EDGE, KEPT = 15, 142
+INPUT, OUTPUTS = "serving_default_input_2:0", [f"StatefulPartitionedCall:{n}" for n in (1, 2)]
+LOWEST_PITCH = 21
+STRUCK, SOUNDING = 0.5, 0.3
+# Counts of frames.
+SHORTEST, LONGEST_GAP = 7, 6
+# A note whose attack was not heard must be this sure, and this long.
+UNSTRUCK_SOUNDING, UNSTRUCK_SHORTEST = 0.5, 20
+
+
+def find_all_notes(
+    signal: Samples, tuning_cents: float = 0, progress: Progress | None = None
+) -> list[HeardNote]:
+    # Played faster or slower, so that the network hears it in tune.
+    speed = 2 ** (-tuning_cents / 1200)
+    sounding, struck = _chances(soxr.resample(signal, RATE * speed, NETWORK_RATE), progress)
+    notes = []
+    for column in range(sounding.shape[1]):
+        for first, end in _spans(sounding[:, column], struck[:, column]):
+            chance = float(sounding[first:end, column].mean())
+            start_s, end_s = (frame / FPS * speed for frame in (first, end))
+            velocity = round(40 + 87 * chance)
+            notes.append(HeardNote(start_s, end_s, LOWEST_PITCH + column, velocity, chance))
+    return sorted(notes, key=lambda note: note.start_s)
+
+
+def _chances(signal: Samples, progress: Progress | None) -> tuple[Samples, Samples]:
+    """That each key sounds in each frame, and that it is struck there."""
+    network, padded = session(NOTES), np.pad(signal, (EDGE * HOP, WINDOW))
+    windows = []
+    for start in range(0, len(signal) + 1, KEPT * HOP):
+        window = padded[np.newaxis, start : start + WINDOW, np.newaxis]
+        windows.append(np.concatenate(network.run(OUTPUTS, {INPUT: window}))[:, EDGE : EDGE + KEPT])
+        if progress:
+            progress(start / len(padded), "Hearing the notes")
+    sounding, struck = np.concatenate(windows, axis=1)[:, : len(signal) // HOP + 1]
+    return sounding, struck
+
+
+def _spans(sounding: Samples, struck: Samples) -> list[tuple[int, int]]:
+    """One key's notes. Each lasts until the key is struck again or has stopped sounding."""
+    heard = np.flatnonzero(sounding > SOUNDING)
+    if not len(heard):
+        return []
+    attacks = find_peaks(np.pad(struck, 1), STRUCK, distance=SHORTEST)[0] - 1
+    spans = []
+    for run in np.split(heard, np.flatnonzero(np.diff(heard) > LONGEST_GAP) + 1):
+        first, end = int(run[0]), int(run[-1]) + 1
+        low, high = np.searchsorted(attacks, [first - LONGEST_GAP, end - SHORTEST])
+        starts = attacks[low:high].tolist()
+        unstruck = sounding[first : starts[0] if starts else end]
+        if len(unstruck) >= UNSTRUCK_SHORTEST and unstruck.mean() > UNSTRUCK_SOUNDING:
+            starts.insert(0, first)
+        spans += zip(starts, [*starts[1:], end], strict=False)
+    return spans
