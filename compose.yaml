@@ -14,7 +14,8 @@ x-container: &container
 
 x-environment: &environment
   BACKLINE_BACKENDS: "console=console:50051,mainstage=mainstage:50051,\
-    opendaw=opendaw:50051,stems=stems:50051,corpus=corpus:50051,show=show:50051"
+    opendaw=opendaw:50051,stems=stems:50051,corpus=corpus:50051,show=show:50051,\
+    player=player:50051"
   # If no token is given, the first container to start makes one in the shared volume.
   BACKLINE_SERVICE_TOKEN:
   BACKLINE_SERVICE_TOKEN_FILE: /workspace/.backline/service-token
@@ -94,6 +95,15 @@ services:
     build: {context: ., dockerfile: services/show/Dockerfile}
     image: backline-show
     environment: *environment
+    mem_limit: 512m
+
+  player:
+    <<: *container
+    build: {context: ., dockerfile: services/show/Dockerfile.player}
+    image: backline-player
+    environment:
+      <<: *environment
+      BACKLINE_SIMULATE: "1"
     mem_limit: 512m
 
 volumes:

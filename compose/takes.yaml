@@ -8,3 +8,4 @@ services:
   opendaw: *takes
   stems: *takes
   show: *takes
+  player: *takes

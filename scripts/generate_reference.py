@@ -93,7 +93,9 @@ def main() -> int:
         if options.contracts and contract not in options.contracts:
             continue
         path = REPOSITORY / "docs" / "reference" / "tools" / f"{contract}.md"
-        wanted = page(contract, read_tools(descriptors.read_bytes())).encode()
+        if not (tools := read_tools(descriptors.read_bytes())):
+            continue
+        wanted = page(contract, tools).encode()
         if not options.check:
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(wanted)

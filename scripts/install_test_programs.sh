@@ -7,6 +7,9 @@ for pair in ffmpeg:ffmpeg jackd:jackd2 ip:iproute2 fluidsynth:fluidsynth; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -f /usr/share/sounds/sf2/FluidR3_GM.sf2 ] || missing="$missing fluid-soundfont-gm"
+if command -v dpkg >/dev/null && ! dpkg -s libportaudio2 >/dev/null 2>&1; then
+    missing="$missing libportaudio2"
+fi
 [ -n "$missing" ] || exit 0
 
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then

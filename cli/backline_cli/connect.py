@@ -40,6 +40,8 @@ class McpClient(StrEnum):
     CODEX = "codex"
     GEMINI = "gemini"
     OPENCODE = "opencode"
+    # A browser on the music stand, which gets a link and no configuration.
+    STAGE = "stage"
 
 
 WHERE_IT_GOES = {

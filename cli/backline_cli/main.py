@@ -143,6 +143,13 @@ def connect(
     ] = None,
 ) -> None:
     """Print a client's configuration, or write it."""
+    if client is McpClient.STAGE:
+        from backline_cli.stage_link import stage_invitation
+
+        code, link = stage_invitation(options)
+        typer.echo(code, err=True)
+        typer.echo(link)
+        return
     http = http or read_only or options.url is not None
     connection = connection_for(client, options, http=http, read_only=read_only, windows=windows)
     for note in connection.notes:

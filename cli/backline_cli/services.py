@@ -44,7 +44,8 @@ SERVICES = (
     ),
     LocalService("stems", ("av", "demucs", "pymss_core", "soundfile", "soxr", "torch", "yaml")),
     LocalService("corpus", ("markdown_it", "numpy", "yaml")),
-    LocalService("show", ("av", "soundfile", "soxr", "yaml")),
+    LocalService("show", ("av", "charset_normalizer", "soundfile", "soxr", "yaml")),
+    LocalService("player", ("av", "soundfile", "soxr")),
 )
 
 

@@ -13,13 +13,20 @@ from pathlib import Path
 import mido
 import soundfile
 
+from tests.chaos.performing import starts_on
 from tests.chaos.tidying import imported_takes, only_copies, sample_violations
 from tests.chaos.workload import RENDER_S, STEP_DB, TRACK
 from tests.mainstage.stagehand import journal_messages
 
 # For the way from the gateway to a client, on a machine that the campaign keeps busy.
 SLACK_S = 3
-_ARRIVALS = {"ok": (1,), "unknown": (0, 1), "not_sent": (0,), "refused": (0,)}
+_ARRIVALS = {
+    "ok": (1,),
+    "unknown": (0, 1),
+    "not_sent": (0,),
+    "refused": (0,),
+    "restarted": (0, 1, 2),
+}
 
 
 def misdelivered(writes, device, arrivals, *, strangers=True):
@@ -37,6 +44,7 @@ def misdelivered(writes, device, arrivals, *, strangers=True):
 def device_violations(venue, writes):
     yield from misdelivered(writes, "desk", Counter(venue.desk.counters["writesByPath"]))
     yield from misdelivered(writes, "midi", Counter(journal_messages(venue.midi_journal)))
+    yield from misdelivered(writes, "speakers", starts_on(venue.tape))
 
 
 def song_violations(venue, writes, projects):

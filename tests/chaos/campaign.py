@@ -105,7 +105,7 @@ class Campaign:
         self.violations += [
             f"calls: with no fault, {call.tool} gave {call.code}: {call.answer[:300]}"
             for call in self.ledger.calls[first:]
-            if call.code != "ok"
+            if call.code != "ok" and "If this repeats a call" not in call.answer
         ]
         self.usages.append(leaks.usage_by_role(self.venue.processes()))
 

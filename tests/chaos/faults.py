@@ -63,6 +63,8 @@ def plan(rng, count, *, with_disk):
 def endure(fault, venue, ledger):
     """Bring it on, and return when the rack is over it."""
     venue.processes()
+    ends_player = fault.target == "player" and fault.kind in ("kill", "restart", "hang")
+    ledger.player_losses += ends_player
     match fault.kind:
         case "kill" | "restart":
             victim = _victims(venue, fault.target)[0]
@@ -88,6 +90,7 @@ def endure(fault, venue, ledger):
                     link.cut()
                 link.mend()
     _wait_for(lambda: _is_up(venue, fault.area), f"{fault}: it never came back")
+    ledger.player_losses += ends_player
 
 
 def _victims(venue, target):

@@ -34,7 +34,7 @@ class Write:
 
     device: str
     mark: str
-    # `ok`, `not_sent`, `refused` or `unknown`.
+    # `ok`, `not_sent`, `refused`, `unknown`, or `restarted` for a Play as the player died.
     outcome: str
 
 
@@ -44,6 +44,8 @@ class Ledger:
     writes: list[Write] = field(default_factory=list)
     # From when to when the gateway, which keeps the deadlines, was frozen or out of reach.
     gateway_pauses: list[tuple[float, float]] = field(default_factory=list)
+    # One more when a fault that ends the player begins, and again when it is over.
+    player_losses: int = 0
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,10 @@ class Client:
             return Answer(response.json(), "ok")
         note("internal" if response.status_code == 500 else "storage", answer=response.text)
         return Answer({}, "refused")
+
+    @property
+    def player_losses(self):
+        return self._ledger.player_losses
 
     def wrote(self, device, mark, outcome):
         self._ledger.writes.append(Write(device, mark, outcome))

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import psutil
 import pytest
 
@@ -29,6 +30,7 @@ ENDING = [
     Fault("kill", "mainstage"),
     Fault("deafen", "console"),
     Fault("restart", "show"),
+    Fault("kill", "player"),
     Fault("kill", "gateway"),
 ]
 PASSING = [Fault("freeze", "console"), Fault("stall", "mainstage"), Fault("cut", "opendaw")]
@@ -76,6 +78,16 @@ def test_a_write_that_reaches_a_device_twice_is_noticed(campaign, venue):
         f"{write.device}: {write.mark} was `ok`, and arrived 2 times"
         for write in (on_desk, on_stage)
     ]
+
+
+def test_a_song_that_starts_twice_is_noticed(campaign, venue):
+    played = acknowledged(campaign, "speakers")[0]
+    assert any(w.mark.endswith(f"/{played.mark}/pan") for w in campaign.ledger.writes)
+    tape, mark = venue.tape.read_bytes(), np.full(9600, int(played.mark) / 256, np.float32)
+    venue.tape.write_bytes(tape + bytes(4 * 9600) + mark.tobytes())
+    found = list(audit.device_violations(venue, campaign.ledger.writes))
+    venue.tape.write_bytes(tape)
+    assert f"speakers: {played.mark} was `ok`, and arrived 2 times" in found
 
 
 def test_a_write_that_arrives_though_not_sent_is_noticed(campaign, venue):

@@ -43,6 +43,8 @@ class Venue:
     backstage: Rack
     desk: PracticeDesk
     midi_journal: Path
+    # What the simulated audio device has played.
+    tape: Path
     disk: Disk | None
     # By the name of what is at the far end.
     links: dict[str, Relay]
@@ -100,10 +102,11 @@ def open_venue(folder):
         relay_to = stack.enter_context(relays())
         desk = stack.enter_context(practice_desk(inputs=DESK_INPUTS))
         links = {"desk": relay_to(desk.address.removeprefix("http://"))}
-        midi_journal = folder / "midi.jsonl"
+        midi_journal, tape = folder / "midi.jsonl", folder / "tape.f32"
         variables = stack.enter_context(offline_variables(folder)) | {
             "OPENMIXER_CONSOLE": f"http://{links['desk'].address}",
             "BACKLINE_MAINSTAGE_SIMULATOR": shlex.quote(f"--journal={midi_journal}"),
+            "BACKLINE_PLAYER_RECORDING": tape,
         }
         backstage = stack.enter_context(_services(workspace, folder / "services.log", variables))
         backends = ",".join(
@@ -116,7 +119,7 @@ def open_venue(folder):
         links["gateway"] = relay_to(f"127.0.0.1:{port}")
         options = ("--backends", backends, "--port", port)
         rack = stack.enter_context(running_rack(workspace, *options, services="none"))
-        yield Venue(rack, backstage, desk, midi_journal, disk, links)
+        yield Venue(rack, backstage, desk, midi_journal, tape, disk, links)
 
 
 @contextmanager

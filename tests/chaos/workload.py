@@ -7,6 +7,7 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tests.chaos.performing import Performer
 from tests.chaos.surroundings import RATE, SOURCE
 from tests.chaos.tidying import Tidying
 from tests.chaos.venue import DESK_INPUTS
@@ -27,7 +28,7 @@ _ROWS = {
     **{f"eq/bands/{band}": {"gainDb": 2} for band in range(1, 5)},
     **{f"send/aux/{bus}": {"level": 0.5} for bus in range(1, 4)},
 }
-# The last inputs' faders are left to the setlist, which has a song for each.
+# The last inputs' faders are left to the setlist, a song for each, and their pans to parts.
 _CUED_INPUTS = range(41, DESK_INPUTS + 1)
 _PROGRAMS = {"Grand Piano": 0, "Electric Piano": 1, "Organ": 2, "Strings": 3, "Clavinet": 5}
 # Not 16, on which the profile has its buttons.
@@ -66,6 +67,8 @@ ACTIONS = (
     Action("list_modes", "stems", 3),
     Action("ask_law", "corpus", 6),
     Action("cue_song", "show", 0.7),
+    Action("step_parts", "show", 0.5),
+    Action("play_song", "player", 0.7),
     Action("read_setlist", "show", 1),
     Action("upload", "gateway", 3),
     Action("list_files", "gateway", 3),
@@ -94,6 +97,8 @@ class Workload(Tidying):
         self._controls = each_once(_CHANNELS, _UNDEFINED_CONTROLS, range(128))
         self._edits = defaultdict(lambda: itertools.count(1))
         self._numbers = itertools.count(1)
+        self._performer = Performer()
+        self.step_parts, self.play_song = self._performer.step_parts, self._performer.play_song
 
     def prepare(self, rack):
         super().prepare(rack)
@@ -102,6 +107,7 @@ class Workload(Tidying):
             for number in _CUED_INPUTS
         ]
         rack.call("show_setlist", songs=songs)
+        self._performer.prepare(rack)
         for project in self.projects:
             rack.call("daw_project", action="new", name=project)
             rack.call("daw_tracks", project=project, items=[{"name": TRACK, "sound": "keys"}])
@@ -257,4 +263,4 @@ class Workload(Tidying):
 
 def _is_not_cued(move):
     number, control = move
-    return control != "fader" or number not in _CUED_INPUTS
+    return control == "mute" or number not in _CUED_INPUTS

@@ -64,15 +64,16 @@ def numbered_concert(path, patches):
 class Jack:
     """A JACK server with no sound card, under a name that nothing else is using."""
 
-    def __init__(self, folder):
-        self._folder = folder
+    # Without -S, messages are lost whenever a client is late.
+    def __init__(self, folder, server="-r -S -t 200", driver="-p 256"):
+        self._folder, self._options = folder, (server, driver)
         self._claim, self.name = _claim_name()
         self.variables = {"JACK_DEFAULT_SERVER": self.name, "JACK_NO_AUDIO_RESERVATION": "1"}
         self.server = None
 
     def start(self):
-        # Without -S, messages are lost whenever a client is late.
-        command = f"jackd -r -S -t 200 -n {self.name} -d dummy -r 48000 -p 256".split()
+        server, driver = self._options
+        command = f"jackd {server} -n {self.name} -d dummy -r 48000 {driver}".split()
         environment = os.environ | self.variables
         with (self._folder / "jackd.log").open("a") as log:
             # The server shares the claim, so one that outlives an interrupted run keeps its name.

@@ -75,7 +75,7 @@ def test_a_cue_that_cannot_be_recorded_is_sent_and_not_repeated_after_a_restart(
     assert "could not be recorded" in rack.error("show_cue", song="No", only="moves")["message"]
     assert strip(rack, "Synth")["db"] == -3
     record.rmdir()
-    assert "warnings" not in rack.call("show_cue", song="1999", only="moves", again=True)
+    assert "recorded" not in str(rack.call("show_cue", song="1999", only="moves", again=True))
 
 
 def test_a_desk_that_has_gone_stops_the_patch_too(rack, desk):

@@ -93,7 +93,7 @@ def test_a_setlist_is_read_as_people_type_it(rack, content):
         ("pan: 0.5", "pan: 50", 13, "from -1 to 1"),
         ("pan: 0.5", "db: 1", 13, "both db and by_db"),
         ("{strip: Keys, db: -6}", "Keys -6", 8, "looks like"),
-        ("version: 1", "version: 2", 1, "version 1, not '2'"),
+        ("version: 1", "version: 3", 1, "version 2, not '3'"),
     ],
     ids=lambda value: str(value)[:16],
 )

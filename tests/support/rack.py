@@ -110,7 +110,8 @@ class Rack:
         def reached():
             backends = self.call("rack_status")["backends"]
             chosen = [each for each in backends if not names or each["name"] in names]
-            listed = state == "down" or all(each["tools"] for each in chosen)
+            # The player has no tools of its own.
+            listed = state == "down" or all(e["tools"] or e["name"] == "player" for e in chosen)
             return listed and all(each["state"] == state for each in chosen)
 
         eventually(reached, f"{names or 'every backend'} to be {state}")

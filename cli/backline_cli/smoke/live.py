@@ -47,17 +47,17 @@ async def mainstage(rack: SmokeClient) -> str:
 
 
 async def show(rack: SmokeClient) -> str:
-    """It uses a setlist of its own, so the position in the user's stays where it is."""
+    """It uses a setlist of its own, and leaves the user's position and stage as they were."""
     await rack.upload(SETLIST, b"version: 1\nsongs:\n  - name: No\n")
     desk = await rack.call("console_strips") if rack.is_up("console") else {}
     faders = [strip for strip in desk.get("strips", []) if "db" in strip]
     strip = max(faders, key=lambda each: each["db"], default=None)
     moves = [{"strip": strip["strip"], "by_db": -STEP_DB}] if strip else []
     songs = [{"name": "No", "moves": moves}]
-    listed = await rack.call("show_setlist", setlist=SETLIST, songs=songs, check=True, rewind=True)
+    listed = await rack.call("show_setlist", setlist=SETLIST, songs=songs, check=True)
     expect(listed["ok"], f"Its setlist does not resolve: {listed.get('problems')}")
     preview = not desk.get("simulated")
-    cued = await rack.call("show_cue", setlist=SETLIST, song="next", position=0, preview=preview)
+    cued = await rack.call("show_cue", setlist=SETLIST, song="No", again=True, preview=preview)
     expect(cued["song"]["name"] == "No", f"The first song was read as {cued['song']['name']}.")
     if strip is None:
         return "wrote and previewed a setlist; this rack has no desk to cue"

@@ -77,8 +77,7 @@ class Handlers:
                 task.exception()  # Already logged; nobody may be left to receive it.
 
         async def handle(request: Message, context: Context) -> Message:
-            if _is_overdue(context):
-                raise Timeout("The call arrived after its deadline.", outcome=Outcome.NOT_SENT)
+            refuse_if_overdue(context)
             task = asyncio.ensure_future(behaviour(request, context))
             self._writes.add(task)
             task.add_done_callback(forget)
@@ -108,10 +107,12 @@ class Handlers:
             )
 
 
-def _is_overdue(context: Context) -> bool:
+def refuse_if_overdue(context: Context) -> None:
+    """Tools that write get this by themselves. Any other RPC that writes calls it first."""
     remaining = context.time_remaining()
     expiry = dict(context.invocation_metadata() or ()).get(wire.EXPIRY_KEY, "inf")
-    return (remaining is not None and remaining <= 0) or time.time() > float(expiry)
+    if (remaining is not None and remaining <= 0) or time.time() > float(expiry):
+        raise Timeout("The call arrived after its deadline.", outcome=Outcome.NOT_SENT)
 
 
 def _logged(tool: str, behaviour: Unary) -> Unary:

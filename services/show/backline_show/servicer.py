@@ -1,29 +1,41 @@
 """The show tools."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from backline.show.v1 import show_pb2 as pb
 from backline_service import wire
-from backline_service.errors import NotFound, RackError
+from backline_service.errors import NotFound, RackError, quoted
 from backline_service.handlers import Context
 from backline_service.jobs import Progress
 from backline_service.serve import Host
 from backline_show import messages
 from backline_show.backends.desk import Desk
 from backline_show.backends.mainstage import MainStage
+from backline_show.backends.peer import Peer
+from backline_show.backends.player import Player
 from backline_show.backends.studio import Studio
-from backline_show.backing.maker import BackingTrackSpec, Maker
+from backline_show.backing.maker import BackingTrack, BackingTrackSpec, Maker
+from backline_show.backing.plan import place_clicks
 from backline_show.checks.line_check import LineCheck
 from backline_show.checks.resolving import check_setlist, missing_files
+from backline_show.cues.baseline import baseline_problems
 from backline_show.cues.caller import Caller
 from backline_show.cues.choosing import CueRequest, position_of, upcoming
+from backline_show.cues.layers import NO_BASELINE
 from backline_show.cues.record import CueRecords
+from backline_show.importing.sources import import_songs
+from backline_show.running.devices import Devices
+from backline_show.running.foot_switch import Foot
+from backline_show.running.show import DEFAULT_FADE_S, NO_CLICK_OUTPUTS, Show, TakeTag
+from backline_show.running.timed_parts import Follower
 from backline_show.setlist.editing import Edit, SongChange
 from backline_show.setlist.files import Setlists
 from backline_show.setlist.model import Setlist, Song, index_of
 from backline_show.setlist.place import Place
+from backline_show.stage_view import StageView, playback
 
 DEFAULT_LUFS = -14.0
 # What audio_analyze takes as a hint.
@@ -31,22 +43,50 @@ MIN_BPM, MAX_BPM = 30, 300
 
 
 class ShowServicer:
-    def __init__(self, host: Host, desk: Desk, mainstage: MainStage, studio: Studio) -> None:
+    def __init__(
+        self,
+        host: Host,
+        desk: Desk,
+        mainstage: MainStage,
+        studio: Studio,
+        player: Player | None = None,
+    ) -> None:
         self._host, self._desk, self._mainstage = host, desk, mainstage
         self._setlists = Setlists(host.workspace)
         self._records = CueRecords(host.workspace)
-        self._caller = Caller(self._records, desk, mainstage)
         self._maker = Maker(host.workspace, studio)
+        self._player = player or Player(Peer("player", host.settings))
+        caller = Caller(self._records, desk, mainstage)
+        self._show = show = Show(
+            host.workspace, self._setlists, self._records, caller, self._player
+        )
+        self._follower, self._foot = Follower(show), Foot(show)
+        peers = {"Desk": desk.peer, "MainStage": mainstage.peer, "Audio": self._player.peer}
+        self._view = StageView(show, self._follower, self._foot, Devices(show, peers))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Meanwhile playback and the foot switch make cues too."""
+        if self._player.peer.in_rack:
+            self._show.in_background(self._follower.run())
+            self._show.in_background(self._foot.run())
+        try:
+            yield
+        finally:
+            await self._show.close()
 
     async def ShowSetlist(
         self, request: pb.ShowSetlistRequest, context: Context
     ) -> pb.ShowSetlistResponse:
-        if edit := messages.edit_of(request):
+        imported, warnings = await import_songs(
+            request.sources, self._host.workspace, self._mainstage
+        )
+        if edit := messages.edit_of(request, imported):
             name, setlist = await asyncio.to_thread(self._setlists.edit, request.setlist, edit)
         else:
             name, setlist = await asyncio.to_thread(self._setlists.open, request.setlist)
         if request.rewind:
-            await self._caller.rewind(name)
+            await self._show.rewind(name)
         last, songs = await self._records.last(name), setlist.songs
         response = pb.ShowSetlistResponse(
             setlist=name,
@@ -54,12 +94,24 @@ class ShowServicer:
             songs=[messages.song(number, song) for number, song in enumerate(songs, 1)],
             mainstage_strips=setlist.mainstage_strips,
             last_cue=messages.last_cue(last),
+            baseline=setlist.baseline,
+            outputs=messages.outputs(setlist.outputs) if setlist.outputs.given() else None,
+            foot_switch=pb.FootSwitch(**setlist.foot_switch.given())
+            if setlist.foot_switch
+            else None,
+            warnings=warnings,
         )
+        if (edit or request.check) and any(setlist.moves) and not setlist.baseline:
+            response.warnings.append(NO_BASELINE)
         if request.check:
             found = await check_setlist(setlist, self._desk, self._mainstage, self._host.workspace)
+            found += await baseline_problems(setlist, self._desk)
+            found += await self._show.playback_problems(setlist)
+            if any(song.click for song in songs) and not setlist.outputs.click:
+                response.warnings.append(NO_CLICK_OUTPUTS)
             response.ok = not found
             response.problems.extend(messages.problems(found))
-            desk, mainstage = any(s.moves for s in songs), any(s.patch for s in songs)
+            desk, mainstage = any(setlist.moves), setlist.uses_mainstage
             self._name_simulators(response, desk=desk, mainstage=mainstage)
         return response
 
@@ -67,7 +119,7 @@ class ShowServicer:
         name, setlist = await asyncio.to_thread(self._setlists.open, request.setlist)
         order = CueRequest(**wire.given(request, but="setlist"))
         songs = setlist.songs
-        result = await self._caller.cue(name, songs, order)
+        result = await self._show.cue(name, setlist, order)
         last = await self._records.last(name)
         following = upcoming(last, songs)
         response = pb.ShowCueResponse(
@@ -81,9 +133,17 @@ class ShowServicer:
         if result.number:
             song = songs[result.number - 1]
             response.song.CopyFrom(messages.song(result.number, song, with_moves=False))
+            if part := messages.part(song, result.part):
+                response.part.CopyFrom(part)
+            if result.part + 1 < song.positions:
+                response.next_part = song.part_name(result.part + 1)
             if song.backing_track or song.click:
                 missing = await asyncio.to_thread(missing_files, song, self._host.workspace)
                 response.warnings.extend(missing)
+        if (now := self._follower.transport) and now.state == "playing" and not order.preview:
+            sounding = TakeTag.model_validate_json(now.tag).place
+            if last and sounding.number_in(songs) != last.place.number_in(songs):
+                response.warnings.append(f"{quoted(sounding.song)} plays on. show_play stops it.")
         if result.error:
             response.failure.CopyFrom(wire.failure_of(result.error))
             if result.error.code == "conflict" and (earlier := messages.last_cue(last)):
@@ -91,6 +151,39 @@ class ShowServicer:
         desk, mainstage = any(s.strip for s in result.steps), any(s.patch for s in result.steps)
         self._name_simulators(response, desk=desk, mainstage=mainstage)
         return response
+
+    async def ShowPlay(self, request: pb.ShowPlayRequest, context: Context) -> pb.ShowPlayResponse:
+        show, response = self._show, pb.ShowPlayResponse()
+        given = request.setlist or show.live
+        if request.action == "play":
+            name, setlist = await show.open(given)
+            position = request.position if request.HasField("position") else None
+            played = await show.play(name, setlist, position)
+            transport = played.transport
+            response.outputs.CopyFrom(messages.outputs(setlist.outputs))
+            response.warnings.extend(played.warnings)
+        elif request.action == "stop":
+            transport = await show.stop(
+                request.fade_s if request.HasField("fade_s") else DEFAULT_FADE_S
+            )
+        elif request.action == "outputs":
+            response.devices.extend(pb.AudioDevice(**each) for each in await self._player.devices())
+            with suppress(NotFound):
+                response.outputs.CopyFrom(messages.outputs((await show.open(given))[1].outputs))
+            transport = await self._player.watch()
+        else:
+            transport = await self._player.watch()
+            response.warnings.extend(
+                filter(None, [*await show.faults(show.live), self._follower.loss])
+            )
+        response.playback.CopyFrom(playback(transport))
+        response.simulated = transport.simulated
+        return response
+
+    async def ShowStatus(
+        self, request: pb.ShowStatusRequest, context: Context
+    ) -> pb.ShowStatusResponse:
+        return await self._view.change_from(request.revision, request.setlist)
 
     async def ShowCheck(
         self, request: pb.ShowCheckRequest, context: Context
@@ -134,7 +227,11 @@ class ShowServicer:
             made = await self._maker.make(brief, progress)
             response = messages.backing_track(made, self._host.workspace.relative(source))
             if place:
-                files = {"backing_track": made.master.path, "click": made.click}
+                files = {
+                    "backing_track": made.master.path,
+                    "click": made.click,
+                    "bars_s": _bar_starts(made),
+                }
                 edit = Edit([SongChange(place.song, files, place=place)])
                 try:
                     await asyncio.to_thread(self._setlists.edit, request.setlist, edit)
@@ -161,3 +258,11 @@ class ShowServicer:
         if mainstage and self._mainstage.simulated:
             response.simulators.append(self._mainstage.peer.name)
         response.simulated = bool(response.simulators)
+
+
+def _bar_starts(made: BackingTrack) -> tuple[float, ...] | None:
+    """Where the click accents, after its count-in."""
+    if made.pulse is None:
+        return None
+    _, clicks = place_clicks(made.pulse, count_in=0)
+    return tuple(round(time + made.lead_in_s, 3) for time, accent in clicks if accent) or None

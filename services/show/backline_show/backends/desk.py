@@ -33,6 +33,11 @@ class MoveReport:
     code: str | None
     message: str | None
     preview: str | None
+    # For a send: the bus's key and name.
+    to: str | None = None
+    to_name: str | None = None
+    # The desk's, about all the moves that went with this one.
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Strip:
     mute: bool | None = None
     audible_db: float | None = None
     muted_by: Sequence[str] = ()
+    pan: float | None = None
 
     @property
     def kind(self) -> str:
@@ -81,11 +87,13 @@ class Desk:
     async def overview(self, wanted: Sequence[str] = ()) -> Overview:
         request = strips.ConsoleStripsRequest(strips=wanted)
         response = await self._read("ConsoleStrips", request, strips.ConsoleStripsResponse)
-        found = [
-            Strip(**{name: value for name, value in given(each).items() if name in _STRIP_FIELDS})
-            for each in response.strips
-        ]
-        return Overview(response.console, found, response.meters_missing)
+        return Overview(response.console, _strips(response), response.meters_missing)
+
+    async def saved(self, snapshot: str, to: str | None) -> list[Strip]:
+        """The strips as a snapshot holds them, or with `to`, their sends to that bus."""
+        request = strips.ConsoleStripsRequest(snapshot=snapshot, to=to or "")
+        response = await self._read("ConsoleStrips", request, strips.ConsoleStripsResponse)
+        return _strips(response)
 
     async def meters(self) -> dict[str, dict[str, float]]:
         """By strip, then by series."""
@@ -137,6 +145,13 @@ class Desk:
 _STRIP_FIELDS = Strip.__annotations__.keys()
 
 
+def _strips(response: strips.ConsoleStripsResponse) -> list[Strip]:
+    return [
+        Strip(**{name: value for name, value in given(each).items() if name in _STRIP_FIELDS})
+        for each in response.strips
+    ]
+
+
 def _messages(moves: Sequence[Move]) -> list[strips.Move]:
     return [strips.Move(**move.given()) for move in moves]
 
@@ -152,6 +167,9 @@ def _reports(response: strips.ConsoleSetResponse) -> list[MoveReport]:
             code=move.code or None,
             message=move.message or None,
             preview=move.preview or None,
+            to=move.to or None,
+            to_name=move.to_name or None,
+            warnings=tuple(response.warnings),
         )
         for move in response.moves
     ]

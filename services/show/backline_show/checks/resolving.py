@@ -10,9 +10,6 @@ from backline_show.backends.desk import Desk
 from backline_show.backends.mainstage import MainStage
 from backline_show.setlist.model import Move, Setlist, Song
 
-# The desk answered, and objects to a move. Any other code is about the desk itself.
-_ABOUT_A_MOVE = ("not_found", "conflict", "invalid_argument", "no_taper")
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -27,7 +24,7 @@ async def check_setlist(
     setlist: Setlist, desk: Desk, mainstage: MainStage, workspace: Workspace
 ) -> list[Problem]:
     found = await asyncio.gather(
-        patch_problems(setlist.songs, mainstage),
+        patch_problems(_layers(setlist), mainstage),
         _desk_problems(setlist, desk),
         asyncio.to_thread(_unreadable_files, setlist.songs, workspace),
     )
@@ -51,7 +48,7 @@ async def move_problems(
     song: Song, error: RackError, desk: Desk, verdicts: dict[Move, RackError | None]
 ) -> list[Problem]:
     """The desk has rejected the moves as a whole. Asked one by one, it names each bad one."""
-    if error.code not in _ABOUT_A_MOVE:
+    if not is_about_a_move(error):
         return [Problem("strip", error)]
     problems = []
     for move in song.moves or ():
@@ -73,15 +70,29 @@ def missing_files(song: Song, workspace: Workspace) -> list[str]:
     return missing
 
 
+def is_about_a_move(error: RackError) -> bool:
+    """The desk answered, and objects to a move. Any other error is about the desk itself."""
+    return error.code in ("not_found", "conflict", "invalid_argument", "no_taper")
+
+
+def _layers(setlist: Setlist) -> list[Song]:
+    """Each part as a song of its own, under its song's name."""
+    return [
+        Song(song.name, layer.patch, moves=layer.moves, lines=layer.lines)
+        for song in setlist.songs
+        for layer in song.layers
+    ]
+
+
 async def _desk_problems(setlist: Setlist, desk: Desk) -> list[Problem]:
     problems: list[Problem] = []
     verdicts: dict[Move, RackError | None] = {}
-    for song in setlist.songs:
+    for song in _layers(setlist):
         # Where a relative move ends depends on the songs before it, and not on the desk as it is.
         moves = tuple(replace(m, by_db=0) if m.by_db else m for m in song.moves or ())
         if moves and (error := await _objection(desk, moves)):
             problems += await move_problems(replace(song, moves=moves), error, desk, verdicts)
-            if error.code not in _ABOUT_A_MOVE:
+            if not is_about_a_move(error):
                 return problems
     for strip in setlist.mainstage_strips:
         if error := await _objection(desk, [Move(strip, by_db=0)]):

@@ -36,6 +36,11 @@ class Step(BaseModel):
     code: str | None = None
     message: str | None = None
     preview: str | None = None
+    # For a send: the bus's key and name.
+    to: str | None = None
+    to_name: str | None = None
+    # The patch that this one replaced.
+    previous: str | None = None
 
     @property
     def half(self) -> str:
@@ -50,6 +55,11 @@ class Step(BaseModel):
     @property
     def awaits_confirmation(self) -> bool:
         return self.is_pending and self.code == CONFIRM_REQUIRED
+
+    @property
+    def is_fading(self) -> bool:
+        """It may still be on its way."""
+        return bool(self.fade_s) and self.outcome == Outcome.UNKNOWN
 
     def settle(self, outcome: str, code: str | None = None, message: str | None = None) -> None:
         self.outcome, self.code, self.message, self.preview = outcome, code, message, None
@@ -67,10 +77,24 @@ class Cue(BaseModel):
     left_out: str = ""
     # It stands for a cue whose record is out of date or unreadable. No more is known of it.
     lost: bool = False
+    # With `restore`: the patch that stays selected, and the one before it if that is known.
+    patch_left: str | None = None
+    patch_before: str | None = None
 
     @property
     def song(self) -> str:
-        return (self.came_from if self.restore else self.place).song
+        return self.subject.song
+
+    @property
+    def has_set_its_patch(self) -> bool:
+        """Whether MainStage has the patch that belongs to `place`."""
+        patches = [step.outcome in (OBSERVED, SENT) for step in self.steps if step.patch]
+        return all(patches) and self.left_out != "patch" and not self.patch_left
+
+    @property
+    def subject(self) -> Place:
+        """What was cued, or with `restore`, what was undone."""
+        return self.came_from if self.restore else self.place
 
 
 class CueRecords:

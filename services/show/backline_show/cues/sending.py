@@ -16,33 +16,36 @@ _TOLERANCE = {"db": 0.3, "pan": 0.02, "mute": 0}
 _IN_FLIGHT = "It was being sent when this was recorded. Look at the device."
 
 
-async def send_patch(step: Step, mainstage: MainStage, save: Save) -> None:
+async def send_patch(step: Step, mainstage: MainStage, save: Save, send_at: float = 0) -> None:
     assert step.patch
     if not await _announce([step], save):
         return
     try:
-        unobserved = await mainstage.select(step.patch)
+        unobserved = await mainstage.select(step.patch, send_at)
     except RackError as error:
         step.settle(error.outcome, error.code, error.message)
     else:
         step.settle(SENT if unobserved else OBSERVED, message=unobserved)
+        step.previous = mainstage.previous
 
 
 async def send_moves(
     cue: Cue, steps: Sequence[Step], desk: Desk, save: Save, *, confirm: bool
-) -> None:
+) -> Sequence[str]:
+    """Gives the desk's warnings."""
     if not await _announce(steps, save):
-        return
+        return ()
     try:
         reports = await desk.send([_move(step) for step in steps], confirm=confirm)
     except RackError as error:
         for step in steps:
             step.settle(error.outcome, error.code, error.message)
-        return
+        return ()
     for step, report in zip(steps, reports, strict=True):
         if rest := _enter(step, report):
             at = next(at for at, each in enumerate(cue.steps) if each is step)
             cue.steps.insert(at + 1, rest)
+    return reports[0].warnings
 
 
 def failure_of(steps: Sequence[Step]) -> RackError | None:
@@ -85,7 +88,8 @@ async def _announce(steps: Sequence[Step], save: Save) -> bool:
 
 def _move(step: Step) -> Move:
     wanted: dict[str, Any] = step.wanted
-    return Move(step.strip or "", **wanted, fade_s=step.fade_s if set(wanted) != {"mute"} else None)
+    fade_s = step.fade_s if set(wanted) != {"mute"} else None
+    return Move(step.strip or "", to=step.to, **wanted, fade_s=fade_s)
 
 
 def _enter(step: Step, report: MoveReport) -> Step | None:

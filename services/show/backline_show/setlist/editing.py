@@ -1,9 +1,10 @@
 """Adds, changes, moves and removes songs in a setlist's text."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, NotFound, quoted
@@ -11,8 +12,9 @@ from backline_service.workspace import fold_name
 from backline_show.setlist import splicing
 from backline_show.setlist.model import (
     MAX_SONGS,
-    VERSION,
+    TIME_SIGNATURE,
     Move,
+    Part,
     Setlist,
     Song,
     index_named,
@@ -21,6 +23,7 @@ from backline_show.setlist.model import (
 from backline_show.setlist.outline import Mistake, Node, outline
 from backline_show.setlist.place import Place
 from backline_show.setlist.reading import MAX_DB, read_setlist
+from backline_show.setlist.timing import timing_mistake
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class SongChange:
     number: int | None = None
     # For a song that was chosen earlier, and may have moved or gone since.
     place: Place | None = None
+    # Fields of the user's own, to add or replace.
+    extra: Mapping[str, str] = field(default_factory=dict)
+    # A part keeps what its namesake had, wherever the new one says nothing.
+    keeps_parts: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,34 @@ class Edit:
     songs: Sequence[SongChange] = ()
     remove: Sequence[str] = ()
     mainstage_strips: Sequence[str] = ()
+    # New values for the setlist's other fields, with None for one to take out.
+    fields: Mapping[str, Any] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.songs or self.remove or self.mainstage_strips)
+        return bool(self.songs or self.remove or self.mainstage_strips or self.fields)
+
+
+class _Mentions:
+    """Which song a change means. A name that an edit gives twice is two songs, as in a reprise."""
+
+    def __init__(self, changes: Sequence[SongChange]) -> None:
+        self._left = Counter(fold_name(change.name) for change in changes)
+        self._changed: list[tuple[str, Song]] = []
+
+    def index(self, change: SongChange, songs: Sequence[Song]) -> int | None:
+        name = fold_name(change.name)
+        left, self._left[name] = self._left[name], self._left[name] - 1
+        alike = [at for at, song in enumerate(songs) if fold_name(song.name) == name]
+        taken = {id(song) for mention, song in self._changed if mention == name}
+        fresh = [at for at in alike if id(songs[at]) not in taken]
+        if not fresh:
+            return alike[-1] if alike and "name" in change.fields else None
+        if change.number and change.number - 1 in fresh:
+            return change.number - 1
+        return fresh[0] if len(fresh) <= left else index_named(songs, change.name)
+
+    def note(self, change: SongChange, song: Song) -> None:
+        self._changed.append((fold_name(change.name), song))
 
 
 def edited(text: str, setlist: Setlist, edit: Edit) -> str:
@@ -51,12 +83,18 @@ def edited(text: str, setlist: Setlist, edit: Edit) -> str:
         for index in sorted({index_of(songs, name) for name in edit.remove}, reverse=True):
             _remove(listed, index)
             del songs[index]
+        mentions = _Mentions(edit.songs)
         for change in edit.songs:
-            _apply(change, songs, listed)
-        text = listed.joined()
-        if strips := list(edit.mainstage_strips):
-            text = splicing.with_field(text, _root(text), "mainstage_strips", strips)
-        if read_setlist(text) == Setlist(tuple(songs), tuple(strips or setlist.mainstage_strips)):
+            _apply(change, songs, listed, mentions)
+        text, fields = listed.joined(), dict(edit.fields)
+        if edit.mainstage_strips:
+            fields["mainstage_strips"] = tuple(edit.mainstage_strips)
+        wanted = replace(setlist, songs=tuple(songs), **fields)
+        if wanted.version > 1 and _root(text).pair("version"):
+            fields["version"] = wanted.version
+        for name, value in fields.items():
+            text = _with_value(text, _root(text), name, value)
+        if read_setlist(text) == wanted:
             return text
     raise _by_hand("an & anchor that other songs share, or a layout that the edit would break")
 
@@ -74,7 +112,7 @@ def _root(text: str) -> Node:
 def _song_entries(text: str, songs: Sequence[Song]) -> splicing.Entries:
     root = outline(text)
     if root is None:
-        return _song_entries(f"{text}version: {VERSION}\nsongs:\n", songs)
+        return _song_entries(f"{text}version: 1\nsongs:\n", songs)
     pair = root.pair("songs")
     if not root.bare or (pair and not pair[1].bare and pair[1].children):
         raise _by_hand("its songs in brackets, and not each after a dash on a line of its own")
@@ -98,13 +136,15 @@ def _remove(listed: splicing.Entries, index: int) -> None:
         listed.after = heading + listed.after
 
 
-def _apply(change: SongChange, songs: list[Song], listed: splicing.Entries) -> None:
+def _apply(
+    change: SongChange, songs: list[Song], listed: splicing.Entries, mentions: _Mentions
+) -> None:
     _check(change)
     if change.place:
         number = change.place.number_in(songs)
         index = number - 1 if number else None
     else:
-        index = index_named(songs, change.name)
+        index = mentions.index(change, songs)
     if index is None:
         if change.place or "name" in change.fields:
             raise NotFound.among("song", change.name, [song.name for song in songs])
@@ -114,8 +154,16 @@ def _apply(change: SongChange, songs: list[Song], listed: splicing.Entries) -> N
         songs.append(Song(change.name))
         entry = f"{listed.indent}- name: {splicing.inline(change.name)}\n"
         listed.entries.append("\n" * spaced + entry)
-    was, songs[index] = songs[index], replace(songs[index], **change.fields)
-    listed.entries[index] = _changed(listed.entries[index], was.given(), songs[index].given())
+    was = songs[index]
+    song = replace(was, **change.fields, extra={**was.extra, **change.extra})
+    if change.keeps_parts and song.parts and was.parts:
+        song = replace(song, parts=_merged(was.parts, song.parts))
+    if mistake := timing_mistake(song):
+        raise InvalidArgument(f"{quoted(song.name)}: {mistake[1]}")
+    songs[index] = song
+    mentions.note(change, song)
+    before, after = ({**each.given(), **each.extra} for each in (was, song))
+    listed.entries[index] = _changed(listed.entries[index], before, after)
     if change.number is not None:
         songs.insert(change.number - 1, songs.pop(index))
         listed.entries.insert(change.number - 1, listed.entries.pop(index))
@@ -124,34 +172,66 @@ def _apply(change: SongChange, songs: list[Song], listed: splicing.Entries) -> N
 def _check(change: SongChange) -> None:
     if not change.name:
         raise InvalidArgument("A song needs a name.")
-    for move in change.fields.get("moves") or ():
+    parts = change.fields.get("parts") or ()
+    if not all(part.name for part in parts):
+        raise InvalidArgument(f"Each part of {quoted(change.name)} needs a name.")
+    if not TIME_SIGNATURE.fullmatch(meter := change.fields.get("time_signature") or "4/4"):
+        raise InvalidArgument(f"A time signature looks like 3/4 or 6/8, not {quoted(meter)}.")
+    lists = [change.fields.get("moves"), *(part.moves for part in parts)]
+    for move in (move for moves in lists for move in moves or ()):
         if mistake := move.mistake():
             raise InvalidArgument(f"{quoted(change.name)}: {mistake}")
         if abs(move.db or move.by_db or 0) > MAX_DB:
             raise InvalidArgument(f"The move for {quoted(move.strip)} is beyond ±{MAX_DB} dB.")
 
 
+def _merged(was: Sequence[Part], wanted: Sequence[Part]) -> tuple[Part, ...]:
+    unused, merged = list(was), []
+    for part in wanted:
+        if old := next((each for each in unused if _identity(each) == _identity(part)), None):
+            unused.remove(old)
+        merged.append(replace(old or part, **part.given()))
+    return tuple(merged)
+
+
 def _changed(entry: str, was: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
-    """A song's or a move's text, with only the fields that differ written again."""
+    """The text of a song, a part or a move, with only the fields that differ written again."""
     for name in {**wanted, **was}:
         value = wanted.get(name)
         if value == was.get(name):
             continue
         entry, mapping = _as_mapping(entry)
         pair = mapping.pair(name)
-        if value is None:
-            entry = splicing.without_field(entry, mapping, name)
-        elif name != "moves":
-            entry = splicing.with_field(entry, mapping, name, value)
-        elif pair and pair[1].kind == "list" and pair[1].bare:
-            entry = _with_moves(splicing.entries_of(entry, *pair), was.get(name, ()), value)
+        if (
+            value
+            and name in ("moves", "parts")
+            and pair
+            and pair[1].kind == "list"
+            and pair[1].bare
+        ):
+            entry = _with_entries(splicing.entries_of(entry, *pair), was.get(name, ()), value)
         else:
-            entry = splicing.with_field(entry, mapping, name, [move.given() for move in value])
+            entry = _with_value(entry, mapping, name, value)
     return entry
 
 
+def _with_value(text: str, mapping: Node, name: str, value: Any) -> str:
+    if value is None:
+        return splicing.without_field(text, mapping, name)
+    return splicing.with_field(text, mapping, name, _plain(value))
+
+
+def _plain(value: Any) -> Any:
+    """As lists and maps."""
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    if hasattr(value, "given"):
+        return {name: _plain(each) for name, each in value.given().items()}
+    return value
+
+
 def _as_mapping(entry: str) -> tuple[str, Node]:
-    """A song may be typed as its name alone."""
+    """A song or a part may be typed as its name alone."""
     listed = outline(entry, excerpt=True)
     assert listed
     node = listed.children[-1]
@@ -160,15 +240,22 @@ def _as_mapping(entry: str) -> tuple[str, Node]:
     return _as_mapping(f"{entry[: node.start]}name: {entry[node.start :]}")
 
 
-def _with_moves(listed: splicing.Entries, was: Sequence[Move], wanted: Sequence[Move]) -> str:
-    """A move for the same strip as before keeps its lines, and so its comments."""
+def _with_entries(
+    listed: splicing.Entries, was: Sequence[Move | Part], wanted: Sequence[Move | Part]
+) -> str:
+    """The same part as before, or a move for the same strip, keeps its lines and its comments."""
     unused = list(zip(was, listed.entries, strict=True))
     listed.entries = []
-    for move in wanted:
-        alike = [old for old in unused if fold_name(old[0].strip) == fold_name(move.strip)]
+    for one in wanted:
+        alike = [old for old in unused if _identity(old[0]) == _identity(one)]
         if alike and not re.search(r"- +\*", alike[0][1]):
             unused.remove(alike[0])
-            listed.entries.append(_changed(alike[0][1], alike[0][0].given(), move.given()))
+            listed.entries.append(_changed(alike[0][1], alike[0][0].given(), one.given()))
         else:
-            listed.entries.append(f"{listed.indent}- {splicing.inline(move.given())}\n")
+            listed.entries.append(splicing.block_entry(_plain(one), listed.indent) + "\n")
     return listed.joined()
+
+
+def _identity(one: Move | Part) -> tuple[str, ...]:
+    names = (one.name,) if isinstance(one, Part) else (one.strip, one.to or "")
+    return tuple(map(fold_name, names))

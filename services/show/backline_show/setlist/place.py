@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from backline_service.workspace import fold_name
-from backline_show.setlist.model import Song
+from backline_show.setlist.model import Song, position_at
 
 
 class Place(BaseModel):
@@ -15,13 +15,41 @@ class Place(BaseModel):
     song: str = ""
     # Of the songs with this name, such as an interlude: which it was, and how many there were.
     among_namesakes: tuple[int, int] = (1, 1)
+    # Counted from 0.
+    part: int = 0
+    part_name: str = ""
+    # As it was when the place was taken. Records that are older than parts lack it.
+    position: int | None = None
 
     @classmethod
-    def of(cls, number: int, songs: Sequence[Song]) -> "Place":
+    def of(cls, number: int, songs: Sequence[Song], part: int = 0) -> "Place":
         name = songs[number - 1].name
         numbers = _numbers_of(name, songs)
         among = numbers.index(number) + 1, len(numbers)
-        return cls(number=number, song=name, among_namesakes=among)
+        return cls(
+            number=number,
+            song=name,
+            among_namesakes=among,
+            part=part,
+            part_name=songs[number - 1].part_name(part),
+            position=position_at(songs, number - 1, part),
+        )
+
+    @property
+    def label(self) -> str:
+        return f"{self.song}: {self.part_name}" if self.part_name else self.song
+
+    def part_in(self, song: Song) -> int:
+        """The nearest part of its name. If there is none, the part that has taken its place."""
+        names = [fold_name(part.name) for part in song.parts or ()]
+        alike = [at for at, name in enumerate(names) if name == fold_name(self.part_name)]
+        return min(alike or range(song.positions), key=lambda at: abs(at - self.part))
+
+    def position_in(self, songs: Sequence[Song]) -> int:
+        number = self.number_in(songs)
+        if number is None:
+            return self.position or self.number
+        return number and position_at(songs, number - 1, self.part_in(songs[number - 1]))
 
     def number_in(self, songs: Sequence[Song]) -> int | None:
         """None if the song has been taken out or renamed."""

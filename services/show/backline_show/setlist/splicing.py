@@ -29,7 +29,7 @@ class Entries:
 def inline(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {inline(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{', '.join(map(inline, value))}]"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
@@ -43,8 +43,16 @@ def inline(value: Any) -> str:
 def block_value(value: Any, indent: str) -> str:
     """What follows a key that stands at `indent`. A list of maps gets a line for each."""
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return ":" + "".join(f"\n{indent}  - {inline(each)}" for each in value)
+        return ":" + "".join(f"\n{block_entry(each, indent + '  ')}" for each in value)
     return f": {inline(value)}"
+
+
+def block_entry(fields: dict[str, Any], indent: str) -> str:
+    """A map after a dash: on one line, or with a line for each field if it holds a list."""
+    if not any(isinstance(value, list) for value in fields.values()):
+        return f"{indent}- {inline(fields)}"
+    lines = [f"{name}{block_value(value, indent + '  ')}" for name, value in fields.items()]
+    return f"{indent}- " + f"\n{indent}  ".join(lines)
 
 
 def with_field(text: str, mapping: Node, name: str, value: Any) -> str:

@@ -1,0 +1,1 @@
+"""The setlists that people have: spreadsheets, chord charts and MainStage concerts."""
