@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.extension import advertise
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import INVALID_PARAMS, CallToolResult
@@ -24,6 +25,7 @@ from backline_cli.transfer import Transfers
 from backline_service.addresses import DEFAULT_HOST, mcp_url
 from backline_service.errors import InvalidArgument, Outcome, RackError, Unavailable
 from backline_service.rack_state import published_url
+from backline_service.views import EXTENSION_ID, MIME_TYPE
 
 Answer = TypeVar("Answer")
 
@@ -42,10 +44,12 @@ def with_client(options: Options, use: Callable[[Client], Awaitable[Answer]]) ->
     return asyncio.run(use_rack(options, use))
 
 
-async def use_rack(options: Options, use: Callable[[Client], Awaitable[Answer]]) -> Answer:
+async def use_rack(
+    options: Options, use: Callable[[Client], Awaitable[Answer]], *, shows_views: bool = False
+) -> Answer:
     url = running_rack_url(options)
     with _failures_explained(options, url):
-        async with _over_http(options, url) if url else _over_stdio(options) as client:
+        async with _over_http(options, url, shows_views) if url else _over_stdio(options) as client:
             return await use(client)
 
 
@@ -150,10 +154,10 @@ def _http_client(options: Options, url: str, explained: Container[int]) -> httpx
 
 
 @asynccontextmanager
-async def _over_http(options: Options, url: str) -> AsyncIterator[Client]:
+async def _over_http(options: Options, url: str, shows_views: bool) -> AsyncIterator[Client]:
     async with _http_client(options, url, _REFUSALS) as http:
         transport = streamable_http_client(url, http_client=http, max_sse_event_size=None)
-        async with _client(transport) as client:
+        async with _client(transport, shows_views) as client:
             yield client
 
 
@@ -166,8 +170,13 @@ async def _over_stdio(options: Options) -> AsyncIterator[Client]:
             yield client
 
 
-def _client(transport: Any) -> Client:
-    return Client(transport, read_timeout_seconds=CALL_TIMEOUT_S, validate_tool_results=False)
+def _client(transport: Any, shows_views: bool = False) -> Client:
+    return Client(
+        transport,
+        read_timeout_seconds=CALL_TIMEOUT_S,
+        validate_tool_results=False,
+        extensions=[advertise(EXTENSION_ID, {"mimeTypes": [MIME_TYPE]})] if shows_views else None,
+    )
 
 
 def _log_path(options: Options) -> Path:

@@ -12,6 +12,7 @@ from backline_cli.client import use_rack
 from backline_cli.options import Options
 from backline_service.errors import RackError
 from backline_service.old_protocols import fit_to_protocol
+from backline_service.views import EXTENSION_ID, declares_views
 
 Answer = TypeVar("Answer")
 Context = ServerRequestContext[Any, Any]
@@ -19,9 +20,13 @@ Context = ServerRequestContext[Any, Any]
 
 async def relay(options: Options) -> None:
     # A connection for each request, so that the relay outlives any outage of the rack.
-    async def ask(question: Callable[[Client], Awaitable[Answer]]) -> Answer:
+    async def forward(context: Context, question: Callable[[Client], Awaitable[Answer]]) -> Answer:
+        shows_views = declares_views(context.session.client_capabilities)
+        return await use_rack(options, question, shows_views=shows_views)
+
+    async def ask(context: Context, question: Callable[[Client], Awaitable[Answer]]) -> Answer:
         try:
-            return await use_rack(options, question)
+            return await forward(context, question)
         except RackError as error:
             raise MCPError(types.INTERNAL_ERROR, error.message) from None
 
@@ -30,8 +35,8 @@ async def relay(options: Options) -> None:
     ) -> types.CallToolResult:
         report = context.session.report_progress
         try:
-            result = await use_rack(
-                options,
+            result = await forward(
+                context,
                 lambda rack: rack.call_tool(call.name, call.arguments, progress_callback=report),
             )
         except RackError as error:
@@ -50,12 +55,19 @@ async def relay(options: Options) -> None:
         title="Backline",
         instructions=await use_rack(options, instructions),
         on_call_tool=call_tool,
-        on_list_tools=lambda *_: ask(lambda rack: rack.list_tools()),
-        on_list_prompts=lambda *_: ask(lambda rack: rack.list_prompts()),
-        on_get_prompt=lambda _, get: ask(lambda rack: rack.get_prompt(get.name, get.arguments)),
-        on_list_resources=lambda *_: ask(lambda rack: rack.list_resources()),
-        on_list_resource_templates=lambda *_: ask(lambda rack: rack.list_resource_templates()),
-        on_read_resource=lambda _, read: ask(lambda rack: rack.read_resource(read.uri)),
+        on_list_tools=lambda context, _: ask(context, lambda rack: rack.list_tools()),
+        on_list_prompts=lambda context, _: ask(context, lambda rack: rack.list_prompts()),
+        on_get_prompt=lambda context, get: ask(
+            context, lambda rack: rack.get_prompt(get.name, get.arguments)
+        ),
+        on_list_resources=lambda context, _: ask(context, lambda rack: rack.list_resources()),
+        on_list_resource_templates=lambda context, _: ask(
+            context, lambda rack: rack.list_resource_templates()
+        ),
+        on_read_resource=lambda context, read: ask(
+            context, lambda rack: rack.read_resource(read.uri)
+        ),
     )
+    server.extensions[EXTENSION_ID] = {}
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())

@@ -9,7 +9,7 @@ from typing import Any
 
 from mcp.types import CallToolResult
 
-from backline.rack.v1.results_pb2 import Failure
+from backline.rack.v1.results_pb2 import Failure, Job
 from backline_gateway.activity import Activity
 from backline_gateway.caller import Caller
 from backline_gateway.catalog import Catalog, ListedTool
@@ -24,6 +24,7 @@ from backline_service.contract.model import JsonObject, ToolSpec
 from backline_service.contract.results import Result, read_result
 from backline_service.contract.schema import DEFAULT_WAIT_S, WAIT_ARGUMENT
 from backline_service.errors import NotFound, Outcome, Timeout, nearest_names, quoted
+from backline_service.jobs import UNFINISHED_STATES
 from backline_service.link import Link
 from backline_service.rack_state import noted_outage
 from backline_service.settings import RackSettings
@@ -88,13 +89,16 @@ class Dispatcher:
     async def overview(self) -> tuple[JsonObject, JsonObject]:
         """What rack_status and rack_job's list would give, without counting as calls."""
         status, jobs = await asyncio.gather(
-            rack_status(self.catalog, self.workspace), self._jobs.list_jobs()
+            rack_status(self.catalog, self.workspace), self._jobs.list_jobs(_by_last_event)
         )
         tools = self.catalog.tools
         return (
             read_result(tools["rack_status"].spec.response, status).content,
             read_result(tools["rack_job"].spec.response, jobs).content,
         )
+
+    async def job_result(self, job_id: str) -> Result:
+        return await self._jobs.result_of(job_id)
 
     async def _run_own(
         self, caller: Caller, spec: ToolSpec, request: Any, report: ReportProgress
@@ -140,6 +144,11 @@ class Dispatcher:
             where = f"for {token}" if in_profile else f"in the {caller.profile} profile"
             message = f"There is no tool {quoted(name)} {where}."
         return NotFound(message, nearest=nearest_names(name, offered, 3), outcome=Outcome.NOT_SENT)
+
+
+def _by_last_event(job: Job) -> tuple[bool, str]:
+    """So that a long job is still at the top when it ends."""
+    return job.state in UNFINISHED_STATES, job.ended_at or job.created_at
 
 
 def _is_write(tool: ListedTool, arguments: JsonObject) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import mimetypes
 import os
 import shutil
+import unicodedata
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from backline_service import logs, wire
 from backline_service.contract.results import Result
 from backline_service.errors import Conflict, LimitExceeded, Outcome, RackError, quoted
 from backline_service.profiles import Profile
+from backline_service.trash import Trash
 from backline_service.workspace import Workspace, atomic_write
 
 WRITE_BYTES = 2**20
@@ -57,8 +59,10 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
         logs.begin_request()
         journal.begin("upload", {"path": path, "overwrite": overwrite})
         try:
-            file = workspace.writable(path)
-            size = await _receive(request, file, overwrite, limit_bytes, naming)
+            file = _destination(workspace, path)
+            size, warnings = await _receive(
+                request, workspace, file, overwrite, limit_bytes, naming
+            )
         except (RackError, OSError) as error:
             failure = wire.failure_of(error)
             failure.outcome = Outcome.REFUSED
@@ -67,7 +71,8 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
         journal.end(Result())
         stored = workspace.relative(file)
         url = access.caller(request, Profile.ALL).link_to(stored)
-        return {"path": stored, "bytes": size, "url": url}
+        notices = {"warnings": warnings} if warnings else {}
+        return {"path": stored, "bytes": size, "url": url, **notices}
 
     @routes.get("/api/upload-check")
     def check_upload(
@@ -75,7 +80,7 @@ def file_routes(root: Path, access: Access, journal: Journal, limit_bytes: int) 
     ) -> dict[str, bool]:
         """Browsers and most HTTP libraries read a refusal only after sending the whole file."""
         require_owner(request, "upload")
-        file = workspace.writable(path)
+        file = _destination(workspace, path)
         _check_name(file, overwrite)
         _check_size(size, limit_bytes, _room_for(file))
         return {"ok": True}
@@ -88,9 +93,32 @@ def error_response(request: Request, error: Exception) -> Response:
     return refusal(request, failure.message, _STATUS_BY_CODE.get(failure.code, 500))
 
 
+def _destination(workspace: Workspace, path: str) -> Path:
+    """A name that differs only in how its accents are stored means what is there already."""
+    found = workspace.root
+    for name in workspace.writable(path).relative_to(workspace.root).parts:
+        if not name.isascii() and found.is_dir() and not (found / name).exists():
+            twins = (
+                each.name for each in found.iterdir() if _composed(each.name) == _composed(name)
+            )
+            name = next(twins, name)
+        found /= name
+    return workspace.writable(workspace.relative(found))
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
 async def _receive(
-    request: Request, file: Path, overwrite: bool, limit_bytes: int, naming: asyncio.Lock
-) -> int:
+    request: Request,
+    workspace: Workspace,
+    file: Path,
+    overwrite: bool,
+    limit_bytes: int,
+    naming: asyncio.Lock,
+) -> tuple[int, list[str]]:
+    """Gives the size, and a notice if another file went to the trash for it."""
     _check_name(file, overwrite)
     room_bytes = _room_for(file)
     _check_size(int(request.headers.get("content-length", 0)), limit_bytes, room_bytes)
@@ -100,8 +128,12 @@ async def _receive(
         # Two uploads of one name must not both find it free.
         async with naming:
             _check_name(file, overwrite)
+            notices = []
+            if os.path.lexists(file):
+                entry = await asyncio.to_thread(Trash(workspace).put, file, "replaced by an upload")
+                notices.append(entry.notice)
             await asyncio.to_thread(writing.pop_all().close)
-    return size
+    return size, notices
 
 
 async def _copy(request: Request, scratch: Path, limit_bytes: int, room_bytes: int) -> int:

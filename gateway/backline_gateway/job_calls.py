@@ -68,7 +68,14 @@ class JobCalls:
         latest = await link.follow_job(request.id, wait_s, _rising(report))
         return _job_result(tool.response, latest)
 
-    async def list_jobs(self) -> rack_pb2.RackJobResponse:
+    async def result_of(self, job_id: str) -> Result:
+        """What its call would have given, or how far it is."""
+        link, tool = await self._owner(job_id)
+        return _job_result(tool.response, await link.follow_job(job_id, 0, _ignore))
+
+    async def list_jobs(
+        self, recency: Callable[[Job], Any] = lambda job: job.created_at
+    ) -> rack_pb2.RackJobResponse:
         await self._catalog.settled()
         jobs: list[Job] = []
         unreachable: list[str] = []
@@ -80,7 +87,7 @@ class JobCalls:
                 unreachable.append(link.name)
 
         await asyncio.gather(*(collect(backend.link) for backend in self._catalog.backends))
-        jobs.sort(key=lambda job: job.created_at, reverse=True)
+        jobs.sort(key=recency, reverse=True)
         return rack_pb2.RackJobResponse(
             jobs=jobs[:MAX_JOBS_LISTED], unreachable=sorted(unreachable)
         )
@@ -111,6 +118,10 @@ def _job_result(spec: MessageSpec, latest: WatchJobResponse, *, with_result: boo
         return result
     failure = latest.failure if latest.HasField("failure") else None
     return Result({"job": result.content["job"]}, failure=failure)
+
+
+async def _ignore(job: Job) -> None:
+    pass
 
 
 def _lost_sight(error: RackError, started: Result) -> Result:

@@ -2,7 +2,8 @@
 
 The gateway keeps no sessions, so that a restart loses none. But such a client cancels by a second
 POST, which the SDK can match to its call only within a session. So each client is handed a session
-id that serves as nothing but its name, and calls in flight are looked up by that.
+id that serves as nothing but its name, and calls in flight are looked up by that. Such a client
+also says only once that it shows views, so its id is marked with that.
 """
 
 import json
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 SESSION_HEADER = "mcp-session-id"
 MAX_NOTICE_BYTES = 8192
+VIEWS_MARK = "-views"
 
 
 class CallsInFlight:
@@ -53,6 +55,15 @@ class LegacyCancel:
         headers = Headers(scope=scope)
         session = headers.get(SESSION_HEADER, "")
 
+        mark = ""
+
+        async def receive_and_mark() -> Message:
+            nonlocal mark
+            message = await receive()
+            if b"profile=mcp-app" in message.get("body", b""):
+                mark = VIEWS_MARK
+            return message
+
         async def receive_and_notice() -> Message:
             message = await receive()
             self._calls.notice(session, message.get("body", b""))
@@ -60,12 +71,12 @@ class LegacyCancel:
 
         async def send_with_session(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)[SESSION_HEADER] = secrets.token_hex(16)
+                MutableHeaders(scope=message)[SESSION_HEADER] = secrets.token_hex(16) + mark
             await send(message)
 
         if session:
             await self._app(scope, receive_and_notice, send)
         elif headers.get("mcp-protocol-version", "") < "2026":
-            await self._app(scope, receive, send_with_session)
+            await self._app(scope, receive_and_mark, send_with_session)
         else:
             await self._app(scope, receive, send)

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from backline.rack.v1.options_pb2 import EFFECT_DESTRUCTIVE
-from backline_gateway import guidance, resources
+from backline_gateway import guidance, resources, views
 from backline_gateway.caller import Caller
 from backline_gateway.catalog import ListedTool
 from backline_gateway.dispatch import Dispatcher
@@ -18,8 +18,9 @@ from backline_gateway.legacy_cancel import SESSION_HEADER, CallsInFlight
 from backline_gateway.rack_status import VERSION
 from backline_service.addresses import REPLY_LIMIT_KEY, parse_reply_limit
 from backline_service.contract.model import JsonObject
-from backline_service.old_protocols import fit_to_protocol
+from backline_service.old_protocols import fit_to_protocol, with_links_as_text
 from backline_service.profiles import Profile
+from backline_service.views import EXTENSION_ID
 
 Context = ServerRequestContext[Any, Any]
 Page = types.PaginatedRequestParams | None
@@ -42,7 +43,7 @@ def build_server(
             except ValueError as error:
                 raise MCPError(types.INVALID_PARAMS, f"Correct the URL. {error}") from None
         caller = identify(request, profile)
-        return replace(caller, reply_limit=limit) if limit else caller
+        return replace(caller, reply_limit=limit, has_views=views.shows_views(context))
 
     async def offered(context: Context) -> dict[str, ListedTool]:
         await catalog.listed()
@@ -50,7 +51,8 @@ def build_server(
         return {name: tool for name, tool in catalog.tools.items() if caller.may_use(tool)}
 
     async def list_tools(context: Context, page: Page) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(map(_listing, (await offered(context)).values())))
+        tools, has_views = (await offered(context)).values(), views.shows_views(context)
+        return types.ListToolsResult(tools=[_listing(tool, has_views) for tool in tools])
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
@@ -63,6 +65,9 @@ def build_server(
         with calls.cancellable(session, context.request_id):
             try:
                 result = await dispatcher.call(caller, params.name, params.arguments or {}, report)
+                if caller.has_views and views.reaches_player(catalog.tools.get(params.name)):
+                    # claude.ai gives a view no result at all if that holds a link.
+                    return with_links_as_text(result)
                 return fit_to_protocol(result, context.protocol_version)
             except asyncio.CancelledError:
                 # gRPC swaps anyio's cancellation for one of its own, which no scope would catch.
@@ -82,7 +87,10 @@ def build_server(
     async def list_resources(context: Context, page: Page) -> types.ListResourcesResult:
         if caller_of(context).on_stage:
             return types.ListResourcesResult(resources=[])
-        return await asyncio.to_thread(resources.list_resources, workspace)
+        listed = await asyncio.to_thread(resources.list_resources, workspace)
+        if views.shows_views(context):
+            listed.resources.append(views.PLAYER)
+        return listed
 
     async def list_templates(context: Context, page: Page) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[resources.TEMPLATE])
@@ -92,6 +100,8 @@ def build_server(
     ) -> types.ReadResourceResult:
         if caller_of(context).on_stage:
             raise MCPError(types.INVALID_REQUEST, "The stage's token reads no files.")
+        if params.uri == views.PLAYER_URI:
+            return views.read_player()
         return await asyncio.to_thread(resources.read_resource, workspace, params.uri)
 
     def input_schema(name: str) -> JsonObject | None:
@@ -114,16 +124,18 @@ def build_server(
     )
     # The default makes an OpenTelemetry span for each call, which nothing here collects.
     server.middleware.clear()
+    server.extensions[EXTENSION_ID] = {}
     return server
 
 
-def _listing(tool: ListedTool) -> types.Tool:
+def _listing(tool: ListedTool, has_views: bool) -> types.Tool:
     spec = tool.spec
     return types.Tool(
         name=tool.name,
         title=spec.options.title or None,
         description=spec.description,
         input_schema=tool.arguments.schema,
+        _meta=views.tool_meta(tool) if has_views else None,
         annotations=types.ToolAnnotations(
             read_only_hint=spec.read_only,
             destructive_hint=spec.options.effect == EFFECT_DESTRUCTIVE,

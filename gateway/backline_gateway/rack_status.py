@@ -33,7 +33,8 @@ async def rack_status(catalog: Catalog, workspace: Workspace) -> RackStatusRespo
 
 async def _backend_status(backend: KnownBackend, workspace: Workspace) -> BackendStatus:
     name = backend.link.name
-    status = BackendStatus(name=name, state="down", tools=len(backend.tools))
+    offered = sum(not spec.options.hidden for spec, _ in backend.tools)
+    status = BackendStatus(name=name, state="down", tools=offered)
     try:
         answer = await backend.link.status()
     except RackError as error:

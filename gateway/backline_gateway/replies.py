@@ -21,6 +21,9 @@ def reply(
     content = result.content
     if result.failure:
         content = {"error": _error(tool, result.failure), **content}
+    elif tool and tool.spec.options.hidden:
+        # It goes to a page, and may be sound, which is not worth sending twice.
+        return CallToolResult(content=[], structured_content=content, is_error=False)
     links = [
         ResourceLink(name=path, uri=url, mime_type=mimetypes.guess_type(path)[0])
         for path in dict.fromkeys(result.files)

@@ -1,45 +1,64 @@
-"""The status page, and the two calls behind it."""
+"""The listening page, and the calls behind it."""
 
 import asyncio
-import base64
-import hashlib
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from fastapi import APIRouter, Query, Request
+from starlette.responses import JSONResponse, Response
 
 from backline.rack.v1.rack_pb2 import RackFilesRequest
-from backline_gateway.access import CHALLENGE, PAGE_PATH, Access, Role, role_of
+from backline_gateway.access import CHALLENGE, LOOPBACK_NAMES, PAGE_PATH, Access, Role, role_of
+from backline_gateway.audio_library import AudioLibrary, Found
 from backline_gateway.dispatch import Dispatcher
+from backline_gateway.pages import page_response
 from backline_gateway.rack_files import rack_files
-from backline_service.audio_formats import AUDIO_SUFFIXES
+from backline_service.audio_formats import AUDIO_SUFFIXES, is_audio_name
 from backline_service.profiles import Profile
+from backline_service.workspace import Workspace
 
 MAX_AUDIO_LISTED = 40
-_SOURCES = Path(__file__).with_name("page")
 
 
 def status_routes(dispatcher: Dispatcher, access: Access) -> APIRouter:
     routes = APIRouter()
-    html, policy = _assembled_page()
+    library = AudioLibrary(dispatcher.workspace)
 
     @routes.get(PAGE_PATH)
     async def page(request: Request) -> Response:
         """A browser cannot send a token here. The page holds no data, and asks for the token."""
-        if role_of(request) is Role.VISITOR:
-            return HTMLResponse(html, 401, policy | CHALLENGE)
-        return HTMLResponse(html, 200, policy)
+        status, headers = (401, CHALLENGE) if role_of(request) is Role.VISITOR else (200, {})
+        return page_response("listen", status, headers, command=_token_command(access, request))
 
     @routes.get("/api/status")
     async def status(request: Request) -> dict[str, Any]:
-        rack, jobs = await dispatcher.overview()
+        (rack, jobs), revision = await asyncio.gather(
+            dispatcher.overview(), asyncio.to_thread(library.revision)
+        )
         return {
             **rack,
             "jobs": jobs["jobs"],
             "calls": [call._asdict() for call in dispatcher.activity.calls],
             "read_only": role_of(request) is not Role.OWNER,
+            "library_revision": revision,
         }
+
+    @routes.get("/api/library")
+    def find(
+        folder: str = "", query: str = "", limit: Annotated[int, Query(ge=1)] = MAX_AUDIO_LISTED
+    ) -> Found:
+        return library.find(folder, query, limit)
+
+    @routes.get("/api/file-link")
+    def file_link(path: str) -> dict[str, str | None]:
+        """Asked for at the moment of a download, so that the link is fresh and the file there."""
+        inside = Workspace(dispatcher.workspace.root)
+        return {"url": access.links.url(".", inside.relative(inside.readable(path)))}
+
+    @routes.get("/api/jobs/{job_id}")
+    async def job(job_id: str) -> dict[str, Any]:
+        result = await dispatcher.job_result(job_id)
+        audio = [path for path in dict.fromkeys(result.files) if is_audio_name(path)]
+        return {"result": result.content, "audio": audio}
 
     @routes.get("/api/audio")
     async def audio(request: Request) -> dict[str, Any]:
@@ -70,20 +89,7 @@ def status_routes(dispatcher: Dispatcher, access: Access) -> APIRouter:
     return routes
 
 
-def _assembled_page() -> tuple[str, dict[str, str]]:
-    """One document, and a policy under which only its own script and style can run."""
-    html, style, script = (
-        (_SOURCES / f"status.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
-    )
-    html = html.replace("<style></style>", f"<style>{style}</style>")
-    html = html.replace("<script></script>", f'<script type="module">{script}</script>')
-    policy = (
-        f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "
-        "connect-src 'self'; media-src 'self'; img-src data:; frame-ancestors 'none'; "
-        "form-action 'none'; base-uri 'none'"
-    )
-    return html, {"Content-Security-Policy": policy, "Referrer-Policy": "no-referrer"}
-
-
-def _digest(source: str) -> str:
-    return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
+def _token_command(access: Access, request: Request) -> str:
+    """It may hold the workspace's path, which is not for a visitor from elsewhere."""
+    is_local = not access.public_url and request.url.hostname in LOOPBACK_NAMES
+    return access.token_command if is_local else ""

@@ -17,7 +17,7 @@ from backline.rack.v1.options_pb2 import EFFECT_READ
 from backline_service import logs, wire
 from backline_service.contract.model import tool_name, tool_options
 from backline_service.errors import Outcome, RackError, Timeout
-from backline_service.jobs import current_tool
+from backline_service.jobs import current_request, current_tool
 
 log = logging.getLogger(__name__)
 
@@ -118,6 +118,7 @@ def refuse_if_overdue(context: Context) -> None:
 def _logged(tool: str, behaviour: Unary) -> Unary:
     async def handle(request: Message, context: Context) -> Message:
         current_tool.set(tool)
+        current_request.set(request)
         started, ending = time.perf_counter(), "cancelled"
         try:
             response = await behaviour(request, context)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, MutableSequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -30,6 +30,10 @@ Progress = Callable[[float, str], None]
 Work = Callable[[Progress], Awaitable[Message]]
 
 current_tool: ContextVar[str] = ContextVar("current_tool")
+current_request: ContextVar[Message | None] = ContextVar("current_request", default=None)
+
+# By preference, the arguments that say what a job is about.
+_SUBJECT_FIELDS = ("file", "files", "song", "name", "outputs", "project")
 
 _CANCELLED = Failure(code="cancelled", message="The job was cancelled.", outcome=Outcome.UNKNOWN)
 _INTERRUPTED = Failure(
@@ -73,10 +77,10 @@ class Jobs:
                 "Wait for one or cancel one with rack_job."
             )
         tool = current_tool.get()
-        created_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         # The id starts with the tool's name so that any gateway can tell whose job it is.
         job_id = f"{tool}-{secrets.token_hex(4)}"
-        job = Job(id=job_id, tool=tool, state="queued", created_at=created_at)
+        job = Job(id=job_id, tool=tool, state="queued", created_at=_now())
+        job.subject = _subject_of(current_request.get())
         entry = _Entry(WatchJobResponse(job=job))
         self._save(entry)
         self._entries[job_id] = entry
@@ -160,7 +164,7 @@ class Jobs:
 
     def _end(self, entry: _Entry, state: str, message: str) -> None:
         job = entry.record.job
-        job.state, job.message = state, message
+        job.state, job.message, job.ended_at = state, message, _now()
         log.info("job %s %s", job.id, state)
         self._save(entry)
         entry.announce()
@@ -182,3 +186,18 @@ class Jobs:
         for job_id in ended[:-MAX_RECORDS]:
             del self._entries[job_id]
             self._records.delete(job_id)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def _subject_of(request: Message | None) -> str:
+    for field_name in _SUBJECT_FIELDS:
+        value = getattr(request, field_name, "")
+        entries = value if isinstance(value, MutableSequence) else [value]
+        names = [each if isinstance(each, str) else _subject_of(each) for each in entries]
+        if any(names):
+            first = next(filter(None, names))
+            return f"{first} and {len(names) - 1} more" if len(names) > 1 else first
+    return ""

@@ -6,11 +6,12 @@ FIRST_WITH_LINKS = "2025-06-18"
 
 
 def fit_to_protocol(result: CallToolResult, version: str) -> CallToolResult:
-    if version < FIRST_WITH_LINKS:
-        result.content = [
-            TextContent(text=f"{block.name}: {block.uri}")
-            if isinstance(block, ResourceLink)
-            else block
-            for block in result.content
-        ]
+    return with_links_as_text(result) if version < FIRST_WITH_LINKS else result
+
+
+def with_links_as_text(result: CallToolResult) -> CallToolResult:
+    result.content = [
+        TextContent(text=f"{block.name}: {block.uri}") if isinstance(block, ResourceLink) else block
+        for block in result.content
+    ]
     return result

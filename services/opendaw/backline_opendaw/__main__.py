@@ -12,6 +12,7 @@ from backline_opendaw.project.studio import Studio
 from backline_opendaw.serving.daw_service import DawService
 from backline_opendaw.serving.file_service import FileService
 from backline_opendaw.serving.music_service import MusicService
+from backline_opendaw.serving.preview_service import PreviewService
 from backline_opendaw.serving.review_service import ReviewService
 from backline_opendaw.serving.tidy_tool import TidyService
 from backline_service.serve import Backend, Host, Status, serve
@@ -20,7 +21,7 @@ from backline_service.serve import Backend, Host, Status, serve
 LAST_SAVE_S = 3
 
 
-class DawServicer(DawService, FileService, TidyService, MusicService, ReviewService):
+class DawServicer(DawService, PreviewService, FileService, TidyService, MusicService, ReviewService):
     """Answers every service of the contract."""
 
 

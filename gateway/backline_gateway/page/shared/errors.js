@@ -22,3 +22,7 @@ export class Unreachable extends Error {
 export class SignedOut extends Error {
     constructor() {super("You are signed out.")}
 }
+
+/** Whether the same request may work later. @param {unknown} error */
+export const isOutage = error => error instanceof Unreachable
+    || (error instanceof Refused && ["unavailable", "timeout"].includes(error.code))

@@ -18,7 +18,7 @@ const signInForm = () => {
         ? ["On the rack's computer, ", element("code", {}, command), " prints the token."]
         : ["Open a sign-in link, or enter the rack's token."]
     const form = element("form", {id: "sign-in", className: "card", hidden: true},
-        element("label", {htmlFor: "token"}, "Token"), field,
+        element("h1", {}, "Backline"), element("label", {htmlFor: "token"}, "Token"), field,
         element("button", {className: "primary"}, "Open"), message,
         element("p", {className: "dim"}, ...hint))
     return {form, field, message}

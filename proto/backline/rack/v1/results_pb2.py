@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x62\x61\x63kline/rack/v1/results.proto\x12\x10\x62\x61\x63kline.rack.v1\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"Z\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x17\n\x07outcome\x18\x03 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07nearest\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"m\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0c\n\x04tool\x18\x03 \x01(\t\x12\x10\n\x08progress\x18\x04 \x01(\x01\x12\x17\n\x07message\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x12\n\ncreated_at\x18\x06 \x01(\t\"(\n\x05Image\x12\x11\n\tmime_type\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"$\n\x07Problem\x12\x0c\n\x04what\x18\x01 \x01(\t\x12\x0b\n\x03\x66ix\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x62\x61\x63kline/rack/v1/results.proto\x12\x10\x62\x61\x63kline.rack.v1\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\"Z\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x17\n\x07outcome\x18\x03 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07nearest\x18\x04 \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\"\xa0\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0c\n\x04tool\x18\x03 \x01(\t\x12\x10\n\x08progress\x18\x04 \x01(\x01\x12\x17\n\x07message\x18\x05 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x12\n\ncreated_at\x18\x06 \x01(\t\x12\x18\n\x08\x65nded_at\x18\x07 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x17\n\x07subject\x18\x08 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\"(\n\x05Image\x12\x11\n\tmime_type\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"$\n\x07Problem\x12\x0c\n\x04what\x18\x01 \x01(\t\x12\x0b\n\x03\x66ix\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,12 +38,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FAILURE'].fields_by_name['nearest']._serialized_options = b'\362\327\034\002`\001'
   _globals['_JOB'].fields_by_name['message']._loaded_options = None
   _globals['_JOB'].fields_by_name['message']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_JOB'].fields_by_name['ended_at']._loaded_options = None
+  _globals['_JOB'].fields_by_name['ended_at']._serialized_options = b'\362\327\034\002`\001'
+  _globals['_JOB'].fields_by_name['subject']._loaded_options = None
+  _globals['_JOB'].fields_by_name['subject']._serialized_options = b'\362\327\034\002`\001'
   _globals['_FAILURE']._serialized_start=84
   _globals['_FAILURE']._serialized_end=174
-  _globals['_JOB']._serialized_start=176
-  _globals['_JOB']._serialized_end=285
-  _globals['_IMAGE']._serialized_start=287
-  _globals['_IMAGE']._serialized_end=327
-  _globals['_PROBLEM']._serialized_start=329
-  _globals['_PROBLEM']._serialized_end=365
+  _globals['_JOB']._serialized_start=177
+  _globals['_JOB']._serialized_end=337
+  _globals['_IMAGE']._serialized_start=339
+  _globals['_IMAGE']._serialized_end=379
+  _globals['_PROBLEM']._serialized_start=381
+  _globals['_PROBLEM']._serialized_end=417
 # @@protoc_insertion_point(module_scope)

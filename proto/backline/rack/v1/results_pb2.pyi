@@ -70,6 +70,8 @@ class Job(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    ENDED_AT_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     state: _builtins.str
     """`queued`, `running`, `done`, `failed`, `cancelled` or `interrupted`."""
@@ -80,6 +82,9 @@ class Job(_message.Message):
     """What it is doing now, or why it did not finish."""
     created_at: _builtins.str
     """ISO 8601, UTC."""
+    ended_at: _builtins.str
+    subject: _builtins.str
+    """The file, project or song that the call named."""
     def __init__(
         self,
         *,
@@ -89,10 +94,12 @@ class Job(_message.Message):
         progress: _builtins.float = ...,
         message: _builtins.str = ...,
         created_at: _builtins.str = ...,
+        ended_at: _builtins.str = ...,
+        subject: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "id", b"id", "message", b"message", "progress", b"progress", "state", b"state", "tool", b"tool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "ended_at", b"ended_at", "id", b"id", "message", b"message", "progress", b"progress", "state", b"state", "subject", b"subject", "tool", b"tool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -50,6 +50,16 @@ class AudioReader:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    @property
+    def can_seek(self) -> bool:
+        return isinstance(self._source, PcmSource) and self.info.bits is not None
+
+    def seek_towards(self, frame: int) -> int:
+        """Before reading: skip as far towards a frame as the format allows. Gives where that is."""
+        if not (isinstance(self._source, PcmSource) and self.can_seek):
+            return 0
+        return self._source.seek(min(frame, self.info.frames - 1))
+
     def blocks(self, frames: int = BLOCK_FRAMES) -> Iterator[Samples]:
         """Blocks of exactly `frames` frames, but for the last."""
         pieces = self._checked(_regrouped(self._source.pieces(), BLOCK_FRAMES))

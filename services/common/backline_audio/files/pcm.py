@@ -71,6 +71,9 @@ class PcmSource:
             warnings=() if self._sound is stated else (wrong_header,),
         )
 
+    def seek(self, frame: int) -> int:
+        return int(self._sound.seek(frame))
+
     def pieces(self) -> Iterator[Samples]:
         try:
             while len(piece := self._sound.read(BLOCK_FRAMES, "float32", always_2d=True)):

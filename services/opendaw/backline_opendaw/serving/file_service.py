@@ -15,8 +15,10 @@ from backline_opendaw.interchange.recordings import QUICK_BYTES
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.render import Rendered, plan, render
 from backline_opendaw.render.background import in_background
+from backline_opendaw.render.previews import Previews
 from backline_opendaw.render.requests import OutputRequest, resolve_outputs
 from backline_opendaw.serving.messages import plain, track_message
+from backline_opendaw.serving.preview_service import keep_bar_maps
 from backline_opendaw.serving.project_tool import ProjectActions
 from backline_opendaw.serving.tool_set import EDIT_TOOLS, ToolSet
 from backline_service.handlers import Context
@@ -100,14 +102,17 @@ class FileService(ToolSet):
             outputs = [output for files, _ in resolved for output in files]
             warnings = dict.fromkeys(warning for _, found in resolved for warning in found)
             plan.check(outputs, tail_s)
-            od = await edit.export()
+            od, song = await edit.export(), edit.song
             hold = SampleHold(od)
 
         async def work(progress: Progress) -> files_pb2.DawRenderResponse:
+            previews = Previews(studio.workspace)
             with hold:
+                await asyncio.to_thread(previews.keep_earlier, [output.path for output in outputs])
                 files = await render(
                     studio.bridge, studio.workspace, od, outputs, tail_s=tail_s, progress=progress
                 )
+            await asyncio.to_thread(keep_bar_maps, previews, project.name, song, outputs)
             return files_pb2.DawRenderResponse(
                 project=project.name, outputs=map(self._file, files), warnings=warnings
             )
