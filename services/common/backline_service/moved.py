@@ -135,6 +135,9 @@ MOVED: dict[str, str] = {
     "backline_opendaw.music.in_song.plans:Line": "backline_opendaw.composing.plans:TrackPart",
     "backline_opendaw.project.journal:Playback": "backline_opendaw.project.journal:Replay",
     "backline_opendaw.render.plan:Song": "backline_opendaw.render.plan:SongTiming",
+    "backline_opendaw.render.track_cache:CHUNK_FRAMES": (
+        "backline_opendaw.render.chunks:CHUNK_FRAMES"
+    ),
     "backline_opendaw.engine.bridge:RenderPage.errands": (
         "backline_opendaw.engine.bridge:RenderPage.background_tasks"
     ),

@@ -8,22 +8,23 @@ import hashlib
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from backline_opendaw.engine.bridge import RenderPage
 from backline_opendaw.render.background import in_background
+from backline_opendaw.render.chunks import CHUNK_BYTES, CHUNK_FRAMES, packed, unpacked
 from backline_opendaw.render.plan import Pass
 from backline_opendaw.render.specs import Progress
 from backline_opendaw.render.takes import Write
-from backline_opendaw.render.track_cache import CHUNK_BYTES, CHUNK_FRAMES, TrackAudio, TrackCache
-from backline_service.errors import RackError
+from backline_opendaw.render.track_cache import TrackAudio, TrackCache
 
 logger = logging.getLogger(__name__)
 
@@ -133,7 +134,7 @@ class SplitPass:
     async def _render_track(self, number: int, advanced: Callable[[int], None]) -> None:
         async def take(audio: bytes, first: int, chunks: int) -> None:
             if not self._resident:
-                await in_background(partial(self._tracks[number].append, audio))
+                await in_background(partial(self._append, number, audio))
             async with self._written:
                 self._ready[number] = first + chunks
                 self._written.notify_all()
@@ -146,19 +147,28 @@ class SplitPass:
 
     async def _store(self, numbers: Sequence[int], files: ExitStack) -> None:
         """Copies resident tracks to the cache. It is slow, so the render does not wait for it."""
-        longest = MAX_STEP_BYTES // CHUNK_BYTES
-        try:
-            with files:
-                for number in numbers:
-                    for first in range(0, self._chunks, longest):
-                        piece = {"first": first, "chunks": min(longest, self._chunks - first)}
-                        with self._page.server.inbox() as (address, posted):
-                            request = piece | {"part": number, "to": address}
-                            await self._call("postTrack", request, self._stall_s)
-                        await in_background(partial(self._tracks[number].append, posted[0]))
-                    self._keep(number)
-        except (OSError, RackError) as error:
+        with files:
+            failures = await asyncio.gather(*map(self._copy, numbers), return_exceptions=True)
+        if error := next(filter(None, failures), None):
             logger.warning("Some tracks were not cached: %s", error)
+
+    async def _copy(self, number: int) -> None:
+        longest = MAX_STEP_BYTES // CHUNK_BYTES
+        async with self._page.engine_slots:
+            for first in range(0, self._chunks, longest):
+                piece = {
+                    "part": number,
+                    "first": first,
+                    "chunks": min(longest, self._chunks - first),
+                }
+                with self._page.server.inbox() as (address, posted):
+                    await self._call("postTrack", piece | {"to": address}, self._stall_s)
+                await in_background(partial(self._append, number, posted[0]))
+        self._keep(number)
+
+    def _append(self, number: int, parcel: bytes) -> None:
+        for chunk in unpacked(parcel):
+            self._tracks[number].append(chunk)
 
     def _keep(self, number: int) -> None:
         # A sample that came or went meanwhile may or may not have been heard.
@@ -169,8 +179,11 @@ class SplitPass:
         taps = len(self._taps)
 
         def unpack(audio: bytes, first: int) -> None:
-            chunks = np.frombuffer(audio, "<f4").reshape(taps, -1, 2, CHUNK_FRAMES)
-            frames = np.stack([chunks[:, :, 0], chunks[:, :, 1]], axis=-1)
+            chunks = list(unpacked(audio))
+            frames = np.empty((taps, len(chunks) // taps, CHUNK_FRAMES, 2), np.float32)
+            for number, chunk in enumerate(chunks):
+                place = frames[number % taps, number // taps]
+                place[:, 0], place[:, 1] = np.frombuffer(chunk, "<f4").reshape(2, -1)
             write(frames.reshape(taps, -1, 2), self._start + first * CHUNK_FRAMES)
 
         async def take(audio: bytes, first: int, chunks: int) -> None:
@@ -221,13 +234,13 @@ class SplitPass:
             await self._written.wait_for(lambda: all(ready >= end for ready in self._ready))
         feeds = [self._tracks[number] for number in self._sent]
 
-        def read() -> memoryview:
-            audio = np.empty((len(feeds), chunks * CHUNK_BYTES), np.uint8)
-            for track, place in zip(feeds, audio, strict=True):
-                track.read_into(place.data, first)
-            return audio.reshape(-1).data
+        def read() -> Iterator[memoryview]:
+            chunk = memoryview(bytearray(CHUNK_BYTES))
+            for track, number in product(feeds, range(first, end)):
+                track.read_into(chunk, number)
+                yield chunk
 
-        return await in_background(read) if feeds else None
+        return await in_background(partial(packed, read())) if feeds else None
 
     async def _step(self, part: int, first: int, chunks: int, audio: memoryview | None) -> bytes:
         server = self._page.server

@@ -1,7 +1,8 @@
 """Tracks' audio on disk, by key, within a budget. Anything here may be deleted at any time.
 
 The stored format: a file named after its key holds chunks of planar stereo float32, each followed
-by a CRC-32 that also covers the key and the chunk's number.
+by a CRC-32 that also covers the key and the chunk's number. A chunk is narrowed, and the rest of
+its place is a hole. The CRC tells how much there is.
 """
 
 import os
@@ -15,12 +16,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from backline_opendaw.engine.scratch import PREFIX
+from backline_opendaw.render.chunks import CHANNEL_BYTES, CHUNK_BYTES, narrowed, widened
 from backline_service.workspace import Workspace
 
 FOLDER = "render-cache"
 FORMAT_FOLDER = "v1"
-CHUNK_FRAMES = 16_384
-CHUNK_BYTES = 8 * CHUNK_FRAMES
 CHECK_BYTES = 4
 RECORD_BYTES = CHUNK_BYTES + CHECK_BYTES
 # This process's unfinished files. Those of a killed one are evicted like any other file.
@@ -42,20 +42,29 @@ class TrackAudio:
         self.chunks = chunks
         self._file = file
 
-    def append(self, audio: bytes) -> None:
+    def append(self, audio: bytes | memoryview) -> None:
         for start in range(0, len(audio), CHUNK_BYTES):
-            chunk = memoryview(audio)[start : start + CHUNK_BYTES]
-            record = chunk, self._check(chunk, self.chunks)
-            if os.pwritev(self._file.fileno(), record, self.chunks * RECORD_BYTES) < RECORD_BYTES:
+            chunk = narrowed(memoryview(audio)[start : start + CHUNK_BYTES])
+            check = zlib.crc32(chunk, self._seed(self.chunks)).to_bytes(CHECK_BYTES)
+            place = self.chunks * RECORD_BYTES
+            size = os.pwritev(self._file.fileno(), [chunk], place)
+            size += os.pwritev(self._file.fileno(), [check], place + CHUNK_BYTES)
+            if size < len(chunk) + CHECK_BYTES:
                 raise DamagedTrackError("the disk took only part of a chunk")
             self.chunks += 1
 
     def read_into(self, audio: memoryview, first: int) -> None:
         for number, start in enumerate(range(0, len(audio), CHUNK_BYTES), first):
-            chunk, check = audio[start : start + CHUNK_BYTES], bytearray(CHECK_BYTES)
-            size = os.preadv(self._file.fileno(), [chunk, check], number * RECORD_BYTES)
-            if size < RECORD_BYTES or check != self._check(chunk, number):
-                raise DamagedTrackError(f"chunk {number} of {self.key} is damaged")
+            chunk, place = audio[start : start + CHUNK_BYTES], number * RECORD_BYTES
+            stored = int.from_bytes(os.pread(self._file.fileno(), CHECK_BYTES, place + CHUNK_BYTES))
+            size, check = 0, self._seed(number)
+            while check != stored:
+                channel = chunk[size : size + CHANNEL_BYTES]
+                if os.preadv(self._file.fileno(), [channel], place + size) < CHANNEL_BYTES:
+                    raise DamagedTrackError(f"chunk {number} of {self.key} is damaged")
+                size, check = size + CHANNEL_BYTES, zlib.crc32(channel, check)
+            if size < CHUNK_BYTES:
+                chunk[:] = widened(chunk[:size])
 
     def keep(self) -> None:
         with suppress(OSError):
@@ -65,8 +74,8 @@ class TrackAudio:
         with suppress(OSError):
             self.path.unlink()
 
-    def _check(self, chunk: memoryview, number: int) -> bytes:
-        return zlib.crc32(chunk, zlib.crc32(f"{self.key} {number}".encode())).to_bytes(CHECK_BYTES)
+    def _seed(self, number: int) -> int:
+        return zlib.crc32(f"{self.key} {number}".encode())
 
 
 class TrackCache:

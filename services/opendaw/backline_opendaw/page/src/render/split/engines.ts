@@ -2,18 +2,15 @@
 import {UUID} from "@opendaw/lib-std"
 import {EngineSettingsSchema} from "@opendaw/studio-adapters"
 import {Project} from "@opendaw/studio-core"
-import {loadEngineModules} from "engine-internals/engine-modules"
-import {engineFolder, served} from "../../environment"
+import {served} from "../../environment"
 import {fetchSample, isAbsent} from "../../loaders"
 import {loadSoundfont} from "../soundfonts"
 import {Program} from "./division"
-import {Answer, Point, Start, Step} from "./protocol"
+import {engineModules} from "./modules"
+import {Answer, Played, Point, Start, Step} from "./protocol"
 import {Stream, Streams, widthOf} from "./streams"
 
 export type Part = {program: Program, streams: Streams, rate: number, taps: Array<string>, point: Point, click: boolean}
-
-// Compiled once, so every engine runs code that earlier ones have had optimized.
-let modules: ReturnType<typeof loadEngineModules> | undefined
 
 const loadAssets = async (project: Project, {program: {samples, soundfonts}, streams, rate}: Part) => {
     const assets: Start["assets"] = new Map()
@@ -41,17 +38,16 @@ export class Engine {
         this.#own = part.streams.among(part.program.samples)
         const streamed = this.#own.map(({id}) => id), position = project.tempoMap.secondsToPPQN(part.streams.start / rate)
         const assets = await loadAssets(project, part)
-        modules ??= loadEngineModules(engineFolder())
-        await this.#ask({modules: await modules, rate, boxes, feeds, scripts, assets, streamed, position, taps, point, click})
+        await this.#ask({modules: await engineModules(), rate, boxes, feeds, scripts, assets, streamed, position, taps, point, click})
         this.#turn(0).resolve()
         return widthOf(this.#own)
     }
 
     /** Steps may overlap, so that one's audio travels while another is rendered. */
-    async step(first: number, step: Omit<Step, "windows">, moved: Array<ArrayBuffer>): Promise<ArrayBuffer> {
+    async step(first: number, step: Omit<Step, "windows">): Promise<Played> {
         const windows = await this.#streams.fetch(this.#own, first, step.chunks)
         await this.#turn(first).promise
-        const answer = this.#ask({...step, windows}, [...moved, windows.audio])
+        const answer = this.#ask({...step, windows}, [step.spent, step.room, windows.audio])
         this.#turns.delete(first)
         this.#turn(first + step.chunks).resolve()
         return (await answer)!
@@ -64,12 +60,12 @@ export class Engine {
         return this.#turns.get(chunk)!
     }
 
-    async #ask(message: Start | Step, moved: Array<ArrayBuffer> = []): Promise<ArrayBuffer | undefined> {
+    async #ask(message: Start | Step, moved: Array<ArrayBuffer> = []): Promise<Played | undefined> {
         const {port1, port2} = new MessageChannel()
         this.#worker.postMessage(message, [port2, ...moved])
-        const {audio, failure} = await new Promise<Answer>(resolve => port1.onmessage = ({data}) => resolve(data))
+        const {played, failure} = await new Promise<Answer>(resolve => port1.onmessage = ({data}) => resolve(data))
         port1.close()
         if (failure !== undefined) {throw new Error(failure)}
-        return audio
+        return played
     }
 }

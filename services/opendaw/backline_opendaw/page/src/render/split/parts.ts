@@ -2,10 +2,11 @@
 import {Project} from "@opendaw/studio-core"
 import {toBase64} from "../../editing/changes"
 import {postAudio} from "../../loaders"
+import {chunksOf, PARCEL_FLOATS} from "./chunks"
 import {Division} from "./division"
 import {Engine, Part} from "./engines"
-import {CHUNK_FRAMES} from "./protocol"
 import {reside, ResidentTrack} from "./resident"
+import {fetchInto, giveBack, roomFor} from "./rooms"
 
 let project: Project
 let parts: Array<Part> = []
@@ -35,33 +36,44 @@ const holdTracks = ({keys, missing, chunks}: {keys: Array<string>, missing: Arra
     return [...resident.keys()].filter(part => resident[part].held > 0)
 }
 
-const postTrack = ({part, first, chunks, to}: {part: number, first: number, chunks: number, to: string}) =>
+const postTrack = async ({part, first, chunks, to}: {part: number, first: number, chunks: number, to: string}) => {
     // A Blob cannot be made of shared memory.
-    postAudio(to, [resident[part].view(first, chunks).slice()])
+    const parcel = new Float32Array(roomFor(chunks * PARCEL_FLOATS * Float32Array.BYTES_PER_ELEMENT))
+    let length = 0
+    for (const chunk of resident[part].view(first, chunks)) {
+        parcel.set(chunk, length)
+        length += chunk.length
+    }
+    await postAudio(to, [parcel.subarray(0, length)])
+    giveBack(parcel.buffer)
+}
 
 const startPart = (part: number): Promise<number> => {
     engines.set(part, new Engine())
     return engines.get(part)!.start(project, parts[part])
 }
 
-/** `from` has the chunks of each track in `sent`, in turn. A resident track's audio is not posted. */
+/** `from` has a parcel with the chunks of each track in `sent`, in turn. A resident track's audio is not posted. */
 type PartStep = {part: number, first: number, chunks: number, sent: Array<number>, from: string | null, to: string}
 
 const stepPart = async ({part, first, chunks, sent, from, to}: PartStep): Promise<void> => {
     // A step that outlives its pass must not write into the next one's tracks.
     const engine = engines.get(part)!
-    const fetched = from === null ? new ArrayBuffer(0) : await (await fetch(from)).arrayBuffer()
+    const fetched = from === null ? new Float32Array(0) : await fetchInto(from)
     if (engines.get(part) !== engine) {return}
-    const floats = chunks * 2 * CHUNK_FRAMES
+    const arrived = chunksOf(fetched)
     const inputs = parts[part].program.feeds.map((_, track) => {
         if (!sent.includes(track)) {return resident[track].view(first, chunks)}
-        const audio = new Float32Array(fetched, sent.indexOf(track) * floats * Float32Array.BYTES_PER_ELEMENT, floats)
-        resident[track]?.put(first, audio)
-        return audio
+        const own = arrived.splice(0, chunks)
+        resident[track]?.put(first, own)
+        return own
     })
-    const audio = await engine.step(first, {chunks, inputs}, [fetched])
+    const {taps, click} = parts[part]
+    const room = roomFor((taps.length + Number(click)) * chunks * PARCEL_FLOATS * Float32Array.BYTES_PER_ELEMENT)
+    const {audio, spent} = await engine.step(first, {chunks, inputs, room, spent: fetched.buffer})
     if (engines.get(part) !== engine) {return}
-    if (part in resident) {resident[part].put(first, new Float32Array(audio))} else {await postAudio(to, [audio])}
+    if (part in resident) {resident[part].put(first, chunksOf(audio))} else {await postAudio(to, [audio])}
+    giveBack(audio.buffer, spent)
 }
 
 const stopParts = (numbers: Array<number>): void => numbers.forEach(part => {

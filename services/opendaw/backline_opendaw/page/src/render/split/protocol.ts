@@ -2,9 +2,6 @@
 import {AudioData} from "@opendaw/lib-dsp"
 import type {WasmEngineModules} from "engine-internals/boot"
 
-/** Audio travels in chunks: this many float32 of the left channel, then of the right. */
-export const CHUNK_FRAMES = 16_384
-
 export type Point = "wet" | "dry" | "before_fader"
 
 export type Start = {
@@ -28,7 +25,10 @@ export type Start = {
 /** `audio` has each place's frames in turn, channel by channel. */
 export type Windows = {places: Array<{id: string, first: number, frames: number, channels: number}>, audio: ArrayBuffer}
 
-/** `inputs` has each feed's chunks. The answer holds those of each tap in turn. */
-export type Step = {chunks: number, inputs: Array<Float32Array>, windows: Windows}
+/** `inputs` has each feed's chunks. Those that are not in shared memory are in `spent`, which is handed back. */
+export type Step = {chunks: number, inputs: Array<Array<Float32Array>>, windows: Windows, room: ArrayBuffer, spent: ArrayBuffer}
 
-export type Answer = {audio?: ArrayBuffer, failure?: string}
+/** `audio` is a parcel in the step's `room`, with a chunk of each tap in turn. */
+export type Played = {audio: Float32Array<ArrayBuffer>, spent: ArrayBuffer}
+
+export type Answer = {played?: Played, failure?: string}

@@ -1,8 +1,6 @@
 // The last pass's tracks stay in the page while they are few and short enough. Fetching them again
 // would take longer than mixing them.
-import {CHUNK_FRAMES} from "./protocol"
-
-const CHUNK_FLOATS = 2 * CHUNK_FRAMES
+import {CHUNK_FRAMES, PARCEL_FLOATS} from "./chunks"
 
 export class ResidentTrack {
     readonly #audio: Float32Array
@@ -10,16 +8,17 @@ export class ResidentTrack {
     held = 0
 
     constructor(readonly chunks: number) {
-        this.#audio = new Float32Array(new SharedArrayBuffer(chunks * CHUNK_FLOATS * Float32Array.BYTES_PER_ELEMENT))
+        this.#audio = new Float32Array(new SharedArrayBuffer(chunks * PARCEL_FLOATS * Float32Array.BYTES_PER_ELEMENT))
     }
 
-    put(first: number, audio: Float32Array): void {
-        this.#audio.set(audio, first * CHUNK_FLOATS)
-        this.held += audio.length / CHUNK_FLOATS
+    put(first: number, chunks: Array<Float32Array>): void {
+        chunks.forEach((chunk, number) => this.#audio.set(chunk, (first + number) * PARCEL_FLOATS))
+        this.held += chunks.length
     }
 
-    view(first: number, chunks: number): Float32Array {
-        return this.#audio.subarray(first * CHUNK_FLOATS, (first + chunks) * CHUNK_FLOATS)
+    view(first: number, chunks: number): Array<Float32Array> {
+        return Array.from({length: chunks}, (_, number) => (first + number) * PARCEL_FLOATS)
+            .map(at => this.#audio.subarray(at, at + 1 + this.#audio[at] * CHUNK_FRAMES))
     }
 }
 

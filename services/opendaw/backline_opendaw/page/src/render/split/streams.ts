@@ -11,7 +11,8 @@ import {fetchAsset} from "../../loaders"
 import {withStableIds} from "../../stable-ids"
 import {allRegions, Leg, legs} from "../timeline"
 import {targetOf} from "./boxes"
-import {CHUNK_FRAMES, Windows} from "./protocol"
+import {CHUNK_FRAMES} from "./chunks"
+import {Windows} from "./protocol"
 
 /** A shorter sample costs less to hold than to fetch again for each region. */
 const STREAMED_FROM_S = 10

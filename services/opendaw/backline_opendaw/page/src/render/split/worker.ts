@@ -5,7 +5,8 @@ import {drainResourceRequests, instantiateWasmEngine} from "engine-internals/boo
 import type {EngineExports} from "engine-internals/engine-exports"
 import {createEngineMemory} from "engine-internals/engine-modules"
 import {ScriptBridges} from "engine-internals/script-bridge"
-import {Answer, CHUNK_FRAMES, Start, Step} from "./protocol"
+import {CHUNK_FRAMES, pack} from "./chunks"
+import {Answer, Played, Start, Step} from "./protocol"
 import {PLACEHOLDER, SampleWindows} from "./windows"
 
 const WITH_EFFECTS_AND_SENDS = 1 | 2
@@ -16,12 +17,25 @@ const FIRST_FEED = 2 ** 24
 const memory = createEngineMemory()
 let engine: EngineExports
 let sampleWindows: SampleWindows
-let pairs: number
+/** For each tap, the chunk that is being rendered. */
+let tapped: Array<Float32Array>
 let heap = new Float32Array(0)
 const feed = {inputs: new Array<Float32Array>(), at: 0}
 
 /** Growing the memory empties every view of it. */
 const floats = (): Float32Array => heap.length > 0 ? heap : heap = new Float32Array(memory.buffer)
+
+const playFeed = (chunk: Float32Array, left: number, right: number): void => {
+    const heap = floats(), channels = chunk[0], from = 1 + feed.at, next = from + (channels - 1) * CHUNK_FRAMES
+    if (channels === 0) {
+        heap.fill(0, left, left + RenderQuantum).fill(0, right, right + RenderQuantum)
+        return
+    }
+    for (let at = 0; at < RenderQuantum; at++) {
+        heap[left + at] = chunk[from + at]
+        heap[right + at] = chunk[next + at]
+    }
+}
 
 /** A feed is a scripted instrument with no script. Its handle lies above those of real ones. */
 const playFeeds = (feeds: ReadonlyArray<string>): void => {
@@ -36,9 +50,7 @@ const playFeeds = (feeds: ReadonlyArray<string>): void => {
             },
             host_script_audio: (...numbers: Array<number>) => {
                 if (numbers[0] < FIRST_FEED) {return stock.host_script_audio(...numbers)}
-                const audio = feed.inputs[numbers[0] - FIRST_FEED], from = feed.at, next = from + CHUNK_FRAMES
-                floats().set(audio.subarray(from, from + RenderQuantum), numbers[3] >>> 2)
-                floats().set(audio.subarray(next, next + RenderQuantum), numbers[4] >>> 2)
+                playFeed(feed.inputs[numbers[0] - FIRST_FEED], numbers[3] >>> 2, numbers[4] >>> 2)
                 return 0
             }
         }
@@ -71,7 +83,7 @@ const start = async ({modules, rate, boxes, feeds, scripts, assets, ...heard}: S
     const flags = WITH_EFFECTS_AND_SENDS | POINT_FLAGS[point]
     send(Uint8Array.from(taps.flatMap(unit => [...UUID.parse(unit), flags, 0, 0, 0])))
     engine.set_stem_export(taps.length, click ? 1 : 0)
-    pairs = taps.length + (click ? 1 : 0)
+    tapped = Array.from({length: taps.length + (click ? 1 : 0)}, () => new Float32Array(2 * CHUNK_FRAMES))
     if (engine.bind() !== 0) {throw new Error("the engine found no timeline")}
     const loading = new Set<Promise<unknown>>()
     sampleWindows = new SampleWindows(engine, memory, rate)
@@ -83,28 +95,33 @@ const start = async ({modules, rate, boxes, feeds, scripts, assets, ...heard}: S
     engine.play()
 }
 
-const step = ({chunks, inputs, windows}: Step): ArrayBuffer => {
-    sampleWindows.show(windows)
-    const floatsEach = chunks * 2 * CHUNK_FRAMES
-    const output = new Float32Array(pairs * floatsEach)
-    feed.inputs = inputs
-    for (let chunk = 0; chunk < floatsEach; chunk += 2 * CHUNK_FRAMES) {
-        for (feed.at = chunk; feed.at < chunk + CHUNK_FRAMES; feed.at += RenderQuantum) {
-            engine.render()
-            let from = (engine.stem_output_ptr() >>> 0) / FLOAT_BYTES
-            for (let channel = 0; channel < 2 * pairs; channel++, from += RenderQuantum) {
-                const to = (channel >> 1) * floatsEach + (channel & 1) * CHUNK_FRAMES + feed.at
-                output.set(floats().subarray(from, from + RenderQuantum), to)
-            }
+const renderChunk = (): void => {
+    for (feed.at = 0; feed.at < CHUNK_FRAMES; feed.at += RenderQuantum) {
+        engine.render()
+        let from = (engine.stem_output_ptr() >>> 0) / FLOAT_BYTES
+        for (const chunk of tapped) {
+            chunk.set(floats().subarray(from, from += RenderQuantum), feed.at)
+            chunk.set(floats().subarray(from, from += RenderQuantum), feed.at + CHUNK_FRAMES)
         }
     }
-    return output.buffer
+}
+
+const step = ({chunks, inputs, windows, room, spent}: Step): Played => {
+    sampleWindows.show(windows)
+    const parcel = new Float32Array(room)
+    let length = 0
+    for (let number = 0; number < chunks; number++) {
+        feed.inputs = inputs.map(input => input[number])
+        renderChunk()
+        for (const chunk of tapped) {length = pack(chunk, parcel, length)}
+    }
+    return {audio: parcel.subarray(0, length), spent}
 }
 
 onmessage = async ({data, ports: [port]}: MessageEvent<Start | Step>) => {
     try {
-        const audio = "chunks" in data ? step(data) : await start(data) ?? undefined
-        port.postMessage({audio} satisfies Answer, audio ? [audio] : [])
+        const played = "chunks" in data ? step(data) : await start(data) ?? undefined
+        port.postMessage({played} satisfies Answer, played ? [played.audio.buffer, played.spent] : [])
     } catch (error) {
         port.postMessage({failure: String(error)} satisfies Answer)
     }
