@@ -57,6 +57,13 @@ def difference_dbfs(ours, stock):
     return 20 * np.log10(np.abs(ours - stock).max() + 1e-30)
 
 
+def octave_levels_db(frames):
+    """The ten octaves from 31 Hz to 16 kHz."""
+    power = np.square(np.abs(np.fft.rfft(frames, axis=0))).sum(axis=1)
+    edges = np.searchsorted(np.fft.rfftfreq(len(frames), 1 / RATE), 22.1 * 2.0 ** np.arange(11))
+    return 10 * np.log10(np.add.reduceat(power, edges)[:-1] + 1e-30)
+
+
 async def nulls(studio, od, *outputs, **options):
     """Renders it split, and checks that against the stock pass."""
     ours = await hear(studio, od, *outputs, **options)

@@ -24,6 +24,7 @@ from tests.opendaw.split_studio import NULL_DBFS, difference_dbfs, hear, nulls, 
 
 pytestmark = pytest.mark.slow
 
+STEREO = bytes(CHUNK_BYTES - 1) + b"\1"
 TWO_TRACKS = f"sine([[0, {BEAT}, 69]]); sine([[0, {BEAT}, 81]])"
 
 
@@ -183,7 +184,7 @@ def store(cache, *keys):
         found = [bool(track.chunks) for track in tracks]
         for track in tracks:
             if not track.chunks:
-                track.append(bytes(CHUNK_BYTES))
+                track.append(STEREO)
                 track.keep()
     return found
 

@@ -314,6 +314,7 @@ class RenderOutput(_message.Message):
     STEMS_FIELD_NUMBER: _builtins.int
     DRY_FIELD_NUMBER: _builtins.int
     CLICK_FIELD_NUMBER: _builtins.int
+    DRAFT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A file in renders/, or a path with a folder. What it replaces of yours goes to the trash."""
     range: _builtins.str
@@ -335,6 +336,8 @@ class RenderOutput(_message.Message):
     """Stems from before the effects and fader."""
     click: _builtins.bool
     """Add the metronome; to stems, as its own file."""
+    draft: _builtins.bool
+    """For hearing a `range` quickly: it plays from 3 s before, so it is close but not exact."""
     @_builtins.property
     def tracks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these."""
@@ -356,10 +359,11 @@ class RenderOutput(_message.Message):
         stems: _builtins.bool = ...,
         dry: _builtins.bool = ...,
         click: _builtins.bool = ...,
+        draft: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "lufs", b"lufs", "rate", b"rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "click", b"click", "dry", b"dry", "exclude", b"exclude", "format", b"format", "lufs", b"lufs", "name", b"name", "range", b"range", "rate", b"rate", "stems", b"stems", "tracks", b"tracks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bits", b"_bits", "_ceiling_dbtp", b"_ceiling_dbtp", "_lufs", b"_lufs", "_rate", b"_rate", "bits", b"bits", "ceiling_dbtp", b"ceiling_dbtp", "click", b"click", "draft", b"draft", "dry", b"dry", "exclude", b"exclude", "format", b"format", "lufs", b"lufs", "name", b"name", "range", b"range", "rate", b"rate", "stems", b"stems", "tracks", b"tracks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bits: _TypeAlias = _typing.Literal["bits"]  # noqa: Y015
     _WhichOneofArgType__bits: _TypeAlias = _typing.Literal["_bits", b"_bits"]  # noqa: Y015

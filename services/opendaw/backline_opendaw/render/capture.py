@@ -104,7 +104,7 @@ class Capture:
     ) -> bool:
         """Whether it wrote the takes. If not, the stock pass will, or will say what is wrong."""
         end = max(cut.end for cut in files)
-        heard_from = {"frame": min(cut.start for cut in files), "rate": source.rate}
+        heard_from = asdict(source) | {"frame": min(cut.start for cut in files)}
         start = await self._call("passStart", heard_from, LOAD_DEADLINE_S)
         deadlines = {"load_s": LOAD_DEADLINE_S, "stall_s": self._stall_s}
         split = SplitPass(self._lent, self._call, source, taps, end, start=start, **deadlines)

@@ -35,7 +35,7 @@ class SongTiming:
 
 @dataclass(frozen=True)
 class Pass:
-    """One run of the engine. It starts at 0, but for a range late in a long session."""
+    """One run of the engine. It starts at 0, but for a draft or a range late in a long session."""
 
     rate: int
     only: tuple[str, ...]
@@ -43,6 +43,7 @@ class Pass:
     repeats: bool
     stop_at_s: float | None
     point: Point
+    draft_from_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ def cut_for(output: Output, song: SongTiming, tail_s: float | None) -> Cut:
         repeats=repeats,
         stop_at_s=end_s if tail_s and end_s < song.end_s else None,
         point=output.point,
+        draft_from_s=start_s if output.draft and start_s else None,
     )
     start, end = round(start_s * output.rate), round((end_s + tail_s) * output.rate)
     return Cut(source, start, end, tail_s > 0, output.taps, output.gain, output.count_in)

@@ -33,6 +33,7 @@ class OutputRequest:
     stems: bool = False
     dry: bool = False
     click: bool = False
+    draft: bool = False
 
 
 def resolve_outputs(
@@ -58,6 +59,7 @@ def resolve_outputs(
         exclude=_unit_ids(song, request.exclude),
         taps=(MIX, CLICK) if request.click else (MIX,),
         count_in=_count_in(song, span.start if span else 0, count_in),
+        draft=request.draft,
     )
     if not stems:
         return [output], []

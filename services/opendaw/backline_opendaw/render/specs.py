@@ -63,6 +63,7 @@ class Output:
     gain: float = 1.0
     count_in: CountIn | None = None
     track: str = ""  # the name that a stem is reported under
+    draft: bool = False  # played from shortly before `start`, so close but not exact
 
     @property
     def encoding(self) -> Encoding:

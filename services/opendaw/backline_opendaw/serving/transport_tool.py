@@ -73,7 +73,7 @@ class Previews:
     ) -> pb.DawTransportResponse:
         response.range = format_range(_span_to_play(edit, request), edit.song.meter)
         name = f"{file_stem(edit.project)} preview.wav"
-        wanted = OutputRequest(name=name, range=response.range, click=response.click)
+        wanted = OutputRequest(name=name, range=response.range, click=response.click, draft=True)
         outputs, _ = resolve_outputs(edit, wanted, 0)
         plan.check(outputs, None)
         od = await edit.export()

@@ -13,6 +13,7 @@ import {allAUBoxes, busBoxes} from "../helpers"
 import {createSampleManager, fetchSample, postAudio} from "../loaders"
 import {Refusal, whyUnreadable} from "../refusal"
 import {watchAmps} from "./amps"
+import {strikeHeldNotes} from "./draft"
 import {playSoundfontsExactly} from "./patches"
 import {keepOnly, leaveOut} from "./routing"
 import {requireRoomForSamples, storedSamples} from "./samples"
@@ -21,7 +22,7 @@ import {createSoundfontManager} from "./soundfonts"
 import {divide, needsStockWorker} from "./split/division"
 import {describeParts, partOperations} from "./split/parts"
 import {Point} from "./split/protocol"
-import {startFor, Stored, Streams} from "./split/streams"
+import {draftStartFor, startFor, Stored, Streams} from "./split/streams"
 import {endRegionsAt, repeatedSeconds, straighten} from "./timeline"
 
 type Pass = {
@@ -31,6 +32,7 @@ type Pass = {
     repeats: boolean
     stop_at_s: number | null
     point: Point
+    draft_from_s: number | null
     /** A pair of channels for each: ids of units or pads, or MIX, then CLICK if it is wanted. */
     taps: Array<string>
 }
@@ -152,12 +154,16 @@ const finish = (): void => {
     project.editing.undo()
 }
 
-const passStart = ({frame, rate}: {frame: number, rate: number}): number => startFor(project, stored, frame, rate)
+const passStart = ({frame, rate, draft_from_s}: Pass & {frame: number}): number =>
+    (draft_from_s === null ? startFor : draftStartFor)(project, stored, frame, rate)
 
 /** `start` is the frame of the song at which its engines begin. */
 const split = ({max_tracks, start, ...pass}: Pass & {max_tracks: number, start: number}) => {
     const {rate, point} = pass
     shape(pass)
+    if (pass.draft_from_s !== null && start > 0) {
+        project.editing.modify(() => strikeHeldNotes(project, project.tempoMap.secondsToPPQN(start / rate)))
+    }
     const streams = project.editing.modify(() => new Streams(project, stored, rate, start)).unwrap()
     // Tracks are taken after their effects, which is too late for a dry stem.
     const division = divide(project, point === "dry" ? 0 : max_tracks)

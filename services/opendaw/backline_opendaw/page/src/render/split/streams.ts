@@ -20,6 +20,8 @@ const STREAMED_FROM_S = 10
 const SESSION_S = 8 * 60
 /** How long such a range's effects are played before it, to ring and settle as they would have. */
 const PRE_ROLL_S = 30
+/** The same for a draft. */
+const DRAFT_PRE_ROLL_S = 3
 /** The engine reads on for 20 ms after a region ends. */
 const MARGIN_S = 0.05
 /** A ramp changes the tempo every so many pulses. */
@@ -62,6 +64,9 @@ const tempoChanges = ({timelineBoxAdapter}: Project): number => timelineBoxAdapt
     .mapOr(({events}) => events.asArray().reduce((sum, {position, interpolation}, at, all) =>
         sum + 1 + (interpolation.type === "none" ? 0 : ((all[at + 1]?.position ?? position) - position) / TEMPO_GRID), 0), 0)
 
+const chunkBefore = ({tempoMap}: Project, position: ppqn, rate: number): number =>
+    Math.floor(tempoMap.ppqnToSeconds(Math.max(0, position)) * rate / CHUNK_FRAMES) * CHUNK_FRAMES
+
 /** The frame at which to start a pass that is heard from `frame` on. */
 export const startFor = (project: Project, stored: Stored, frame: number, rate: number): number => {
     const {tempoMap} = project
@@ -73,7 +78,18 @@ export const startFor = (project: Project, stored: Stored, frame: number, rate: 
     const start = regions
         .filter(region => region.complete > wanted && !(isStreamed(region, stored) && playsOnce(region)))
         .reduce((earliest, {position}) => Math.min(earliest, position), wanted)
-    return Math.floor(tempoMap.ppqnToSeconds(Math.max(0, start)) * rate / CHUNK_FRAMES) * CHUNK_FRAMES
+    return chunkBefore(project, start, rate)
+}
+
+/** The same for a draft. A short sample that is entered late is dulled, so it goes back to where that began. */
+export const draftStartFor = (project: Project, stored: Stored, frame: number, rate: number): number => {
+    const [heard, wanted, earliest] = [0, DRAFT_PRE_ROLL_S, PRE_ROLL_S]
+        .map(before => project.tempoMap.secondsToPPQN(Math.max(0, frame / rate - before)))
+    const passes = allRegions(project).filter(region => region instanceof AudioRegionBoxAdapter)
+        .filter(region => !region.mute && region.position <= heard && region.complete > heard && region.loopDuration > 0)
+        .filter(region => region.box.playMode.isEmpty() && !(isStreamed(region, stored) && playsOnce(region)))
+        .map(({position, loopOffset, loopDuration}) => Math.max(position, heard - (heard - position + loopOffset) % loopDuration))
+    return chunkBefore(project, Math.min(wanted, ...passes.filter(position => position >= earliest)), rate)
 }
 
 /** The streams of one pass. Make it inside an edit that will be undone. */
