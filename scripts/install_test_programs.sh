@@ -3,7 +3,8 @@
 set -eu
 
 missing=""
-for pair in ffmpeg:ffmpeg jackd:jackd2 ip:iproute2 fluidsynth:fluidsynth; do
+for pair in ffmpeg:ffmpeg jackd:jackd2 ip:iproute2 fluidsynth:fluidsynth \
+    firefox-esr:firefox-esr pulseaudio:pulseaudio; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -f /usr/share/sounds/sf2/FluidR3_GM.sf2 ] || missing="$missing fluid-soundfont-gm"
