@@ -62,6 +62,9 @@ class AudioItem(_message.Message):
     WARP_FIELD_NUMBER: _builtins.int
     SEMITONES_FIELD_NUMBER: _builtins.int
     REVERSE_FIELD_NUMBER: _builtins.int
+    FOLLOW_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
+    DOWNBEAT_S_FIELD_NUMBER: _builtins.int
     file: _builtins.str
     """The audio file to place."""
     region: _builtins.str
@@ -83,6 +86,14 @@ class AudioItem(_message.Message):
     semitones: _builtins.float
     reverse: _builtins.bool
     """Play it backwards, or with false forwards again."""
+    follow: _builtins.str
+    """For a performance played freely. song: the song takes its tempo map and meter. audio: it is
+    warped to the song's grid. Its first downbeat lands on a bar line; source_bpm is a hint.
+    """
+    meter: _builtins.str
+    """With follow, if known, such as 6/8."""
+    downbeat_s: _builtins.float
+    """With follow: the time in the file of any downbeat."""
     @_builtins.property
     def fades(self) -> _song_pb2.Fades: ...
     @_builtins.property
@@ -106,11 +117,16 @@ class AudioItem(_message.Message):
         warp: _abc.Iterable[_song_pb2.WarpMarker] | None = ...,
         semitones: _builtins.float | None = ...,
         reverse: _builtins.bool | None = ...,
+        follow: _builtins.str = ...,
+        meter: _builtins.str = ...,
+        downbeat_s: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "_offset", b"_offset", "_reverse", b"_reverse", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "fades", b"fades", "gain_db", b"gain_db", "offset", b"offset", "reverse", b"reverse", "semitones", b"semitones", "source_bpm", b"source_bpm"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_downbeat_s", b"_downbeat_s", "_gain_db", b"_gain_db", "_offset", b"_offset", "_reverse", b"_reverse", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "downbeat_s", b"downbeat_s", "fades", b"fades", "gain_db", b"gain_db", "offset", b"offset", "reverse", b"reverse", "semitones", b"semitones", "source_bpm", b"source_bpm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db", "_offset", b"_offset", "_reverse", b"_reverse", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "at", b"at", "fades", b"fades", "file", b"file", "fit", b"fit", "gain_db", b"gain_db", "length", b"length", "offset", b"offset", "region", b"region", "reverse", b"reverse", "semitones", b"semitones", "source_bpm", b"source_bpm", "stretch", b"stretch", "track", b"track", "warp", b"warp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_downbeat_s", b"_downbeat_s", "_gain_db", b"_gain_db", "_offset", b"_offset", "_reverse", b"_reverse", "_semitones", b"_semitones", "_source_bpm", b"_source_bpm", "at", b"at", "downbeat_s", b"downbeat_s", "fades", b"fades", "file", b"file", "fit", b"fit", "follow", b"follow", "gain_db", b"gain_db", "length", b"length", "meter", b"meter", "offset", b"offset", "region", b"region", "reverse", b"reverse", "semitones", b"semitones", "source_bpm", b"source_bpm", "stretch", b"stretch", "track", b"track", "warp", b"warp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__downbeat_s: _TypeAlias = _typing.Literal["downbeat_s"]  # noqa: Y015
+    _WhichOneofArgType__downbeat_s: _TypeAlias = _typing.Literal["_downbeat_s", b"_downbeat_s"]  # noqa: Y015
     _WhichOneofReturnType__gain_db: _TypeAlias = _typing.Literal["gain_db"]  # noqa: Y015
     _WhichOneofArgType__gain_db: _TypeAlias = _typing.Literal["_gain_db", b"_gain_db"]  # noqa: Y015
     _WhichOneofReturnType__offset: _TypeAlias = _typing.Literal["offset"]  # noqa: Y015
@@ -121,6 +137,8 @@ class AudioItem(_message.Message):
     _WhichOneofArgType__semitones: _TypeAlias = _typing.Literal["_semitones", b"_semitones"]  # noqa: Y015
     _WhichOneofReturnType__source_bpm: _TypeAlias = _typing.Literal["source_bpm"]  # noqa: Y015
     _WhichOneofArgType__source_bpm: _TypeAlias = _typing.Literal["_source_bpm", b"_source_bpm"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__downbeat_s) -> _WhichOneofReturnType__downbeat_s | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__gain_db) -> _WhichOneofReturnType__gain_db | None: ...
     @_typing.overload
@@ -140,10 +158,15 @@ class DawAudioResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     REGIONS_FIELD_NUMBER: _builtins.int
+    FOLLOWED_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     @_builtins.property
     def regions(self) -> _containers.RepeatedCompositeFieldContainer[_song_pb2.Region]: ...
+    @_builtins.property
+    def followed(self) -> _containers.RepeatedCompositeFieldContainer[Global___FollowedAudio]:
+        """What was heard in each item that has `follow`."""
+
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -151,15 +174,60 @@ class DawAudioResponse(_message.Message):
         *,
         project: _builtins.str = ...,
         regions: _abc.Iterable[_song_pb2.Region] | None = ...,
+        followed: _abc.Iterable[Global___FollowedAudio] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["project", b"project", "regions", b"regions", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["followed", b"followed", "project", b"project", "regions", b"regions", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DawAudioResponse: _TypeAlias = DawAudioResponse  # noqa: Y015
+
+@_typing.final
+class FollowedAudio(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BPM_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
+    STEADY_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    DOWNBEAT_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    FIRST_DOWNBEAT_FIELD_NUMBER: _builtins.int
+    FIRST_DOWNBEAT_S_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
+    bpm: _builtins.float
+    """The recording's. In 6/8, 9/8 and 12/8 it counts dotted quarters, and the song's counts quarters."""
+    meter: _builtins.str
+    steady: _builtins.bool
+    """One fixed tempo fits it."""
+    confidence: _builtins.float
+    downbeat_confidence: _builtins.float
+    first_downbeat: _builtins.str
+    """In the song, and in the file."""
+    first_downbeat_s: _builtins.float
+    range: _builtins.str
+    """The bars that it fills."""
+    def __init__(
+        self,
+        *,
+        bpm: _builtins.float = ...,
+        meter: _builtins.str = ...,
+        steady: _builtins.bool = ...,
+        confidence: _builtins.float = ...,
+        downbeat_confidence: _builtins.float = ...,
+        first_downbeat: _builtins.str = ...,
+        first_downbeat_s: _builtins.float = ...,
+        range: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bpm", b"bpm", "confidence", b"confidence", "downbeat_confidence", b"downbeat_confidence", "first_downbeat", b"first_downbeat", "first_downbeat_s", b"first_downbeat_s", "meter", b"meter", "range", b"range", "steady", b"steady"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowedAudio: _TypeAlias = FollowedAudio  # noqa: Y015
 
 @_typing.final
 class DawRegionsRequest(_message.Message):

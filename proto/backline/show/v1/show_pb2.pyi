@@ -29,15 +29,21 @@ class ShowSetlistRequest(_message.Message):
     MAINSTAGE_STRIPS_FIELD_NUMBER: _builtins.int
     CHECK_FIELD_NUMBER: _builtins.int
     REWIND_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
+    FOOT_SWITCH_FIELD_NUMBER: _builtins.int
     setlist: _builtins.str
     """Default: setlist.yaml."""
     check: _builtins.bool
     """List every patch, strip and file that does not resolve."""
     rewind: _builtins.bool
     """Go back to before the first song."""
+    baseline: _builtins.str
+    """The console_snapshot that every song starts from. "" for none."""
     @_builtins.property
     def songs(self) -> _containers.RepeatedCompositeFieldContainer[Global___SongChange]:
-        """To add, or change by name. What is left out stays."""
+        """To add, or change by name. What is left out stays. A name given twice is two songs."""
 
     @_builtins.property
     def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -46,6 +52,16 @@ class ShowSetlistRequest(_message.Message):
     @_builtins.property
     def mainstage_strips(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The strips that MainStage feeds, for show_check."""
+
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Add the songs of CSV, ChordPro, OnSong or .concert files, or of "mainstage"."""
+
+    @_builtins.property
+    def outputs(self) -> Global___Outputs: ...
+    @_builtins.property
+    def foot_switch(self) -> Global___FootSwitch:
+        """Each pedal as "cc 80", "note 60" or "program 3". {} for none."""
 
     def __init__(
         self,
@@ -56,14 +72,102 @@ class ShowSetlistRequest(_message.Message):
         mainstage_strips: _abc.Iterable[_builtins.str] | None = ...,
         check: _builtins.bool = ...,
         rewind: _builtins.bool = ...,
+        sources: _abc.Iterable[_builtins.str] | None = ...,
+        baseline: _builtins.str | None = ...,
+        outputs: Global___Outputs | None = ...,
+        foot_switch: Global___FootSwitch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "baseline", b"baseline", "foot_switch", b"foot_switch", "outputs", b"outputs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "mainstage_strips", b"mainstage_strips", "remove", b"remove", "rewind", b"rewind", "setlist", b"setlist", "songs", b"songs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "baseline", b"baseline", "check", b"check", "foot_switch", b"foot_switch", "mainstage_strips", b"mainstage_strips", "outputs", b"outputs", "remove", b"remove", "rewind", b"rewind", "setlist", b"setlist", "songs", b"songs", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__baseline: _TypeAlias = _typing.Literal["baseline"]  # noqa: Y015
+    _WhichOneofArgType__baseline: _TypeAlias = _typing.Literal["_baseline", b"_baseline"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline) -> _WhichOneofReturnType__baseline | None: ...
 
 Global___ShowSetlistRequest: _TypeAlias = ShowSetlistRequest  # noqa: Y015
+
+@_typing.final
+class Outputs(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEVICE_FIELD_NUMBER: _builtins.int
+    TRACK_FIELD_NUMBER: _builtins.int
+    CLICK_FIELD_NUMBER: _builtins.int
+    device: _builtins.str
+    @_builtins.property
+    def track(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Default: 1 and 2."""
+
+    @_builtins.property
+    def click(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        device: _builtins.str | None = ...,
+        track: _abc.Iterable[_builtins.int] | None = ...,
+        click: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_device", b"_device", "device", b"device"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_device", b"_device", "click", b"click", "device", b"device", "track", b"track"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__device: _TypeAlias = _typing.Literal["device"]  # noqa: Y015
+    _WhichOneofArgType__device: _TypeAlias = _typing.Literal["_device", b"_device"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__device) -> _WhichOneofReturnType__device | None: ...
+
+Global___Outputs: _TypeAlias = Outputs  # noqa: Y015
+
+@_typing.final
+class FootSwitch(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PORT_FIELD_NUMBER: _builtins.int
+    NEXT_FIELD_NUMBER: _builtins.int
+    BACK_FIELD_NUMBER: _builtins.int
+    PLAY_FIELD_NUMBER: _builtins.int
+    STOP_FIELD_NUMBER: _builtins.int
+    port: _builtins.str
+    """A MIDI input."""
+    next: _builtins.str
+    back: _builtins.str
+    play: _builtins.str
+    stop: _builtins.str
+    def __init__(
+        self,
+        *,
+        port: _builtins.str | None = ...,
+        next: _builtins.str | None = ...,
+        back: _builtins.str | None = ...,
+        play: _builtins.str | None = ...,
+        stop: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_back", b"_back", "_next", b"_next", "_play", b"_play", "_port", b"_port", "_stop", b"_stop", "back", b"back", "next", b"next", "play", b"play", "port", b"port", "stop", b"stop"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_back", b"_back", "_next", b"_next", "_play", b"_play", "_port", b"_port", "_stop", b"_stop", "back", b"back", "next", b"next", "play", b"play", "port", b"port", "stop", b"stop"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__back: _TypeAlias = _typing.Literal["back"]  # noqa: Y015
+    _WhichOneofArgType__back: _TypeAlias = _typing.Literal["_back", b"_back"]  # noqa: Y015
+    _WhichOneofReturnType__next: _TypeAlias = _typing.Literal["next"]  # noqa: Y015
+    _WhichOneofArgType__next: _TypeAlias = _typing.Literal["_next", b"_next"]  # noqa: Y015
+    _WhichOneofReturnType__play: _TypeAlias = _typing.Literal["play"]  # noqa: Y015
+    _WhichOneofArgType__play: _TypeAlias = _typing.Literal["_play", b"_play"]  # noqa: Y015
+    _WhichOneofReturnType__port: _TypeAlias = _typing.Literal["port"]  # noqa: Y015
+    _WhichOneofArgType__port: _TypeAlias = _typing.Literal["_port", b"_port"]  # noqa: Y015
+    _WhichOneofReturnType__stop: _TypeAlias = _typing.Literal["stop"]  # noqa: Y015
+    _WhichOneofArgType__stop: _TypeAlias = _typing.Literal["_stop", b"_stop"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__back) -> _WhichOneofReturnType__back | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next) -> _WhichOneofReturnType__next | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__play) -> _WhichOneofReturnType__play | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__port) -> _WhichOneofReturnType__port | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__stop) -> _WhichOneofReturnType__stop | None: ...
+
+Global___FootSwitch: _TypeAlias = FootSwitch  # noqa: Y015
 
 @_typing.final
 class SongChange(_message.Message):
@@ -80,6 +184,8 @@ class SongChange(_message.Message):
     RENAME_FIELD_NUMBER: _builtins.int
     NUMBER_FIELD_NUMBER: _builtins.int
     CLEAR_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    TIME_SIGNATURE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The song to change. A new name adds one."""
     patch: _builtins.str
@@ -96,6 +202,7 @@ class SongChange(_message.Message):
     """Its new name."""
     number: _builtins.int
     """Its place in the set. New songs go last."""
+    time_signature: _builtins.str
     @_builtins.property
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___Move]:
         """As console_set takes them. They replace the song's moves."""
@@ -103,6 +210,10 @@ class SongChange(_message.Message):
     @_builtins.property
     def clear(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Fields of the song to empty."""
+
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]:
+        """They replace the song's parts."""
 
     def __init__(
         self,
@@ -118,10 +229,12 @@ class SongChange(_message.Message):
         rename: _builtins.str = ...,
         number: _builtins.int | None = ...,
         clear: _abc.Iterable[_builtins.str] | None = ...,
+        parts: _abc.Iterable[Global___Part] | None = ...,
+        time_signature: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_number", b"_number", "_tempo", b"_tempo", "number", b"number", "tempo", b"tempo"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_number", b"_number", "_tempo", b"_tempo", "backing_track", b"backing_track", "clear", b"clear", "click", b"click", "key", b"key", "moves", b"moves", "name", b"name", "notes", b"notes", "number", b"number", "patch", b"patch", "rename", b"rename", "tempo", b"tempo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_number", b"_number", "_tempo", b"_tempo", "backing_track", b"backing_track", "clear", b"clear", "click", b"click", "key", b"key", "moves", b"moves", "name", b"name", "notes", b"notes", "number", b"number", "parts", b"parts", "patch", b"patch", "rename", b"rename", "tempo", b"tempo", "time_signature", b"time_signature"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__number: _TypeAlias = _typing.Literal["number"]  # noqa: Y015
     _WhichOneofArgType__number: _TypeAlias = _typing.Literal["_number", b"_number"]  # noqa: Y015
@@ -135,6 +248,71 @@ class SongChange(_message.Message):
 Global___SongChange: _TypeAlias = SongChange  # noqa: Y015
 
 @_typing.final
+class Part(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PATCH_FIELD_NUMBER: _builtins.int
+    MOVES_FIELD_NUMBER: _builtins.int
+    AT_S_FIELD_NUMBER: _builtins.int
+    BAR_FIELD_NUMBER: _builtins.int
+    TEMPO_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    patch: _builtins.str
+    at_s: _builtins.float
+    """With this or `bar`, playback cues it."""
+    bar: _builtins.float
+    tempo: _builtins.float
+    key: _builtins.str
+    notes: _builtins.str
+    @_builtins.property
+    def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___Move]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        patch: _builtins.str | None = ...,
+        moves: _abc.Iterable[Global___Move] | None = ...,
+        at_s: _builtins.float | None = ...,
+        bar: _builtins.float | None = ...,
+        tempo: _builtins.float | None = ...,
+        key: _builtins.str | None = ...,
+        notes: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_at_s", b"_at_s", "_bar", b"_bar", "_key", b"_key", "_notes", b"_notes", "_patch", b"_patch", "_tempo", b"_tempo", "at_s", b"at_s", "bar", b"bar", "key", b"key", "notes", b"notes", "patch", b"patch", "tempo", b"tempo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_at_s", b"_at_s", "_bar", b"_bar", "_key", b"_key", "_notes", b"_notes", "_patch", b"_patch", "_tempo", b"_tempo", "at_s", b"at_s", "bar", b"bar", "key", b"key", "moves", b"moves", "name", b"name", "notes", b"notes", "patch", b"patch", "tempo", b"tempo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__at_s: _TypeAlias = _typing.Literal["at_s"]  # noqa: Y015
+    _WhichOneofArgType__at_s: _TypeAlias = _typing.Literal["_at_s", b"_at_s"]  # noqa: Y015
+    _WhichOneofReturnType__bar: _TypeAlias = _typing.Literal["bar"]  # noqa: Y015
+    _WhichOneofArgType__bar: _TypeAlias = _typing.Literal["_bar", b"_bar"]  # noqa: Y015
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    _WhichOneofReturnType__notes: _TypeAlias = _typing.Literal["notes"]  # noqa: Y015
+    _WhichOneofArgType__notes: _TypeAlias = _typing.Literal["_notes", b"_notes"]  # noqa: Y015
+    _WhichOneofReturnType__patch: _TypeAlias = _typing.Literal["patch"]  # noqa: Y015
+    _WhichOneofArgType__patch: _TypeAlias = _typing.Literal["_patch", b"_patch"]  # noqa: Y015
+    _WhichOneofReturnType__tempo: _TypeAlias = _typing.Literal["tempo"]  # noqa: Y015
+    _WhichOneofArgType__tempo: _TypeAlias = _typing.Literal["_tempo", b"_tempo"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__at_s) -> _WhichOneofReturnType__at_s | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__bar) -> _WhichOneofReturnType__bar | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__notes) -> _WhichOneofReturnType__notes | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__patch) -> _WhichOneofReturnType__patch | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tempo) -> _WhichOneofReturnType__tempo | None: ...
+
+Global___Part: _TypeAlias = Part  # noqa: Y015
+
+@_typing.final
 class Move(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -144,6 +322,7 @@ class Move(_message.Message):
     MUTE_FIELD_NUMBER: _builtins.int
     PAN_FIELD_NUMBER: _builtins.int
     FADE_S_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
     strip: _builtins.str
     """A name or a key."""
     db: _builtins.float
@@ -155,6 +334,7 @@ class Move(_message.Message):
     """-1 is left."""
     fade_s: _builtins.float
     """Seconds that the fader takes."""
+    to: _builtins.str
     def __init__(
         self,
         *,
@@ -164,10 +344,11 @@ class Move(_message.Message):
         mute: _builtins.bool | None = ...,
         pan: _builtins.float | None = ...,
         fade_s: _builtins.float | None = ...,
+        to: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_fade_s", b"_fade_s", "_mute", b"_mute", "_pan", b"_pan", "by_db", b"by_db", "db", b"db", "fade_s", b"fade_s", "mute", b"mute", "pan", b"pan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_fade_s", b"_fade_s", "_mute", b"_mute", "_pan", b"_pan", "_to", b"_to", "by_db", b"by_db", "db", b"db", "fade_s", b"fade_s", "mute", b"mute", "pan", b"pan", "to", b"to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_fade_s", b"_fade_s", "_mute", b"_mute", "_pan", b"_pan", "by_db", b"by_db", "db", b"db", "fade_s", b"fade_s", "mute", b"mute", "pan", b"pan", "strip", b"strip"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_by_db", b"_by_db", "_db", b"_db", "_fade_s", b"_fade_s", "_mute", b"_mute", "_pan", b"_pan", "_to", b"_to", "by_db", b"by_db", "db", b"db", "fade_s", b"fade_s", "mute", b"mute", "pan", b"pan", "strip", b"strip", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__by_db: _TypeAlias = _typing.Literal["by_db"]  # noqa: Y015
     _WhichOneofArgType__by_db: _TypeAlias = _typing.Literal["_by_db", b"_by_db"]  # noqa: Y015
@@ -179,6 +360,8 @@ class Move(_message.Message):
     _WhichOneofArgType__mute: _TypeAlias = _typing.Literal["_mute", b"_mute"]  # noqa: Y015
     _WhichOneofReturnType__pan: _TypeAlias = _typing.Literal["pan"]  # noqa: Y015
     _WhichOneofArgType__pan: _TypeAlias = _typing.Literal["_pan", b"_pan"]  # noqa: Y015
+    _WhichOneofReturnType__to: _TypeAlias = _typing.Literal["to"]  # noqa: Y015
+    _WhichOneofArgType__to: _TypeAlias = _typing.Literal["_to", b"_to"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__by_db) -> _WhichOneofReturnType__by_db | None: ...
     @_typing.overload
@@ -189,6 +372,8 @@ class Move(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mute) -> _WhichOneofReturnType__mute | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pan) -> _WhichOneofReturnType__pan | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to) -> _WhichOneofReturnType__to | None: ...
 
 Global___Move: _TypeAlias = Move  # noqa: Y015
 
@@ -205,12 +390,17 @@ class ShowSetlistResponse(_message.Message):
     PROBLEMS_FIELD_NUMBER: _builtins.int
     SIMULATORS_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
+    FOOT_SWITCH_FIELD_NUMBER: _builtins.int
     setlist: _builtins.str
     position: _builtins.int
-    """The number of the song last cued, or 0 before the first."""
+    """0 before the first song. Each part counts, and so does each song that has none."""
     ok: _builtins.bool
     """With `check`: true when everything resolves."""
     simulated: _builtins.bool
+    baseline: _builtins.str
     @_builtins.property
     def songs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Song]: ...
     @_builtins.property
@@ -223,6 +413,12 @@ class ShowSetlistResponse(_message.Message):
     def simulators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """With `check`: the backends that answered from a simulator."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def outputs(self) -> Global___Outputs: ...
+    @_builtins.property
+    def foot_switch(self) -> Global___FootSwitch: ...
     def __init__(
         self,
         *,
@@ -235,13 +431,22 @@ class ShowSetlistResponse(_message.Message):
         problems: _abc.Iterable[Global___Unresolved] | None = ...,
         simulators: _abc.Iterable[_builtins.str] | None = ...,
         simulated: _builtins.bool = ...,
+        baseline: _builtins.str | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        outputs: Global___Outputs | None = ...,
+        foot_switch: Global___FootSwitch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_ok", b"_ok", "last_cue", b"last_cue", "ok", b"ok"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "_ok", b"_ok", "baseline", b"baseline", "foot_switch", b"foot_switch", "last_cue", b"last_cue", "ok", b"ok", "outputs", b"outputs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ok", b"_ok", "last_cue", b"last_cue", "mainstage_strips", b"mainstage_strips", "ok", b"ok", "position", b"position", "problems", b"problems", "setlist", b"setlist", "simulated", b"simulated", "simulators", b"simulators", "songs", b"songs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline", b"_baseline", "_ok", b"_ok", "baseline", b"baseline", "foot_switch", b"foot_switch", "last_cue", b"last_cue", "mainstage_strips", b"mainstage_strips", "ok", b"ok", "outputs", b"outputs", "position", b"position", "problems", b"problems", "setlist", b"setlist", "simulated", b"simulated", "simulators", b"simulators", "songs", b"songs", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__baseline: _TypeAlias = _typing.Literal["baseline"]  # noqa: Y015
+    _WhichOneofArgType__baseline: _TypeAlias = _typing.Literal["_baseline", b"_baseline"]  # noqa: Y015
     _WhichOneofReturnType__ok: _TypeAlias = _typing.Literal["ok"]  # noqa: Y015
     _WhichOneofArgType__ok: _TypeAlias = _typing.Literal["_ok", b"_ok"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline) -> _WhichOneofReturnType__baseline | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__ok) -> _WhichOneofReturnType__ok | None: ...
 
 Global___ShowSetlistResponse: _TypeAlias = ShowSetlistResponse  # noqa: Y015
@@ -249,6 +454,26 @@ Global___ShowSetlistResponse: _TypeAlias = ShowSetlistResponse  # noqa: Y015
 @_typing.final
 class Song(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ExtraEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     NUMBER_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
@@ -259,6 +484,9 @@ class Song(_message.Message):
     BACKING_TRACK_FIELD_NUMBER: _builtins.int
     CLICK_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    TIME_SIGNATURE_FIELD_NUMBER: _builtins.int
+    EXTRA_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     name: _builtins.str
     patch: _builtins.str
@@ -267,8 +495,15 @@ class Song(_message.Message):
     backing_track: _builtins.str
     click: _builtins.str
     notes: _builtins.str
+    time_signature: _builtins.str
     @_builtins.property
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___Move]: ...
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]: ...
+    @_builtins.property
+    def extra(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The user's own fields, such as `artist`."""
+
     def __init__(
         self,
         *,
@@ -281,10 +516,13 @@ class Song(_message.Message):
         backing_track: _builtins.str | None = ...,
         click: _builtins.str | None = ...,
         notes: _builtins.str | None = ...,
+        parts: _abc.Iterable[Global___Part] | None = ...,
+        time_signature: _builtins.str | None = ...,
+        extra: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_click", b"_click", "_key", b"_key", "_notes", b"_notes", "_patch", b"_patch", "_tempo", b"_tempo", "backing_track", b"backing_track", "click", b"click", "key", b"key", "notes", b"notes", "patch", b"patch", "tempo", b"tempo"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_click", b"_click", "_key", b"_key", "_notes", b"_notes", "_patch", b"_patch", "_tempo", b"_tempo", "_time_signature", b"_time_signature", "backing_track", b"backing_track", "click", b"click", "key", b"key", "notes", b"notes", "patch", b"patch", "tempo", b"tempo", "time_signature", b"time_signature"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_click", b"_click", "_key", b"_key", "_notes", b"_notes", "_patch", b"_patch", "_tempo", b"_tempo", "backing_track", b"backing_track", "click", b"click", "key", b"key", "moves", b"moves", "name", b"name", "notes", b"notes", "number", b"number", "patch", b"patch", "tempo", b"tempo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_click", b"_click", "_key", b"_key", "_notes", b"_notes", "_patch", b"_patch", "_tempo", b"_tempo", "_time_signature", b"_time_signature", "backing_track", b"backing_track", "click", b"click", "extra", b"extra", "key", b"key", "moves", b"moves", "name", b"name", "notes", b"notes", "number", b"number", "parts", b"parts", "patch", b"patch", "tempo", b"tempo", "time_signature", b"time_signature"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__backing_track: _TypeAlias = _typing.Literal["backing_track"]  # noqa: Y015
     _WhichOneofArgType__backing_track: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track"]  # noqa: Y015
@@ -298,6 +536,8 @@ class Song(_message.Message):
     _WhichOneofArgType__patch: _TypeAlias = _typing.Literal["_patch", b"_patch"]  # noqa: Y015
     _WhichOneofReturnType__tempo: _TypeAlias = _typing.Literal["tempo"]  # noqa: Y015
     _WhichOneofArgType__tempo: _TypeAlias = _typing.Literal["_tempo", b"_tempo"]  # noqa: Y015
+    _WhichOneofReturnType__time_signature: _TypeAlias = _typing.Literal["time_signature"]  # noqa: Y015
+    _WhichOneofArgType__time_signature: _TypeAlias = _typing.Literal["_time_signature", b"_time_signature"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__backing_track) -> _WhichOneofReturnType__backing_track | None: ...
     @_typing.overload
@@ -310,6 +550,8 @@ class Song(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__patch) -> _WhichOneofReturnType__patch | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__tempo) -> _WhichOneofReturnType__tempo | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__time_signature) -> _WhichOneofReturnType__time_signature | None: ...
 
 Global___Song: _TypeAlias = Song  # noqa: Y015
 
@@ -321,11 +563,13 @@ class LastCue(_message.Message):
     RESTORE_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
     song: _builtins.str
     restore: _builtins.bool
     """The steps are those that put the desk back after that song."""
     time: _builtins.str
     """ISO 8601, UTC."""
+    part: _builtins.str
     @_builtins.property
     def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]: ...
     def __init__(
@@ -335,12 +579,15 @@ class LastCue(_message.Message):
         restore: _builtins.bool = ...,
         time: _builtins.str = ...,
         steps: _abc.Iterable[Global___Step] | None = ...,
+        part: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_part", b"_part", "part", b"part"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["restore", b"restore", "song", b"song", "steps", b"steps", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_part", b"_part", "part", b"part", "restore", b"restore", "song", b"song", "steps", b"steps", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__part: _TypeAlias = _typing.Literal["part"]  # noqa: Y015
+    _WhichOneofArgType__part: _TypeAlias = _typing.Literal["_part", b"_part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__part) -> _WhichOneofReturnType__part | None: ...
 
 Global___LastCue: _TypeAlias = LastCue  # noqa: Y015
 
@@ -359,7 +606,7 @@ class Unresolved(_message.Message):
     """Left out where a backend could not be asked, which concerns every song."""
     line: _builtins.int
     kind: _builtins.str
-    """`patch`, `strip` or `file`."""
+    """`patch`, `strip`, `file`, `baseline` or `outputs`."""
     name: _builtins.str
     code: _builtins.str
     message: _builtins.str
@@ -396,10 +643,12 @@ class ShowCueRequest(_message.Message):
     AGAIN_FIELD_NUMBER: _builtins.int
     ONLY_FIELD_NUMBER: _builtins.int
     SETLIST_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    WITH_PATCH_FIELD_NUMBER: _builtins.int
     song: _builtins.str
-    """"next", a name or a number."""
+    """"next", "previous", a name or a number."""
     position: _builtins.int
-    """The position that you last saw, 0 before the first song. Needed for "next"."""
+    """The position that you last saw, 0 before the first song. Needed for "next" and "previous"."""
     preview: _builtins.bool
     """Send nothing."""
     confirm: _builtins.bool
@@ -412,6 +661,10 @@ class ShowCueRequest(_message.Message):
     """Send just this half of the cue."""
     setlist: _builtins.str
     """Default: setlist.yaml."""
+    part: _builtins.str
+    """As `song`. "next" and "previous" go on into the neighbouring song."""
+    with_patch: _builtins.bool
+    """With `restore`: take the patch back too."""
     def __init__(
         self,
         *,
@@ -423,10 +676,12 @@ class ShowCueRequest(_message.Message):
         again: _builtins.bool = ...,
         only: _builtins.str = ...,
         setlist: _builtins.str = ...,
+        part: _builtins.str = ...,
+        with_patch: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "again", b"again", "confirm", b"confirm", "only", b"only", "position", b"position", "preview", b"preview", "restore", b"restore", "setlist", b"setlist", "song", b"song"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "again", b"again", "confirm", b"confirm", "only", b"only", "part", b"part", "position", b"position", "preview", b"preview", "restore", b"restore", "setlist", b"setlist", "song", b"song", "with_patch", b"with_patch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__position: _TypeAlias = _typing.Literal["position"]  # noqa: Y015
     _WhichOneofArgType__position: _TypeAlias = _typing.Literal["_position", b"_position"]  # noqa: Y015
@@ -449,17 +704,21 @@ class ShowCueResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     SIMULATORS_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    NEXT_PART_FIELD_NUMBER: _builtins.int
     setlist: _builtins.str
     position: _builtins.int
     """After this call. Give it to the next."""
     next: _builtins.str
     """What "next" now means. Left out at the end of the set."""
     simulated: _builtins.bool
+    next_part: _builtins.str
+    """The part after it, if its song has one."""
     @_builtins.property
     def failure(self) -> _results_pb2.Failure: ...
     @_builtins.property
     def song(self) -> Global___Song:
-        """Without its moves, which are in `steps`."""
+        """Without its parts, and its moves, which are in `steps`."""
 
     @_builtins.property
     def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
@@ -479,6 +738,10 @@ class ShowCueResponse(_message.Message):
     def simulators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The backends that answered from a simulator."""
 
+    @_builtins.property
+    def part(self) -> Global___Part:
+        """Without its moves."""
+
     def __init__(
         self,
         *,
@@ -493,14 +756,21 @@ class ShowCueResponse(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         simulators: _abc.Iterable[_builtins.str] | None = ...,
         simulated: _builtins.bool = ...,
+        part: Global___Part | None = ...,
+        next_part: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_next", b"_next", "failure", b"failure", "last_cue", b"last_cue", "next", b"next", "song", b"song"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_next", b"_next", "_next_part", b"_next_part", "failure", b"failure", "last_cue", b"last_cue", "next", b"next", "next_part", b"next_part", "part", b"part", "song", b"song"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_next", b"_next", "failure", b"failure", "last_cue", b"last_cue", "next", b"next", "position", b"position", "problems", b"problems", "setlist", b"setlist", "simulated", b"simulated", "simulators", b"simulators", "song", b"song", "steps", b"steps", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_next", b"_next", "_next_part", b"_next_part", "failure", b"failure", "last_cue", b"last_cue", "next", b"next", "next_part", b"next_part", "part", b"part", "position", b"position", "problems", b"problems", "setlist", b"setlist", "simulated", b"simulated", "simulators", b"simulators", "song", b"song", "steps", b"steps", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__next: _TypeAlias = _typing.Literal["next"]  # noqa: Y015
     _WhichOneofArgType__next: _TypeAlias = _typing.Literal["_next", b"_next"]  # noqa: Y015
+    _WhichOneofReturnType__next_part: _TypeAlias = _typing.Literal["next_part"]  # noqa: Y015
+    _WhichOneofArgType__next_part: _TypeAlias = _typing.Literal["_next_part", b"_next_part"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__next) -> _WhichOneofReturnType__next | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_part) -> _WhichOneofReturnType__next_part | None: ...
 
 Global___ShowCueResponse: _TypeAlias = ShowCueResponse  # noqa: Y015
 
@@ -519,6 +789,8 @@ class Step(_message.Message):
     CODE_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    TO_FIELD_NUMBER: _builtins.int
+    TO_NAME_FIELD_NUMBER: _builtins.int
     patch: _builtins.str
     strip: _builtins.str
     """The strip's key."""
@@ -531,6 +803,9 @@ class Step(_message.Message):
     message: _builtins.str
     preview: _builtins.str
     """With CONFIRM_REQUIRED: what the desk wants the operator to see."""
+    to: _builtins.str
+    """For a send: the bus's key and name."""
+    to_name: _builtins.str
     @_builtins.property
     def before(self) -> Global___Controls: ...
     @_builtins.property
@@ -549,10 +824,12 @@ class Step(_message.Message):
         code: _builtins.str | None = ...,
         message: _builtins.str | None = ...,
         preview: _builtins.str | None = ...,
+        to: _builtins.str | None = ...,
+        to_name: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "_message", b"_message", "_name", b"_name", "_patch", b"_patch", "_preview", b"_preview", "_strip", b"_strip", "after", b"after", "before", b"before", "code", b"code", "message", b"message", "name", b"name", "patch", b"patch", "preview", b"preview", "strip", b"strip"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "_message", b"_message", "_name", b"_name", "_patch", b"_patch", "_preview", b"_preview", "_strip", b"_strip", "_to", b"_to", "_to_name", b"_to_name", "after", b"after", "before", b"before", "code", b"code", "message", b"message", "name", b"name", "patch", b"patch", "preview", b"preview", "strip", b"strip", "to", b"to", "to_name", b"to_name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "_message", b"_message", "_name", b"_name", "_patch", b"_patch", "_preview", b"_preview", "_strip", b"_strip", "after", b"after", "before", b"before", "code", b"code", "message", b"message", "name", b"name", "outcome", b"outcome", "patch", b"patch", "preview", b"preview", "strip", b"strip"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_code", b"_code", "_message", b"_message", "_name", b"_name", "_patch", b"_patch", "_preview", b"_preview", "_strip", b"_strip", "_to", b"_to", "_to_name", b"_to_name", "after", b"after", "before", b"before", "code", b"code", "message", b"message", "name", b"name", "outcome", b"outcome", "patch", b"patch", "preview", b"preview", "strip", b"strip", "to", b"to", "to_name", b"to_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__code: _TypeAlias = _typing.Literal["code"]  # noqa: Y015
     _WhichOneofArgType__code: _TypeAlias = _typing.Literal["_code", b"_code"]  # noqa: Y015
@@ -566,6 +843,10 @@ class Step(_message.Message):
     _WhichOneofArgType__preview: _TypeAlias = _typing.Literal["_preview", b"_preview"]  # noqa: Y015
     _WhichOneofReturnType__strip: _TypeAlias = _typing.Literal["strip"]  # noqa: Y015
     _WhichOneofArgType__strip: _TypeAlias = _typing.Literal["_strip", b"_strip"]  # noqa: Y015
+    _WhichOneofReturnType__to: _TypeAlias = _typing.Literal["to"]  # noqa: Y015
+    _WhichOneofArgType__to: _TypeAlias = _typing.Literal["_to", b"_to"]  # noqa: Y015
+    _WhichOneofReturnType__to_name: _TypeAlias = _typing.Literal["to_name"]  # noqa: Y015
+    _WhichOneofArgType__to_name: _TypeAlias = _typing.Literal["_to_name", b"_to_name"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__code) -> _WhichOneofReturnType__code | None: ...
     @_typing.overload
@@ -578,6 +859,10 @@ class Step(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__preview) -> _WhichOneofReturnType__preview | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__strip) -> _WhichOneofReturnType__strip | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to) -> _WhichOneofReturnType__to | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to_name) -> _WhichOneofReturnType__to_name | None: ...
 
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
@@ -616,6 +901,336 @@ class Controls(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pan) -> _WhichOneofReturnType__pan | None: ...
 
 Global___Controls: _TypeAlias = Controls  # noqa: Y015
+
+@_typing.final
+class ShowPlayRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_FIELD_NUMBER: _builtins.int
+    FADE_S_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    SETLIST_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
+    fade_s: _builtins.float
+    """Of `stop`. Default: 1."""
+    position: _builtins.int
+    """Play only at this position."""
+    setlist: _builtins.str
+    """Default: the one last cued."""
+    def __init__(
+        self,
+        *,
+        action: _builtins.str = ...,
+        fade_s: _builtins.float | None = ...,
+        position: _builtins.int | None = ...,
+        setlist: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fade_s", b"_fade_s", "_position", b"_position", "fade_s", b"fade_s", "position", b"position"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fade_s", b"_fade_s", "_position", b"_position", "action", b"action", "fade_s", b"fade_s", "position", b"position", "setlist", b"setlist"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__fade_s: _TypeAlias = _typing.Literal["fade_s"]  # noqa: Y015
+    _WhichOneofArgType__fade_s: _TypeAlias = _typing.Literal["_fade_s", b"_fade_s"]  # noqa: Y015
+    _WhichOneofReturnType__position: _TypeAlias = _typing.Literal["position"]  # noqa: Y015
+    _WhichOneofArgType__position: _TypeAlias = _typing.Literal["_position", b"_position"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fade_s) -> _WhichOneofReturnType__fade_s | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__position) -> _WhichOneofReturnType__position | None: ...
+
+Global___ShowPlayRequest: _TypeAlias = ShowPlayRequest  # noqa: Y015
+
+@_typing.final
+class ShowPlayResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYBACK_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
+    DEVICES_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    SIMULATED_FIELD_NUMBER: _builtins.int
+    simulated: _builtins.bool
+    @_builtins.property
+    def playback(self) -> Global___Playback: ...
+    @_builtins.property
+    def outputs(self) -> Global___Outputs:
+        """With `play` and `outputs`: where the setlist sends the track and the click."""
+
+    @_builtins.property
+    def devices(self) -> _containers.RepeatedCompositeFieldContainer[Global___AudioDevice]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With `status`, they include the failures of cues that playback or the foot switch made."""
+
+    def __init__(
+        self,
+        *,
+        playback: Global___Playback | None = ...,
+        outputs: Global___Outputs | None = ...,
+        devices: _abc.Iterable[Global___AudioDevice] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        simulated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["outputs", b"outputs", "playback", b"playback"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["devices", b"devices", "outputs", b"outputs", "playback", b"playback", "simulated", b"simulated", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShowPlayResponse: _TypeAlias = ShowPlayResponse  # noqa: Y015
+
+@_typing.final
+class Playback(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATE_FIELD_NUMBER: _builtins.int
+    SONG_FIELD_NUMBER: _builtins.int
+    TAKE_FIELD_NUMBER: _builtins.int
+    ELAPSED_S_FIELD_NUMBER: _builtins.int
+    LEFT_S_FIELD_NUMBER: _builtins.int
+    DROPOUTS_FIELD_NUMBER: _builtins.int
+    DEVICE_FIELD_NUMBER: _builtins.int
+    FAULT_FIELD_NUMBER: _builtins.int
+    SIMULATED_FIELD_NUMBER: _builtins.int
+    state: _builtins.str
+    """`idle`, `playing`, `fading`, `stopped`, `ended` or `failed`."""
+    song: _builtins.str
+    take: _builtins.str
+    """Each start of a song has its own."""
+    elapsed_s: _builtins.float
+    left_s: _builtins.float
+    dropouts: _builtins.int
+    """Times that the sound of this take was late."""
+    device: _builtins.str
+    """The audio device that is open."""
+    fault: _builtins.str
+    """What is wrong with the device, or why the take failed."""
+    simulated: _builtins.bool
+    def __init__(
+        self,
+        *,
+        state: _builtins.str = ...,
+        song: _builtins.str | None = ...,
+        take: _builtins.str | None = ...,
+        elapsed_s: _builtins.float | None = ...,
+        left_s: _builtins.float | None = ...,
+        dropouts: _builtins.int | None = ...,
+        device: _builtins.str | None = ...,
+        fault: _builtins.str | None = ...,
+        simulated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_device", b"_device", "_dropouts", b"_dropouts", "_elapsed_s", b"_elapsed_s", "_fault", b"_fault", "_left_s", b"_left_s", "_song", b"_song", "_take", b"_take", "device", b"device", "dropouts", b"dropouts", "elapsed_s", b"elapsed_s", "fault", b"fault", "left_s", b"left_s", "song", b"song", "take", b"take"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_device", b"_device", "_dropouts", b"_dropouts", "_elapsed_s", b"_elapsed_s", "_fault", b"_fault", "_left_s", b"_left_s", "_song", b"_song", "_take", b"_take", "device", b"device", "dropouts", b"dropouts", "elapsed_s", b"elapsed_s", "fault", b"fault", "left_s", b"left_s", "simulated", b"simulated", "song", b"song", "state", b"state", "take", b"take"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__device: _TypeAlias = _typing.Literal["device"]  # noqa: Y015
+    _WhichOneofArgType__device: _TypeAlias = _typing.Literal["_device", b"_device"]  # noqa: Y015
+    _WhichOneofReturnType__dropouts: _TypeAlias = _typing.Literal["dropouts"]  # noqa: Y015
+    _WhichOneofArgType__dropouts: _TypeAlias = _typing.Literal["_dropouts", b"_dropouts"]  # noqa: Y015
+    _WhichOneofReturnType__elapsed_s: _TypeAlias = _typing.Literal["elapsed_s"]  # noqa: Y015
+    _WhichOneofArgType__elapsed_s: _TypeAlias = _typing.Literal["_elapsed_s", b"_elapsed_s"]  # noqa: Y015
+    _WhichOneofReturnType__fault: _TypeAlias = _typing.Literal["fault"]  # noqa: Y015
+    _WhichOneofArgType__fault: _TypeAlias = _typing.Literal["_fault", b"_fault"]  # noqa: Y015
+    _WhichOneofReturnType__left_s: _TypeAlias = _typing.Literal["left_s"]  # noqa: Y015
+    _WhichOneofArgType__left_s: _TypeAlias = _typing.Literal["_left_s", b"_left_s"]  # noqa: Y015
+    _WhichOneofReturnType__song: _TypeAlias = _typing.Literal["song"]  # noqa: Y015
+    _WhichOneofArgType__song: _TypeAlias = _typing.Literal["_song", b"_song"]  # noqa: Y015
+    _WhichOneofReturnType__take: _TypeAlias = _typing.Literal["take"]  # noqa: Y015
+    _WhichOneofArgType__take: _TypeAlias = _typing.Literal["_take", b"_take"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__device) -> _WhichOneofReturnType__device | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dropouts) -> _WhichOneofReturnType__dropouts | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__elapsed_s) -> _WhichOneofReturnType__elapsed_s | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fault) -> _WhichOneofReturnType__fault | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__left_s) -> _WhichOneofReturnType__left_s | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__song) -> _WhichOneofReturnType__song | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__take) -> _WhichOneofReturnType__take | None: ...
+
+Global___Playback: _TypeAlias = Playback  # noqa: Y015
+
+@_typing.final
+class AudioDevice(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    SYSTEM_FIELD_NUMBER: _builtins.int
+    IS_DEFAULT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    outputs: _builtins.int
+    rate: _builtins.int
+    system: _builtins.str
+    """Such as Core Audio or ALSA."""
+    is_default: _builtins.bool
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        outputs: _builtins.int = ...,
+        rate: _builtins.int = ...,
+        system: _builtins.str = ...,
+        is_default: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_default", b"is_default", "name", b"name", "outputs", b"outputs", "rate", b"rate", "system", b"system"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AudioDevice: _TypeAlias = AudioDevice  # noqa: Y015
+
+@_typing.final
+class ShowStatusRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    SETLIST_FIELD_NUMBER: _builtins.int
+    revision: _builtins.str
+    """The last answer's: wait up to 1 s for a change."""
+    setlist: _builtins.str
+    """Default: the one last cued."""
+    def __init__(
+        self,
+        *,
+        revision: _builtins.str = ...,
+        setlist: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "setlist", b"setlist"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShowStatusRequest: _TypeAlias = ShowStatusRequest  # noqa: Y015
+
+@_typing.final
+class ShowStatusResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETLIST_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    SONG_FIELD_NUMBER: _builtins.int
+    SONGS_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    PART_NUMBER_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    NEXT_PART_FIELD_NUMBER: _builtins.int
+    NEXT_PART_AT_S_FIELD_NUMBER: _builtins.int
+    NEXT_SONG_FIELD_NUMBER: _builtins.int
+    PLAYBACK_FIELD_NUMBER: _builtins.int
+    FAULTS_FIELD_NUMBER: _builtins.int
+    DEVICES_FIELD_NUMBER: _builtins.int
+    setlist: _builtins.str
+    position: _builtins.int
+    """For show_cue."""
+    revision: _builtins.str
+    songs: _builtins.int
+    """How many the setlist has."""
+    part_number: _builtins.int
+    parts: _builtins.int
+    next_part: _builtins.str
+    next_part_at_s: _builtins.float
+    """When playback cues it."""
+    next_song: _builtins.str
+    @_builtins.property
+    def song(self) -> Global___Song:
+        """Without its moves and parts."""
+
+    @_builtins.property
+    def part(self) -> Global___Part:
+        """Without its moves. Its key and tempo may come from an earlier part."""
+
+    @_builtins.property
+    def playback(self) -> Global___Playback:
+        """Left out while the player does not answer."""
+
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What went wrong with the latest cue or play, whoever asked for it."""
+
+    @_builtins.property
+    def devices(self) -> _containers.RepeatedCompositeFieldContainer[Global___DeviceState]: ...
+    def __init__(
+        self,
+        *,
+        setlist: _builtins.str = ...,
+        position: _builtins.int = ...,
+        revision: _builtins.str = ...,
+        song: Global___Song | None = ...,
+        songs: _builtins.int = ...,
+        part: Global___Part | None = ...,
+        part_number: _builtins.int | None = ...,
+        parts: _builtins.int | None = ...,
+        next_part: _builtins.str | None = ...,
+        next_part_at_s: _builtins.float | None = ...,
+        next_song: _builtins.str | None = ...,
+        playback: Global___Playback | None = ...,
+        faults: _abc.Iterable[_builtins.str] | None = ...,
+        devices: _abc.Iterable[Global___DeviceState] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_next_part", b"_next_part", "_next_part_at_s", b"_next_part_at_s", "_next_song", b"_next_song", "_part_number", b"_part_number", "_parts", b"_parts", "next_part", b"next_part", "next_part_at_s", b"next_part_at_s", "next_song", b"next_song", "part", b"part", "part_number", b"part_number", "parts", b"parts", "playback", b"playback", "song", b"song"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_next_part", b"_next_part", "_next_part_at_s", b"_next_part_at_s", "_next_song", b"_next_song", "_part_number", b"_part_number", "_parts", b"_parts", "devices", b"devices", "faults", b"faults", "next_part", b"next_part", "next_part_at_s", b"next_part_at_s", "next_song", b"next_song", "part", b"part", "part_number", b"part_number", "parts", b"parts", "playback", b"playback", "position", b"position", "revision", b"revision", "setlist", b"setlist", "song", b"song", "songs", b"songs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__next_part: _TypeAlias = _typing.Literal["next_part"]  # noqa: Y015
+    _WhichOneofArgType__next_part: _TypeAlias = _typing.Literal["_next_part", b"_next_part"]  # noqa: Y015
+    _WhichOneofReturnType__next_part_at_s: _TypeAlias = _typing.Literal["next_part_at_s"]  # noqa: Y015
+    _WhichOneofArgType__next_part_at_s: _TypeAlias = _typing.Literal["_next_part_at_s", b"_next_part_at_s"]  # noqa: Y015
+    _WhichOneofReturnType__next_song: _TypeAlias = _typing.Literal["next_song"]  # noqa: Y015
+    _WhichOneofArgType__next_song: _TypeAlias = _typing.Literal["_next_song", b"_next_song"]  # noqa: Y015
+    _WhichOneofReturnType__part_number: _TypeAlias = _typing.Literal["part_number"]  # noqa: Y015
+    _WhichOneofArgType__part_number: _TypeAlias = _typing.Literal["_part_number", b"_part_number"]  # noqa: Y015
+    _WhichOneofReturnType__parts: _TypeAlias = _typing.Literal["parts"]  # noqa: Y015
+    _WhichOneofArgType__parts: _TypeAlias = _typing.Literal["_parts", b"_parts"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_part) -> _WhichOneofReturnType__next_part | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_part_at_s) -> _WhichOneofReturnType__next_part_at_s | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__next_song) -> _WhichOneofReturnType__next_song | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__part_number) -> _WhichOneofReturnType__part_number | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__parts) -> _WhichOneofReturnType__parts | None: ...
+
+Global___ShowStatusResponse: _TypeAlias = ShowStatusResponse  # noqa: Y015
+
+@_typing.final
+class DeviceState(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    OK_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    SIMULATED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    ok: _builtins.bool
+    detail: _builtins.str
+    """What it is, or what is wrong."""
+    simulated: _builtins.bool
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        ok: _builtins.bool = ...,
+        detail: _builtins.str = ...,
+        simulated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "name", b"name", "ok", b"ok", "simulated", b"simulated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeviceState: _TypeAlias = DeviceState  # noqa: Y015
 
 @_typing.final
 class ShowCheckRequest(_message.Message):
@@ -786,6 +1401,7 @@ class ShowBackingTrackRequest(_message.Message):
     LUFS_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
     BPM_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
     SONG_FIELD_NUMBER: _builtins.int
     SETLIST_FIELD_NUMBER: _builtins.int
     file: _builtins.str
@@ -800,6 +1416,8 @@ class ShowBackingTrackRequest(_message.Message):
     """Of split_stems. Default: htdemucs. spleeter is fast; bs6 has guitar and piano."""
     bpm: _builtins.float
     """The rough tempo, to settle double or half time."""
+    meter: _builtins.str
+    """If known, such as 3/4 or 12/8."""
     song: _builtins.str
     """Attach both files to this song."""
     setlist: _builtins.str
@@ -818,12 +1436,13 @@ class ShowBackingTrackRequest(_message.Message):
         lufs: _builtins.float | None = ...,
         mode: _builtins.str = ...,
         bpm: _builtins.float | None = ...,
+        meter: _builtins.str = ...,
         song: _builtins.str = ...,
         setlist: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "_lufs", b"_lufs", "bpm", b"bpm", "lufs", b"lufs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "_lufs", b"_lufs", "bpm", b"bpm", "count_in", b"count_in", "file", b"file", "lufs", b"lufs", "mode", b"mode", "remove", b"remove", "semitones", b"semitones", "setlist", b"setlist", "song", b"song"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bpm", b"_bpm", "_lufs", b"_lufs", "bpm", b"bpm", "count_in", b"count_in", "file", b"file", "lufs", b"lufs", "meter", b"meter", "mode", b"mode", "remove", b"remove", "semitones", b"semitones", "setlist", b"setlist", "song", b"song"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bpm: _TypeAlias = _typing.Literal["bpm"]  # noqa: Y015
     _WhichOneofArgType__bpm: _TypeAlias = _typing.Literal["_bpm", b"_bpm"]  # noqa: Y015
@@ -854,6 +1473,7 @@ class ShowBackingTrackResponse(_message.Message):
     BPM_FIELD_NUMBER: _builtins.int
     BPM_CONFIDENCE_FIELD_NUMBER: _builtins.int
     BEATS_PER_BAR_FIELD_NUMBER: _builtins.int
+    METER_FIELD_NUMBER: _builtins.int
     STEADY_FIELD_NUMBER: _builtins.int
     SONG_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
@@ -871,6 +1491,8 @@ class ShowBackingTrackResponse(_message.Message):
     bpm_confidence: _builtins.float
     """From 0 to 1."""
     beats_per_bar: _builtins.int
+    meter: _builtins.str
+    """In 6/8, 9/8 and 12/8 the click and `bpm` count dotted quarters."""
     steady: _builtins.bool
     """One fixed tempo fits the whole song. Otherwise the click follows it beat by beat."""
     song: _builtins.str
@@ -902,14 +1524,15 @@ class ShowBackingTrackResponse(_message.Message):
         bpm: _builtins.float | None = ...,
         bpm_confidence: _builtins.float | None = ...,
         beats_per_bar: _builtins.int | None = ...,
+        meter: _builtins.str | None = ...,
         steady: _builtins.bool | None = ...,
         song: _builtins.str | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         failure: _results_pb2.Failure | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_beats_per_bar", b"_beats_per_bar", "_bpm", b"_bpm", "_bpm_confidence", b"_bpm_confidence", "_click", b"_click", "_lead_in_s", b"_lead_in_s", "_lufs", b"_lufs", "_seconds", b"_seconds", "_song", b"_song", "_source", b"_source", "_steady", b"_steady", "_true_peak_dbtp", b"_true_peak_dbtp", "backing_track", b"backing_track", "beats_per_bar", b"beats_per_bar", "bpm", b"bpm", "bpm_confidence", b"bpm_confidence", "click", b"click", "failure", b"failure", "job", b"job", "lead_in_s", b"lead_in_s", "lufs", b"lufs", "seconds", b"seconds", "song", b"song", "source", b"source", "steady", b"steady", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_beats_per_bar", b"_beats_per_bar", "_bpm", b"_bpm", "_bpm_confidence", b"_bpm_confidence", "_click", b"_click", "_lead_in_s", b"_lead_in_s", "_lufs", b"_lufs", "_meter", b"_meter", "_seconds", b"_seconds", "_song", b"_song", "_source", b"_source", "_steady", b"_steady", "_true_peak_dbtp", b"_true_peak_dbtp", "backing_track", b"backing_track", "beats_per_bar", b"beats_per_bar", "bpm", b"bpm", "bpm_confidence", b"bpm_confidence", "click", b"click", "failure", b"failure", "job", b"job", "lead_in_s", b"lead_in_s", "lufs", b"lufs", "meter", b"meter", "seconds", b"seconds", "song", b"song", "source", b"source", "steady", b"steady", "true_peak_dbtp", b"true_peak_dbtp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_beats_per_bar", b"_beats_per_bar", "_bpm", b"_bpm", "_bpm_confidence", b"_bpm_confidence", "_click", b"_click", "_lead_in_s", b"_lead_in_s", "_lufs", b"_lufs", "_seconds", b"_seconds", "_song", b"_song", "_source", b"_source", "_steady", b"_steady", "_true_peak_dbtp", b"_true_peak_dbtp", "backing_track", b"backing_track", "beats_per_bar", b"beats_per_bar", "bpm", b"bpm", "bpm_confidence", b"bpm_confidence", "click", b"click", "failure", b"failure", "job", b"job", "lead_in_s", b"lead_in_s", "lufs", b"lufs", "removed", b"removed", "seconds", b"seconds", "song", b"song", "source", b"source", "steady", b"steady", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track", "_beats_per_bar", b"_beats_per_bar", "_bpm", b"_bpm", "_bpm_confidence", b"_bpm_confidence", "_click", b"_click", "_lead_in_s", b"_lead_in_s", "_lufs", b"_lufs", "_meter", b"_meter", "_seconds", b"_seconds", "_song", b"_song", "_source", b"_source", "_steady", b"_steady", "_true_peak_dbtp", b"_true_peak_dbtp", "backing_track", b"backing_track", "beats_per_bar", b"beats_per_bar", "bpm", b"bpm", "bpm_confidence", b"bpm_confidence", "click", b"click", "failure", b"failure", "job", b"job", "lead_in_s", b"lead_in_s", "lufs", b"lufs", "meter", b"meter", "removed", b"removed", "seconds", b"seconds", "song", b"song", "source", b"source", "steady", b"steady", "true_peak_dbtp", b"true_peak_dbtp", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__backing_track: _TypeAlias = _typing.Literal["backing_track"]  # noqa: Y015
     _WhichOneofArgType__backing_track: _TypeAlias = _typing.Literal["_backing_track", b"_backing_track"]  # noqa: Y015
@@ -925,6 +1548,8 @@ class ShowBackingTrackResponse(_message.Message):
     _WhichOneofArgType__lead_in_s: _TypeAlias = _typing.Literal["_lead_in_s", b"_lead_in_s"]  # noqa: Y015
     _WhichOneofReturnType__lufs: _TypeAlias = _typing.Literal["lufs"]  # noqa: Y015
     _WhichOneofArgType__lufs: _TypeAlias = _typing.Literal["_lufs", b"_lufs"]  # noqa: Y015
+    _WhichOneofReturnType__meter: _TypeAlias = _typing.Literal["meter"]  # noqa: Y015
+    _WhichOneofArgType__meter: _TypeAlias = _typing.Literal["_meter", b"_meter"]  # noqa: Y015
     _WhichOneofReturnType__seconds: _TypeAlias = _typing.Literal["seconds"]  # noqa: Y015
     _WhichOneofArgType__seconds: _TypeAlias = _typing.Literal["_seconds", b"_seconds"]  # noqa: Y015
     _WhichOneofReturnType__song: _TypeAlias = _typing.Literal["song"]  # noqa: Y015
@@ -949,6 +1574,8 @@ class ShowBackingTrackResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lead_in_s) -> _WhichOneofReturnType__lead_in_s | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lufs) -> _WhichOneofReturnType__lufs | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__meter) -> _WhichOneofReturnType__meter | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seconds) -> _WhichOneofReturnType__seconds | None: ...
     @_typing.overload

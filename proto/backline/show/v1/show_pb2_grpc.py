@@ -44,6 +44,16 @@ class ShowServiceStub:
                 request_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowCueRequest.SerializeToString,
                 response_deserializer=backline_dot_show_dot_v1_dot_show__pb2.ShowCueResponse.FromString,
                 _registered_method=True)
+        self.ShowPlay = channel.unary_unary(
+                '/backline.show.v1.ShowService/ShowPlay',
+                request_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowPlayRequest.SerializeToString,
+                response_deserializer=backline_dot_show_dot_v1_dot_show__pb2.ShowPlayResponse.FromString,
+                _registered_method=True)
+        self.ShowStatus = channel.unary_unary(
+                '/backline.show.v1.ShowService/ShowStatus',
+                request_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowStatusRequest.SerializeToString,
+                response_deserializer=backline_dot_show_dot_v1_dot_show__pb2.ShowStatusResponse.FromString,
+                _registered_method=True)
         self.ShowCheck = channel.unary_unary(
                 '/backline.show.v1.ShowService/ShowCheck',
                 request_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowCheckRequest.SerializeToString,
@@ -68,9 +78,24 @@ class ShowServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ShowCue(self, request, context):
-        """Cue a song: resolve everything, then select its patch and make its desk moves, once each. A step
+        """Cue a song or part: resolve everything, then select its patch and make its desk moves, once each. A step
         is observed, sent, refused, not_sent or unknown. Naming the current song sends only its
         refused and not_sent steps.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ShowPlay(self, request, context):
+        """Play the cued song's backing track and click, cueing its timed parts; a repeat does not restart
+        it. `outputs` lists the audio devices.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ShowStatus(self, request, context):
+        """What the stage page shows: the song and part, what comes next, playback, faults and devices.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -104,6 +129,16 @@ def add_ShowServiceServicer_to_server(servicer, server):
                     servicer.ShowCue,
                     request_deserializer=backline_dot_show_dot_v1_dot_show__pb2.ShowCueRequest.FromString,
                     response_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowCueResponse.SerializeToString,
+            ),
+            'ShowPlay': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShowPlay,
+                    request_deserializer=backline_dot_show_dot_v1_dot_show__pb2.ShowPlayRequest.FromString,
+                    response_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowPlayResponse.SerializeToString,
+            ),
+            'ShowStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShowStatus,
+                    request_deserializer=backline_dot_show_dot_v1_dot_show__pb2.ShowStatusRequest.FromString,
+                    response_serializer=backline_dot_show_dot_v1_dot_show__pb2.ShowStatusResponse.SerializeToString,
             ),
             'ShowCheck': grpc.unary_unary_rpc_method_handler(
                     servicer.ShowCheck,
@@ -170,6 +205,60 @@ class ShowService:
             '/backline.show.v1.ShowService/ShowCue',
             backline_dot_show_dot_v1_dot_show__pb2.ShowCueRequest.SerializeToString,
             backline_dot_show_dot_v1_dot_show__pb2.ShowCueResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShowPlay(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.show.v1.ShowService/ShowPlay',
+            backline_dot_show_dot_v1_dot_show__pb2.ShowPlayRequest.SerializeToString,
+            backline_dot_show_dot_v1_dot_show__pb2.ShowPlayResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShowStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backline.show.v1.ShowService/ShowStatus',
+            backline_dot_show_dot_v1_dot_show__pb2.ShowStatusRequest.SerializeToString,
+            backline_dot_show_dot_v1_dot_show__pb2.ShowStatusResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -36,10 +36,16 @@ class ShowServiceStub:
     show_cue, and what the last cue sent.
     """
     ShowCue: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowCueRequest, _show_pb2.ShowCueResponse]
-    """Cue a song: resolve everything, then select its patch and make its desk moves, once each. A step
+    """Cue a song or part: resolve everything, then select its patch and make its desk moves, once each. A step
     is observed, sent, refused, not_sent or unknown. Naming the current song sends only its
     refused and not_sent steps.
     """
+    ShowPlay: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowPlayRequest, _show_pb2.ShowPlayResponse]
+    """Play the cued song's backing track and click, cueing its timed parts; a repeat does not restart
+    it. `outputs` lists the audio devices.
+    """
+    ShowStatus: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowStatusRequest, _show_pb2.ShowStatusResponse]
+    """What the stage page shows: the song and part, what comes next, playback, faults and devices."""
     ShowCheck: _grpc.UnaryUnaryMultiCallable[_show_pb2.ShowCheckRequest, _show_pb2.ShowCheckResponse]
     """Why can't I hear it? Follows a strip's way from its socket to the outputs, and names
     the first dead point with its evidence. The player must be playing.
@@ -57,10 +63,16 @@ class ShowServiceAsyncStub(ShowServiceStub):
     show_cue, and what the last cue sent.
     """
     ShowCue: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowCueRequest, _show_pb2.ShowCueResponse]  # type: ignore[assignment]
-    """Cue a song: resolve everything, then select its patch and make its desk moves, once each. A step
+    """Cue a song or part: resolve everything, then select its patch and make its desk moves, once each. A step
     is observed, sent, refused, not_sent or unknown. Naming the current song sends only its
     refused and not_sent steps.
     """
+    ShowPlay: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowPlayRequest, _show_pb2.ShowPlayResponse]  # type: ignore[assignment]
+    """Play the cued song's backing track and click, cueing its timed parts; a repeat does not restart
+    it. `outputs` lists the audio devices.
+    """
+    ShowStatus: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowStatusRequest, _show_pb2.ShowStatusResponse]  # type: ignore[assignment]
+    """What the stage page shows: the song and part, what comes next, playback, faults and devices."""
     ShowCheck: _aio.UnaryUnaryMultiCallable[_show_pb2.ShowCheckRequest, _show_pb2.ShowCheckResponse]  # type: ignore[assignment]
     """Why can't I hear it? Follows a strip's way from its socket to the outputs, and names
     the first dead point with its evidence. The player must be playing.
@@ -87,10 +99,28 @@ class ShowServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _show_pb2.ShowCueRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_show_pb2.ShowCueResponse, _abc.Awaitable[_show_pb2.ShowCueResponse]]:
-        """Cue a song: resolve everything, then select its patch and make its desk moves, once each. A step
+        """Cue a song or part: resolve everything, then select its patch and make its desk moves, once each. A step
         is observed, sent, refused, not_sent or unknown. Naming the current song sends only its
         refused and not_sent steps.
         """
+
+    @_abc_1.abstractmethod
+    def ShowPlay(
+        self,
+        request: _show_pb2.ShowPlayRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_show_pb2.ShowPlayResponse, _abc.Awaitable[_show_pb2.ShowPlayResponse]]:
+        """Play the cued song's backing track and click, cueing its timed parts; a repeat does not restart
+        it. `outputs` lists the audio devices.
+        """
+
+    @_abc_1.abstractmethod
+    def ShowStatus(
+        self,
+        request: _show_pb2.ShowStatusRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_show_pb2.ShowStatusResponse, _abc.Awaitable[_show_pb2.ShowStatusResponse]]:
+        """What the stage page shows: the song and part, what comes next, playback, faults and devices."""
 
     @_abc_1.abstractmethod
     def ShowCheck(
