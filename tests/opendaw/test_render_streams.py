@@ -80,7 +80,8 @@ async def test_cuts_loops_rates_ramps_and_repeats_null_against_whole_samples(stu
             }})
         }}
         cut(track(), stereo, 7)
-        cut(track("StereoTool"), converted, {BEAT}, {{duration: 12, loopDuration: 12, waveformOffset: 0.3}})
+        cut(track("StereoTool"), converted, {BEAT},
+            {{duration: 12, loopDuration: 12, waveformOffset: 0.3}})
         cut(comp, mono, 0, {{duration: 1, loopDuration: 12, loopOffset: 5000}})
         cut(comp, mono, {BAR}, {{duration: 5, loopDuration: 0.7, waveformOffset: 9}})
         cut(comp, stereo, {5 * BAR}, {{duration: 2, loopDuration: 2, waveformOffset: 11.5}})

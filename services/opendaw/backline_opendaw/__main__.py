@@ -9,6 +9,7 @@ from backline_opendaw.engine.bridge import MAX_RENDERS_AT_ONCE
 from backline_opendaw.engine.readiness import problems
 from backline_opendaw.project.library import Library
 from backline_opendaw.project.studio import Studio
+from backline_opendaw.serving.audio_service import AudioService
 from backline_opendaw.serving.daw_service import DawService
 from backline_opendaw.serving.file_service import FileService
 from backline_opendaw.serving.music_service import MusicService
@@ -21,7 +22,9 @@ from backline_service.serve import Backend, Host, Status, serve
 LAST_SAVE_S = 3
 
 
-class DawServicer(DawService, PreviewService, FileService, TidyService, MusicService, ReviewService):
+class DawServicer(
+    DawService, PreviewService, FileService, TidyService, MusicService, AudioService, ReviewService
+):
     """Answers every service of the contract."""
 
 

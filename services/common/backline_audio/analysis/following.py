@@ -52,7 +52,7 @@ def follow(strength: Levels, local_periods: Levels) -> Levels:
         chain.append(frame)
         state = origins[frame, state]
     # One more, since a first beat at the very start may have been placed just before it.
-    return np.array([frame, *chain[::-1]]) * STRIDE / ATTACK_FPS
+    return np.asarray(np.array([frame, *chain[::-1]]) * STRIDE / ATTACK_FPS)
 
 
 def on_attacks(beats: Levels, marks: Levels, reach_s: float) -> Levels:

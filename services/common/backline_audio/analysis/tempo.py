@@ -97,12 +97,12 @@ def find_tempo(
     )
     rivals = np.array([along(scores, ratio**sign) for ratio in SIMPLE_RATIOS for sign in (1, -1)])
     nearest = np.rint((np.arange(len(strength)) - size / 2) / step).astype(int)
-    in_two, in_three, *_ = [*by_bar[each, :, path].mean(axis=0), 0]
+    in_two, *in_three = by_bar[each, :, path].mean(axis=0)
     return Tempo(
         bpm,
         float(np.clip(min(salience / CLEAR_SALIENCE, confirmed / PLAIN_CLEAR_SALIENCE), 0, 1)),
         alternatives,
-        beats_in(meter) == 3 if meter else bool(in_three > in_two),
+        beats_in(meter) == 3 if meter else bool(in_three[0] > in_two),
         60 * ATTACK_FPS / bpms.take(nearest, mode="clip"),
         1 / (1 + float(np.exp(SHARPNESS * (rivals - along(scores, 1))).sum())),
     )

@@ -37,7 +37,8 @@ class Clock:
         seconds = np.concatenate([before, pulse.beats, after])
         beat = pulse.meter.bar_length / bar
         meter = MeterMap([MeterChange(1, pulse.meter)])
-        return cls(seconds, np.arange(len(seconds)) * beat, pulse.bpm * beat / QUARTER, meter)
+        pulses = np.arange(len(seconds), dtype=np.float64) * beat
+        return cls(seconds, pulses, pulse.bpm * beat / QUARTER, meter)
 
     @classmethod
     def of_markers(

@@ -59,7 +59,7 @@ def _spans(sounding: Samples, struck: Samples) -> list[tuple[int, int]]:
     if not len(heard):
         return []
     attacks = find_peaks(np.pad(struck, 1), STRUCK, distance=SHORTEST)[0] - 1
-    spans = []
+    spans: list[tuple[int, int]] = []
     for run in np.split(heard, np.flatnonzero(np.diff(heard) > LONGEST_GAP) + 1):
         first, end = int(run[0]), int(run[-1]) + 1
         low, high = np.searchsorted(attacks, [first - LONGEST_GAP, end - SHORTEST])

@@ -138,7 +138,7 @@ def _speech_excess(mixdown: Mixdown, levels: Levels) -> Levels:
     speaking = np.any([x.playing for x in mixdown.sources if is_front(mixdown, x)], axis=0)
     heard = [float(decibels(x.stem.hop_powers[speaking].mean() * x.gain)) for x in mixdown.sources]
     beds = np.array(heard) - np.array(heard)[voices].max() + BED_UNDER_SPEECH_LU
-    return np.where(voices, excess, beds.clip(0))
+    return np.asarray(np.where(voices, excess, beds.clip(0)))
 
 
 def _ride(mixdown: Mixdown, part: Part, section: Section, coming_db: float) -> Finding | None:

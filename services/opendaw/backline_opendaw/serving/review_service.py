@@ -24,9 +24,9 @@ from backline_opendaw.review.mixdown import Brief
 from backline_opendaw.review.reviewing import Key, Review, review
 from backline_opendaw.review.stems import Stem
 from backline_opendaw.serving.audio_batch import rounded
-from backline_opendaw.serving.audio_service import AudioService
 from backline_opendaw.serving.batch_tool import daw_batch
-from backline_opendaw.serving.side_process import SideProcesses
+from backline_opendaw.serving.side_process import SideProcesses, side_processes
+from backline_opendaw.serving.tool_set import ToolSet
 from backline_service.child_process import ChildModule
 from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, Outcome
 from backline_service.handlers import Context
@@ -45,7 +45,7 @@ MAX_TRIES = 3
 SURELY_A_MIX = 3
 
 
-class ReviewService(AudioService):
+class ReviewService(ToolSet):
     async def DawReview(
         self, request: pb.DawReviewRequest, context: Context
     ) -> pb.DawReviewResponse:
@@ -64,7 +64,7 @@ class ReviewService(AudioService):
             raise LimitExceeded(f"A review takes at most {MAX_TRACKS} tracks.")
 
         async def work(progress: Progress) -> pb.DawReviewResponse:
-            pool = self._side_processes
+            pool = side_processes()
             with hold:
                 heard = (
                     await pool.run(measuring.measure_reference, reference) if reference else None

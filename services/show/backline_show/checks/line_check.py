@@ -155,7 +155,7 @@ class LineCheck:
         self, report: LineCheckReport, chosen: list[Strip], to: str, until: str
     ) -> list[str]:
         """Returns its warnings. It runs again whenever more of the desk has been read."""
-        onward, warnings = Onward(self._state, self._strips, self._heard), []
+        onward, warnings = Onward(self._state, self._strips, self._heard), list[str]()
         report.findings, report.unused = [], []
         for strip in chosen:
             key, heard = strip.strip, self._heard.get(strip.strip, MeterSummary())

@@ -68,7 +68,7 @@ class Onward:
         """Along the route with the fewest faults. `until` is a strip that is checked on its own."""
         if not way.routes:
             return [way.end] if way.end else []
-        best, points = self._best(way), []
+        best, points = self._best(way), list[Point]()
         for place, hop in enumerate(best.hops[1:], 1):
             if hop.strip == until:
                 return points

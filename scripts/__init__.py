@@ -1,0 +1,1 @@
+"""Programs that install, generate and check the project."""
