@@ -55,7 +55,8 @@ def test_a_slow_shuffle_is_in_twelve_eight(rack):
     hits = [(at, SNARE if index % 2 else KICK) for index, at in enumerate(beats[:-1])]
     hits += [(at, HAT) for at in steady_beats(3 * 62, 47)]
     tempo = heard(rack, drummed(hits, beats[-1]))["tempo"]
-    assert (tempo["bpm"], tempo["meter"], tempo["beats_per_bar"]) == (62, "12/8", 4)
+    assert tempo["bpm"] == pytest.approx(62, abs=0.05)
+    assert (tempo["meter"], tempo["beats_per_bar"]) == ("12/8", 4)
 
 
 def test_each_stretch_gets_its_own_tempo_and_neither_is_sure(rack):

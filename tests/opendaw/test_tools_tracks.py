@@ -116,7 +116,7 @@ def test_an_808_kit_and_every_instrument_on_offer_are_audible(song, daw_rack):
     devices = daw_rack.call("daw_catalog", kind="device", query="instrument")["entries"]
     playable = (each for each in devices if each["kind"] == "instrument" and "needs" not in each)
     sounds = ["808 kit", *(each["name"] for each in playable if each["name"] != "Tape")]
-    assert len(sounds) == 5
+    assert len(sounds) == 6
     for bar, sound in enumerate(sounds, 1):
         song.add(sound, sound, notes=f"{bar}|1 50 1/4")
     frames = song.hear()

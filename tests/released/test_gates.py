@@ -77,13 +77,18 @@ def rack_files(file):
     return method.options.Extensions[options_pb2.tool]
 
 
+def rename_limit(file):
+    limit(file).name = "most"
+    rack_files(file).ClearField("narrow_by")
+
+
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
         (lambda file: setattr(limit(file), "max", 1e9), None),
         (lambda file: file.ClearField("source_code_info"), None),
         (lambda file: setattr(limit(file), "max", 2), "rack_files.limit: maximum"),
-        (lambda file: setattr(limit(file), "name", "most"), "rack_files.limit is gone"),
+        (rename_limit, "rack_files.limit is gone"),
         (lambda file: setattr(limit(file), "required", True), "rack_files: required"),
         (lambda file: rack_files(file).ClearField("profiles"), "rack_files: profiles"),
         (lambda file: setattr(rack_files(file), "effect", 2), "rack_files: read_only"),

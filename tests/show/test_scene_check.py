@@ -123,6 +123,7 @@ def test_a_wedge_is_checked_from_the_send_on(rack):
     assert to_the_wedge(mute=False)["ok"]
     assert {"Acc Lead", "1 Lead"} <= set(check(rack, to="1 Lead")["passed"])
     patch(rack, "/outputs/main/1", source="off")
+    move(rack, {"strip": "1 Lead", "to": "matrix/5", "db": -90})
     assert dead(check(rack, "Acc Lead", to="1 Lead")) == "output"
     found = {one["name"]: one["dead"] for one in check(rack, to="1 Lead")["strips"]}
     assert "1 Lead" in found

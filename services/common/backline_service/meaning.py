@@ -32,7 +32,9 @@ def nearest_in_meaning(
                 for each in title
                 if (match := _alike(word, each)) >= _TYPO
             ]
-            meaning += (1 + place / len(words)) * max([0.85 * (word in hints), *shares])
+            # A machine's number says more than any word beside it.
+            weight = 3 if word.isdigit() else 1 + place / len(words)
+            meaning += weight * max([0.85 * (word in hints), *shares])
         return meaning + (3 if spelling >= _TYPO else 0.3) * spelling
 
     return sorted(aliases, key=likeness, reverse=True)[:OFFERED]

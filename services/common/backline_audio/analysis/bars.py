@@ -55,8 +55,7 @@ def find_bars(
         for length, (_, totals) in found.items()
     }
     if meter is None:
-        # A drummer's backbeat repeats every two beats, and is written in four.
-        scores[2] *= 0 if _has_backbeat(features, beats, found[2][0]) else TWO_SHARE
+        scores[2] *= _share_of_two(features, beats, found[2][0])
     length = max(scores, key=lambda each: scores[each].max())
     best, rivals = scores[length].max(), np.concatenate(list(scores.values()))
     confidence = 1 / np.exp(SHARPNESS * (rivals - best)).sum()
@@ -112,11 +111,15 @@ def _evidence(features: Features, beats: Levels) -> Levels:
     return evidence
 
 
-def _has_backbeat(features: Features, beats: Levels, strong: NDArray[np.intp]) -> bool:
-    """A kick's click can be louder than the snare, so its lows count too."""
+def _share_of_two(features: Features, beats: Levels, strong: NDArray[np.intp]) -> float:
+    """A drummer's backbeat repeats every two beats, and is written in four. A click means it."""
     kick, snare = peaks_near(features.kick, beats), peaks_near(features.snare, beats)
-    lows = kick[strong].mean() / kick.mean() if _has_kick(kick, snare) else 1
-    return bool(snare[strong].mean() < max(lows, 1) * snare.mean())
+    has_kick = _has_kick(kick, snare)
+    # A kick's click can be louder than the snare, so its lows count too.
+    lows = kick[strong].mean() / kick.mean() if has_kick else 1
+    if snare[strong].mean() < max(lows, 1) * snare.mean():
+        return 0
+    return TWO_SHARE if has_kick or features.tonality else 1
 
 
 def _has_kick(kick: Levels, snare: Levels) -> bool:

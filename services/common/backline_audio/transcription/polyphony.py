@@ -1,5 +1,7 @@
 """Several notes at once, by Basic Pitch's network (Bittner and others, 2022)."""
 
+from bisect import bisect
+
 import numpy as np
 import soxr
 from scipy.signal import find_peaks
@@ -22,6 +24,8 @@ STRUCK, SOUNDING = 0.5, 0.3
 SHORTEST, LONGEST_GAP = 7, 6
 # A note whose attack was not heard must be this sure, and this long.
 UNSTRUCK_SOUNDING, UNSTRUCK_SHORTEST = 0.5, 20
+# A far less sure note that starts with another, so many semitones above it, is its overtone.
+OVERTONES, OVERTONE_SHARE, TOGETHER_S = (12, 19, 24), 0.67, 0.05
 
 
 def find_all_notes(
@@ -37,7 +41,21 @@ def find_all_notes(
             start_s, end_s = (frame / FPS * speed for frame in (first, end))
             velocity = round(40 + 87 * chance)
             notes.append(HeardNote(start_s, end_s, LOWEST_PITCH + column, velocity, chance))
-    return sorted(notes, key=lambda note: note.start_s)
+    return _without_overtones(sorted(notes, key=lambda note: note.start_s))
+
+
+def _without_overtones(notes: list[HeardNote]) -> list[HeardNote]:
+    starts = [note.start_s for note in notes]
+
+    def is_overtone(note: HeardNote) -> bool:
+        first, end = (bisect(starts, note.start_s + each) for each in (-TOGETHER_S, TOGETHER_S))
+        return any(
+            note.pitch - other.pitch in OVERTONES
+            and note.confidence < OVERTONE_SHARE * other.confidence
+            for other in notes[first:end]
+        )
+
+    return [note for note in notes if not is_overtone(note)]
 
 
 def _chances(signal: Samples, progress: Progress | None) -> tuple[Samples, Samples]:

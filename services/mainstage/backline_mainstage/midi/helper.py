@@ -18,7 +18,7 @@ from typing import Any, NoReturn, TextIO
 
 from backline_mainstage.midi.endpoints import Buses
 from backline_mainstage.midi.ports import Ports, SocketPorts
-from backline_mainstage.msp2 import PREFIX, FrameParser
+from backline_mainstage.msp2 import PREFIX, Frame, FrameParser, LostFrame, OtherSysex
 from backline_service.errors import Unavailable
 
 BUSY_POLL_S = 0.001
@@ -27,6 +27,7 @@ BUSY_FOR_S = 1.0
 # Sends to a vanished port or a dead server still succeed, so both are looked for.
 WATCH_S = 0.25
 PROBE_AFTER_S = 0.5
+REPORT_NAMES = {Frame: "frame", LostFrame: "damage", OtherSysex: "foreign"}
 
 
 class Helper:
@@ -53,7 +54,7 @@ class Helper:
                 return
             data = ports.receive()
             for heard in self._parser.feed(data):
-                self.report(type(heard).__name__.lower(), *heard)
+                self.report(REPORT_NAMES[type(heard)], *heard)
             if has_orders or data:
                 busy_at = time.monotonic()
             if data:

@@ -94,7 +94,8 @@ class Planner:
         offset = 0.0
         if wish.settings.flag("restyle") or not all(x.where.existing(self._song) for x in lines):
             leaving = self._rewritten_with(wish)
-            parts = len({x for each in self._wishes for x in each.destinations(self._song)})
+            styled = [each for each in self._wishes if each.kind != "variation"]
+            parts = len({role for each in styled for role in each.destinations(self._song)})
             offset = await asyncio.to_thread(
                 offset_db, self._edit.samples, self._song, span, leaving, parts
             )
