@@ -99,9 +99,7 @@ def _edit_and_render(stock, ours):
 
 
 def _render(rack):
-    reply = rack.call("daw_render")
-    while reply["job"]["state"] != "done":
-        reply = rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    reply = rack.finished("daw_render")
     (file,) = reply["outputs"]
     assert file["lufs"] < 0 and file["seconds"] >= 60
 

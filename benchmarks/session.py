@@ -93,7 +93,7 @@ def _import(rack, project, minutes):
                 file.write(_minute(_second(track), number))
     rack.call("daw_project", action="new", name=project)
     with _watching(rack) as cost:
-        reply = _finished(rack, "daw_import", project=project, files=[project])
+        reply = rack.finished("daw_import", project=project, files=[project])
     assert len(reply["tracks"]) == TRACKS
     shutil.rmtree(folder)
     return cost
@@ -102,7 +102,7 @@ def _import(rack, project, minutes):
 def _render(rack, project, **output):
     shutil.rmtree(rack.workspace / ".backline/render-cache", ignore_errors=True)
     with _watching(rack) as cost:
-        reply = _finished(rack, "daw_render", project=project, outputs=[output], tail_s=0)
+        reply = rack.finished("daw_render", project=project, outputs=[output], tail_s=0)
     return cost, rack.workspace / reply["outputs"][0]["path"]
 
 
@@ -112,13 +112,6 @@ def _largest_error(path, minutes):
         assert file.frames == len(minutes) * 60 * RATE
         errors = (file.read(60 * RATE) - _minute(mix, number)[:, None] for number in minutes)
         return max(1e-10, *(np.abs(each).max() for each in errors))
-
-
-def _finished(rack, tool, **arguments):
-    reply = rack.call(tool, **arguments)
-    while reply.get("job", {}).get("state") in ("queued", "running"):
-        reply = rack.call("rack_job", action="wait", id=reply["job"]["id"])
-    return reply
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The workspace's audio files, for the page. Only a folder that has changed is read again."""
 
 import os
+import re
 import threading
 import time
 from collections import Counter
@@ -70,12 +71,12 @@ class AudioLibrary:
 
     def find(self, folder: str, query: str, limit: int) -> Found:
         """Files under `folder` whose paths hold each word of `query`."""
-        revision, words = self.revision(), fold_name(query).split()
+        revision, words = self.revision(), [_pattern(word) for word in fold_name(query).split()]
         prefix = f"{folder}/" if folder else ""
         with self._lock:
             folders = list(self._folders.values())
         inside = [file for each in folders for file in each.files if file.path.startswith(prefix)]
-        files = [file for file in inside if all(word in fold_name(file.path) for word in words)]
+        files = [file for file in inside if all(x.search(fold_name(file.path)) for x in words)]
         files.sort(key=lambda file: (-file.modified_at, file.path))
         rests = [file.path.removeprefix(prefix).partition("/") for file in files]
         counts = Counter(name for name, slash, _ in rests if slash)
@@ -114,6 +115,11 @@ class AudioLibrary:
             if entry.is_file():
                 facts, shown = entry.stat(), self._workspace.relative(path)
                 folder.files.append(AudioFile(shown, facts.st_size, facts.st_mtime))
+
+
+def _pattern(word: str) -> re.Pattern[str]:
+    """A number is not found inside another, as take 01 would be in 2019, but 1 finds 01."""
+    return re.compile((r"(?<!\d)0*" if word[0].isdigit() else "") + re.escape(word))
 
 
 def _contents(folders: dict[Path, _Folder]) -> list[list[AudioFile]]:

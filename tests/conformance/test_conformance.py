@@ -88,7 +88,15 @@ def test_the_profiles_fit_what_clients_take(rack):
     assert len(json.dumps(everything, separators=(",", ":"))) <= 85_000
     prefixes = {
         "studio": ("daw_", "audio_", "split_stems", "list_split_modes", "rack_"),
-        "live": ("console_", "rig_", "mainstage_", "show_", "rack_"),
+        "live": (
+            "console_",
+            "rig_",
+            "mainstage_",
+            "show_",
+            "rack_status",
+            "rack_job",
+            "rack_files",
+        ),
     }
     for profile, beginnings in prefixes.items():
         with rack.agent(f"/{profile}") as agent:

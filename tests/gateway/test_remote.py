@@ -109,7 +109,7 @@ def configure(tmp_path, monkeypatch):
 @pytest.mark.parametrize("ending", ["", "/", "/mcp", "/mcp/", "/mcp/live"])
 def test_a_remote_address_is_taken_as_typed_and_keeps_the_profile(configure, ending):
     server = configure(url=f"https://studio.example:8750{ending}", token="t", profile="live")
-    assert server["url"] == "https://studio.example:8750/mcp/live"
+    assert server["url"] == "https://studio.example:8750/mcp/live?reply_limit=32000"
 
 
 @pytest.mark.parametrize(
@@ -131,5 +131,6 @@ def test_a_read_only_relay_in_a_container_stays_read_only(configure, monkeypatch
     monkeypatch.setenv("BACKLINE_READ_TOKEN", "look")
     assert configure("claude-desktop", read_only=True)["args"] == [
         *("exec", "-i", "--env=BACKLINE_TOKEN=look"),
-        *("--env=BACKLINE_URL=http://127.0.0.1:8750/mcp", "gateway-1", "backline", "stdio"),
+        "--env=BACKLINE_URL=http://127.0.0.1:8750/mcp?reply_limit=32000",
+        *("gateway-1", "backline", "stdio"),
     ]

@@ -41,9 +41,7 @@ def generate(rack, style, seed, solo=("Bass",), **part):
     solo = [track["target"] for track in made["tracks"] if track["target"] in solo]
     outputs = [{"name": f"{project} mix.wav", "lufs": -16}]
     outputs += [{"name": f"{project} {track}.wav", "tracks": [track]} for track in solo]
-    reply = rack.call("daw_render", project=project, outputs=outputs, tail_s=1)
-    while reply["job"]["state"] != "done":
-        reply = rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    reply = rack.finished("daw_render", project=project, outputs=outputs, tail_s=1)
     files = dict(zip(["mix", *solo], (each["path"] for each in reply["outputs"]), strict=True))
     sig = rack.call("daw_timeline", project=project)["meter"][0]["sig"]
     song = GeneratedSong(style, made["bpm"], sig, made["key"], made.get("chords", ""), files, {})

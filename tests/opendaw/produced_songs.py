@@ -35,9 +35,7 @@ def produce(rack, style, seed, form=""):
 
 
 def rendered(song, **output):
-    reply = song.rack.call("daw_render", project=song.name, outputs=[{"bits": 32, **output}])
-    while reply["job"]["state"] != "done":
-        reply = song.rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    reply = song.rack.finished("daw_render", project=song.name, outputs=[{"bits": 32, **output}])
     return reply["outputs"]
 
 

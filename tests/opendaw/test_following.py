@@ -27,9 +27,7 @@ def transcribe(rack, song, file, **options):
 
 def rendered_attacks(rack, song, track, gap_s=0.2):
     outputs = [{"name": f"{song.name} {track}.wav", "tracks": [track]}]
-    reply = rack.call("daw_render", project=song.name, outputs=outputs, tail_s=0)
-    while reply["job"]["state"] != "done":
-        reply = rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    reply = rack.finished("daw_render", project=song.name, outputs=outputs, tail_s=0)
     samples, rate = soundfile.read(rack.workspace / reply["outputs"][0]["path"])
     level = np.abs(samples).max(axis=1)
     loud = np.flatnonzero(level > 0.2 * level.max())

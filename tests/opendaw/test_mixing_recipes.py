@@ -26,7 +26,7 @@ def follow(rack, title):
     section = (REPOSITORY / "docs/guide/recipes.md").read_text().partition(f"## {title}\n")[2]
     words = shlex.split(section.split("```")[1].removeprefix("sh"))
     calls = zip(words[2::4], words[3::4], strict=True)
-    return [rack.call(tool, wait_s=300, **json.loads(arguments)) for tool, arguments in calls]
+    return [rack.finished(tool, **json.loads(arguments)) for tool, arguments in calls]
 
 
 def test_raw_tracks_become_a_master_in_four_calls(rack):
@@ -44,7 +44,7 @@ def test_raw_tracks_become_a_master_in_four_calls(rack):
     assert [each for each in fixed if each[0] == "pan"] == [("pan", "guitar")]
     master = read_audio(rack.workspace / render["outputs"][0]["path"])
     assert lufs(master.samples, master.rate) == pytest.approx(-14, abs=0.2)
-    assert rack.call("daw_review", style="rock", apply=True, wait_s=300)["applied"] == 0
+    assert rack.finished("daw_review", style="rock", apply=True)["applied"] == 0
 
 
 def test_a_noisy_talk_over_music_becomes_an_episode_in_five_calls(rack):

@@ -28,9 +28,7 @@ def test_theory_needs_no_project_and_makes_none(browserless_rack):
 def test_eight_bars_at_a_loudness_take_three_calls(daw_rack):
     daw_rack.call("daw_project", action="new")
     made = daw_rack.call("daw_generate", parts=[{"kind": "band", "style": "house"}], seed=1)
-    reply = daw_rack.call("daw_render", outputs=[{"name": "a.wav", "lufs": -14}])
-    while reply["job"]["state"] != "done":  # Only on a very busy machine.
-        reply = daw_rack.call("rack_job", action="wait", id=reply["job"]["id"])
+    reply = daw_rack.finished("daw_render", outputs=[{"name": "a.wav", "lufs": -14}])
     (output,) = reply["outputs"]
     assert [track["target"] for track in made["parts"][0]["tracks"]] == ["Drums", "Bass", "Chords"]
     assert output["lufs"] == pytest.approx(-14, abs=0.2)

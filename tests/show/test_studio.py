@@ -44,13 +44,6 @@ def lufs_of(rack, path):
     return ebur128(rack.workspace / path)[0]
 
 
-def finished(rack, tool, **arguments):
-    answer = rack.call(tool, **arguments)
-    while answer["job"]["state"] != "done":
-        answer = rack.call("rack_job", action="wait", id=answer["job"]["id"])
-    return answer
-
-
 def click_times(samples, rate):
     loud = np.flatnonzero(np.abs(samples[:, 0]) > 0.02)
     return loud[np.diff(loud, prepend=-rate) > rate / 10] / rate
@@ -72,7 +65,7 @@ def test_a_real_clip_loses_its_vocal_and_goes_a_tone_down_at_the_asked_loudness(
     write_clip(rack.workspace / "Falcon 69.wav")
     (rack.workspace / "setlist.yaml").write_text("songs:\n  - Falcon  # the opener\n")
     order = {"remove": ["Vocals"], "semitones": -2, "lufs": -18, "mode": "spleeter"}
-    made = finished(rack, "show_backing_track", file="falcon 69.wav", song="falcon", **order)
+    made = rack.finished("show_backing_track", file="falcon 69.wav", song="falcon", **order)
     track, rate = read(rack, made["backing_track"])
     stems = true_stems()
     assert (rate, track.shape) == (RATE, stems["mix"].shape)
@@ -90,10 +83,15 @@ def test_a_real_clip_loses_its_vocal_and_goes_a_tone_down_at_the_asked_loudness(
     assert voice_db(spectrogram(track)) < voice_db(a_tone_down(stems["mix"])) - 8
     assert likeness(band) > max(0.9, likeness(spectrogram(stems["accompaniment"])) + 0.05)
 
-    assert (rack.workspace / "setlist.yaml").read_text() == (
-        "songs:\n  - name: Falcon  # the opener\n"
-        "    backing_track: backing/Falcon 69 no vocals -2.wav\n"
-        "    click: backing/Falcon 69 no vocals -2 click.wav\n"
+    assert (
+        (rack.workspace / "setlist.yaml")
+        .read_text()
+        .startswith(
+            "songs:\n  - name: Falcon  # the opener\n"
+            "    backing_track: backing/Falcon 69 no vocals -2.wav\n"
+            "    click: backing/Falcon 69 no vocals -2 click.wav\n"
+            "    bars_s: ["
+        )
     )
     assert rack.call("show_setlist", check=True)["ok"]
 
@@ -106,7 +104,7 @@ def test_the_click_is_on_every_beat_up_to_the_last(rack, drift, rate, semitones)
     beats = START_S + np.concatenate([[0], periods.cumsum()])
     write_groove(rack.workspace / "groove.flac", beats, rate)
     projects = rack.call("daw_project", action="list")
-    made = finished(rack, "show_backing_track", file="groove.flac", semitones=semitones, count_in=2)
+    made = rack.finished("show_backing_track", file="groove.flac", semitones=semitones, count_in=2)
     (track, _), (click, _) = read(rack, made["backing_track"]), read(rack, made["click"])
     times = click_times(click, rate)
     assert (len(track), len(times), made["steady"]) == (len(click), 8 + 64, not drift)
@@ -126,7 +124,7 @@ def test_the_click_is_on_every_beat_up_to_the_last(rack, drift, rate, semitones)
 @pytest.mark.parametrize("song", ["Hendrix", "Rock"])
 def test_the_click_keeps_to_the_labelled_beats_of_a_real_mix(rack, takes, song):
     mix = RECORDINGS / "multitrack" / song / "mix.ogg"
-    made = finished(rack, "show_backing_track", file=shutil.copy(mix, str(takes / f"{song}.ogg")))
+    made = rack.finished("show_backing_track", file=shutil.copy(mix, str(takes / f"{song}.ogg")))
     times = click_times(*read(rack, made["click"])) - made["lead_in_s"]
     labelled = np.loadtxt(mix.with_suffix(".beats"))[:, :1]
     assert np.mean(np.abs(times - labelled).min(axis=1) < 0.07) >= 0.9
@@ -135,7 +133,7 @@ def test_the_click_keeps_to_the_labelled_beats_of_a_real_mix(rack, takes, song):
 
 def test_a_given_meter_places_the_accents_and_the_count_in(rack):
     write_groove(rack.workspace / "three.wav", START_S + np.arange(24) / 2, 16_000)
-    made = finished(rack, "show_backing_track", file="three.wav", meter="3/4", count_in=1)
+    made = rack.finished("show_backing_track", file="three.wav", meter="3/4", count_in=1)
     click, rate = read(rack, made["click"])
     accents = np.flatnonzero(
         [click[round(at * rate) :][:200].max() > 0.55 for at in click_times(click, rate)]
@@ -147,10 +145,10 @@ def test_a_given_meter_places_the_accents_and_the_count_in(rack):
 def test_no_beat_gives_no_click_and_a_second_track_gets_a_new_name_and_the_right_song(rack):
     soundfile.write(rack.workspace / "drone.wav", np.sin(np.arange(RATE) / 20) / 4, RATE)
     rack.call("show_setlist", setlist="drones", songs=[{"name": "Low"}, {"name": "High"}])
-    first = finished(rack, "show_backing_track", file="drone.wav")
+    first = rack.finished("show_backing_track", file="drone.wav")
     job = rack.call("show_backing_track", file="drone.wav", song="2", setlist="drones", wait_s=0)
     rack.call("show_setlist", setlist="drones", songs=[{"name": "High", "number": 1}])
-    second = finished(rack, "rack_job", action="wait", id=job["job"]["id"])
+    second = rack.finished("rack_job", action="wait", id=job["job"]["id"])
     high, low = rack.call("show_setlist", setlist="drones")["songs"]
     assert (high.get("backing_track"), low.get("backing_track")) == (second["backing_track"], None)
     assert "click" not in first and "No beat" in first["warnings"][0]
@@ -195,15 +193,16 @@ def test_cancelling_it_cancels_the_job_that_it_started(rack):
 @needs_spleeter
 @needs_ffmpeg
 def test_a_take_in_an_allowed_folder_is_split_imported_remixed_and_mastered(rack, takes):
+    (takes := takes / "Tuesday").mkdir()
     soundfile.write(takes / "Take 3.wav", true_stems()["mix"][RATE : 3 * RATE], RATE, "FLOAT")
     recorded = (takes / "Take 3.wav").read_bytes()
     (take,) = rack.call("rack_files", path=str(takes))["files"]
     rack.call("daw_project", action="new", name="Take 3")
-    split = finished(rack, "split_stems", file=take["path"], mode="spleeter", import_to_daw=True)
+    split = rack.finished("split_stems", file=take["path"], mode="spleeter", import_to_daw=True)
     stems = {stem["name"]: stem for stem in split["stems"]}
     rack.call("daw_mix", items=[{"track": "vocals", "by_db": 2}])
-    (mix,) = finished(rack, "daw_render", outputs=[{"bits": 32}], tail_s=0)["outputs"]
-    (master,) = finished(rack, "audio_master", files=[mix["path"]], lufs=-20)["files"]
+    (mix,) = rack.finished("daw_render", outputs=[{"bits": 32}], tail_s=0)["outputs"]
+    (master,) = rack.finished("audio_master", files=[mix["path"]], lufs=-20)["files"]
 
     samples, rate = read(rack, master["path"])
     assert lufs_of(rack, master["path"]) == pytest.approx(-20, abs=0.3)

@@ -176,8 +176,11 @@ def test_the_batch_is_what_the_cards_free_memory_holds(monkeypatch, free_gb, bat
 
 
 def test_drumsep_never_runs_in_bf16(shrunken_weights):
-    assert answer(shrunken_weights, modes.DRUMSEP, torch.bfloat16)[0].dtype is torch.float32
-    assert answer(shrunken_weights, modes.SCNET, torch.bfloat16)[0].dtype is torch.bfloat16
+    def chosen(network):
+        checkpoint = shrunken.checkpoint_in(shrunken_weights, network)
+        return load_separator(checkpoint, CPU, torch.bfloat16).dtype
+
+    assert (chosen(modes.DRUMSEP), chosen(modes.SCNET)) == (torch.float32, torch.bfloat16)
 
 
 def test_a_network_that_overflows_fp16_goes_on_in_fp32(shrunken_weights, monkeypatch):

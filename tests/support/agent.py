@@ -7,6 +7,8 @@ from functools import partial
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
+from backline_service.jobs import UNFINISHED_STATES
+
 
 class Agent:
     def __init__(self, portal, client):
@@ -42,6 +44,13 @@ class Agent:
         result = self.result(tool, **arguments)
         assert not result.is_error, result.content[0].text
         return result.structured_content
+
+    def finished(self, tool, /, **arguments):
+        """The same, after any job that it began, however long a busy machine takes over it."""
+        content = self.call(tool, **arguments)
+        while content.get("job", {}).get("state") in UNFINISHED_STATES:
+            content = self.call("rack_job", action="wait", id=content["job"]["id"])
+        return content
 
     def error(self, tool, /, **arguments):
         """The `error` of a call that must fail: code, message, outcome, nearest."""

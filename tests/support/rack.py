@@ -50,7 +50,7 @@ def is_running(process):
 
 
 class Rack:
-    """Has the methods of a connected `Agent`: call, error, result, begin and tools."""
+    """Has the methods of a connected `Agent`: call, finished, error, result, begin and tools."""
 
     def __init__(self, workspace, process, log_path):
         self.workspace = workspace

@@ -85,6 +85,7 @@ class Transport:
         self._changed = asyncio.Event()
         self._turn = asyncio.Lock()
         self._opened: _Opened | None = None
+        self._lost: Helper | None = None
         self._starting = {"take": "", "tag": ""}
 
     async def play(self, order: Order) -> bool:
@@ -142,6 +143,9 @@ class Transport:
         try:
             if not self._opened or self._opened.asked != (order.device, order.outputs):
                 await self.close()
+                # While it lives, the process of a lost device may still hold the driver.
+                if self._lost:
+                    await self._lost.close()
                 helper, report = await Helper.start(
                     ENGINE, SUBJECT, **self._options, device=order.device, outputs=order.outputs
                 )
@@ -178,7 +182,7 @@ class Transport:
                     opened.answer.set_result(answer)
         except Unavailable as loss:
             log.warning("%s", loss.message)
-            self._opened = None
+            self._opened, self._lost = None, opened.helper
             state = "failed" if self.now.is_sounding else self.now.state
             self._become(replace(self.now, state=state, fault=loss.message, device=""))
             if opened.answer and not opened.answer.done():

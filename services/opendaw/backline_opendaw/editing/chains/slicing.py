@@ -6,10 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
-from scipy.signal import butter, find_peaks, sosfilt
 
-from backline_audio.analysis.listening import analyse
 from backline_audio.files import Samples, probe, read_audio
 from backline_music.notation import Note
 from backline_opendaw.devices.catalog import KIT
@@ -22,8 +19,7 @@ from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, qu
 
 MAX_SECONDS = 120
 FIRST_NOTE = 36
-# A band must rise by this much over its last moments for a hit, and hits are this far apart.
-RISE_DB, APART_S = 7, 0.06
+SHORTEST_S = 0.03
 # A pad fades in for a millisecond, so a cut comes a little before its hit.
 EARLY_S = 0.002
 
@@ -74,6 +70,10 @@ async def slice_onto_pads(edit: Edit, name: str, wanted: Slicing) -> Sliced:
 
 def _cuts(path: Path, wanted: Slicing) -> tuple[Samples, int, list[int]]:
     """The audio, its rate, and the first frame of each slice."""
+    # These take a second to import, which the service's start cannot spare.
+    from backline_audio.analysis.hits import find_hits
+    from backline_audio.analysis.listening import analyse
+
     if probe(path).seconds > MAX_SECONDS:
         raise LimitExceeded(f"A file to slice lasts at most {MAX_SECONDS} s. Cut it down first.")
     if wanted.bpm and wanted.at != "beats":
@@ -81,35 +81,17 @@ def _cuts(path: Path, wanted: Slicing) -> tuple[Samples, int, list[int]]:
     audio = read_audio(path)
     seconds = len(audio.samples) / audio.rate
     if wanted.at == "hits":
-        times = _hits(audio.samples.mean(axis=1), audio.rate)
+        times = [at - EARLY_S for at in find_hits(audio.samples.mean(axis=1), audio.rate)]
     elif wanted.bpm:
         times = [float(each) for each in np.arange(0, seconds, 60 / wanted.bpm)]
     elif pulse := analyse(path, {"beats"}).pulse:
         times = [float(beat) - EARLY_S for beat in pulse.beats]
     else:
         raise Conflict(f"No beat was found in {quoted(path.name)}. Give its bpm, or slice at hits.")
-    starts = sorted({max(0, round(at * audio.rate)) for at in times if at < seconds - APART_S / 2})
+    starts = sorted({max(0, round(at * audio.rate)) for at in times if at < seconds - SHORTEST_S})
     if not starts:
         raise Conflict(f"{quoted(path.name)} has no {wanted.at} to slice at.")
     return audio.samples, audio.rate, starts
-
-
-def _hits(mono: Samples, rate: int) -> list[float]:
-    """Where the lows, the middle or the highs jump over what they have just been."""
-    hop = round(rate / 1000)
-    lead = np.zeros(50 * hop, np.float32)
-    signal, floor = np.concatenate([lead, mono]), np.abs(mono).max(initial=0) / 100 + 1e-5
-    rises = []
-    for low in (0, 400, min(4000, rate / 4)):
-        band = sosfilt(butter(2, low, "highpass", fs=rate, output="sos"), signal) if low else signal
-        peaks = np.maximum.reduceat(np.abs(band), np.arange(0, len(band), hop)) + floor
-        # The loudest of the 4 ms from here, over that of the 25 ms before.
-        after = maximum_filter1d(peaks, 4, origin=-2)
-        before = np.roll(maximum_filter1d(peaks, 25, origin=12), 1)
-        before[0] = after[0]
-        rises.append(20 * np.log10(after / before))
-    found, _ = find_peaks(np.max(rises, axis=0), RISE_DB, distance=APART_S * rate / hop)
-    return [float(at * hop - len(lead)) / rate - EARLY_S for at in found]
 
 
 def _faded(frames: Samples, rate: int) -> Samples:
