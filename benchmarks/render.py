@@ -1,6 +1,6 @@
-"""A 60 s song of 8 tracks and 16 effects: the engine's stock pass and ours, in turns.
+"""A 60 s song of 8 tracks and 16 effects, and a produced one: the stock pass and ours, in turns.
 
-Each time is a whole daw_render call through the gateway, so it includes writing and measuring.
+Each time is a whole daw_render call through the gateway, with writing, measuring and caching.
 """
 
 import itertools
@@ -14,11 +14,14 @@ import psutil
 import soundfile
 
 from benchmarks.measuring import report, seconds_taken
+from tests.opendaw.daw_client import RATE
+from tests.opendaw.split_studio import octave_levels_db
 from tests.support.rack import running_rack
 from tests.support.waiting import eventually
 
 ROUNDS = 5
 BARS = 30
+PRODUCED = {"kind": "song", "style": "house"}
 EIGHTHS = "1|1 {0} 1/8 {1} {0} {2} {0} {1} {2} {1}"
 # A sound, a bar of its notes, and two effects.
 TRACKS = {
@@ -43,6 +46,8 @@ def run(folder):
             build(rack, "Song", TRACKS, BARS)
             rack.call("daw_render", outputs=[{"range": "1-8"}])
         _edit_and_render(stock, ours)
+        _produced(stock, ours)
+        _drafts(ours)
         _memory(ours)
 
 
@@ -68,40 +73,97 @@ def _edit_and_render(stock, ours):
         return "daw_notes_write", {"parts": [part]}
 
     cases = {
-        "with an empty cache": (fader, 1.5),
-        "after a fader move": (fader, 5),
+        "with an empty cache": (fader, 1.7),
+        "after a fader move": (fader, 8),
         "after one track's notes": (notes, 3),
         "unchanged": (None, None),
     }
-    stock_s, ours_s, worst = [], {case: [] for case in cases}, 0.0
-    storing_s = {case: [] for case in cases}
-    for _ in range(ROUNDS):
-        shutil.rmtree(ours.workspace / ".backline" / "render-cache")
+    _race(stock, ours, cases, ROUNDS)
+
+
+def _produced(stock, ours):
+    print(f"  a produced song: {PRODUCED['style']}")
+    levels = itertools.count(-1, -1)
+    for rack in (stock, ours):
+        rack.call("daw_project", action="new", name="Produced")
+        rack.call("daw_generate", parts=[PRODUCED], seed=1, produce=True)
+
+    def fader():
+        return "daw_mix", {"items": [{"track": "Bass", "db": next(levels)}]}
+
+    _race(
+        stock, ours, {"with an empty cache": (fader, 2.2), "after a fader move": (fader, None)}, 2
+    )
+
+
+def _race(stock, ours, cases, rounds):
+    """`cases` has an edit and a target for each. The cache is emptied before the first."""
+    stock_s, worst = [], 0.0
+    answer_s, whole_s = ({case: [] for case in cases} for _ in range(2))
+    for _ in range(rounds):
+        _empty_cache(ours)
         for case, (edit, _) in cases.items():
             if edit:
                 tool, arguments = edit()
                 for rack in (stock, ours):
                     rack.call(tool, **arguments)
-            ours_s[case].append(seconds_taken(lambda: _render(ours)))
-            storing_s[case].append(seconds_taken(lambda: _until_stored(ours)))
-        # The stock pass does the same work whatever the edit, so once a round stands for all four.
+            answer_s[case].append(seconds_taken(lambda: _render(ours)))
+            whole_s[case].append(answer_s[case][-1] + seconds_taken(lambda: _until_stored(ours)))
+        # The stock pass does the same work whatever the edit, so once a round stands for all.
         stock_s.append(seconds_taken(lambda: _render(stock)))
-        mixes = [soundfile.read(rack.workspace / "renders/Song.wav")[0] for rack in (stock, ours)]
+        path = _render(ours)["path"]
+        mixes = [soundfile.read(rack.workspace / path)[0] for rack in (stock, ours)]
         assert np.abs(mixes[0]).max() > 0.1
         worst = max(worst, np.abs(mixes[0] - mixes[1]).max())
-    report("the stock pass", statistics.median(stock_s), "s")
+    report(f"the stock pass, for {len(mixes[0]) / RATE:.0f} s", statistics.median(stock_s), "s")
     for case, (_, target) in cases.items():
-        seconds = statistics.median(ours_s[case])
-        report(f"ours, {case}", seconds, "s")
+        seconds = statistics.median(whole_s[case])
+        report(f"ours, {case}: to the answer", statistics.median(answer_s[case]), "s")
+        report("  until its tracks are stored", seconds, "s")
         report("  times as fast", statistics.median(stock_s) / seconds, "x", at_least=target)
-        report("  storing new tracks, after the answer", statistics.median(storing_s[case]), "s")
     report("largest difference", 20 * np.log10(max(worst, 1e-10)), "dBFS", under=-90)
+
+
+def _drafts(rack):
+    """Four bars of a song whose bars are all alike, so that any four cost the same."""
+    for bars in (96, 960):
+        build(rack, f"{bars} bars", TRACKS, bars)
+        first_s, last_s = [], []
+        for _ in range(ROUNDS):
+            first_s.append(_afresh(rack, range="1-4"))
+            last_s.append(_afresh(rack, range=f"{bars - 3}-{bars}", draft=True))
+        report(f"the first four of {bars} bars", statistics.median(first_s), "s")
+        ratio = statistics.median(last_s) / statistics.median(first_s)
+        report("  a draft of the last four, over those", ratio, "x", under=1.5)
+    for project, span in (("96 bars", "93-96"), ("Produced", "41-44")):
+        outputs = [
+            {"name": name, "range": span, "bits": 32, "draft": name == "draft"}
+            for name in ("draft", "exact")
+        ]
+        files = rack.finished("daw_render", project=project, outputs=outputs)["outputs"]
+        draft, exact = (soundfile.read(rack.workspace / each["path"])[0] for each in files)
+        worst = np.abs(octave_levels_db(draft) - octave_levels_db(exact)).max()
+        report(f"{project}: a draft's furthest octave from the exact one", worst, "dB", under=0.5)
+
+
+def _afresh(rack, **output):
+    """Seconds for a render of which nothing is kept from before."""
+    _empty_cache(rack)
+    rack.call("daw_mix", items=[{"track": "Keys", "by_db": -0.1}])
+    return seconds_taken(
+        lambda: (rack.finished("daw_render", outputs=[output]), _until_stored(rack))
+    )
+
+
+def _empty_cache(rack):
+    shutil.rmtree(rack.workspace / ".backline" / "render-cache", ignore_errors=True)
 
 
 def _render(rack):
     reply = rack.finished("daw_render")
     (file,) = reply["outputs"]
     assert file["lufs"] < 0 and file["seconds"] >= 60
+    return file
 
 
 def _until_stored(rack):

@@ -61,7 +61,8 @@ def test_a_noisy_talk_over_music_becomes_an_episode_in_five_calls(rack):
     assert lufs(episode.samples, episode.rate) == pytest.approx(-16, abs=0.2)
     outputs = [
         {"name": f"{track} {span}", "tracks": [track], "range": span}
-        for track, span in (("Voices", "5s-9s"), ("Music", "5s-9s"), ("Music", "0s-3s"))
+        for track, span in (("Voices", "4s-6s"), ("Music", "4s-6s"), ("Music", "0s-3s"))
     ]
     voices, under, alone = (x["lufs"] for x in rack.call("daw_render", outputs=outputs)["outputs"])
-    assert voices - under > 12 and alone - under > 6, review
+    assert voices - under > 16 and alone - under == pytest.approx(12, abs=2)
+    assert not any("Music" in each for each in review["warnings"])

@@ -103,7 +103,7 @@ def test_fixes_are_one_undo_step_and_a_second_run_finds_nothing(song):
 @pytest.mark.parametrize(
     ("track", "params", "kind"),
     [
-        ("Guitars", {"midBell.frequency": 300, "midBell.gain": 18, "midBell.q": 1.2}, "mud"),
+        ("Guitars", {"midBell.frequency": 3200, "midBell.gain": 22, "midBell.q": 1}, "harsh"),
         ("master", {"lowPass.frequency": 2000}, "dull"),
     ],
 )

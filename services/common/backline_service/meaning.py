@@ -46,4 +46,6 @@ def _words(text: str) -> list[str]:
 
 
 def _alike(one: str, other: str) -> float:
-    return SequenceMatcher(None, one, other).ratio()
+    """A missing or different number is no slip of the finger."""
+    same_numbers = re.findall(r"\d+", one) == re.findall(r"\d+", other)
+    return SequenceMatcher(None, one, other).ratio() * (1 if same_numbers else 0.5)

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from backline_audio.problems.frames import THIRDS_HZ, decibels
+from backline_audio.problems.norms import SPEECH
 from backline_audio.problems.problem import TONAL, Problem
 from backline_opendaw.project.song import TrackKind
 from backline_opendaw.review import fixes
@@ -33,7 +34,11 @@ def findings(mixdown: Mixdown) -> Iterator[Finding]:
     own = [finding for part in mixdown.sources for finding in _of_track(mixdown, part)]
     yield from own
     is_over = (mixdown.mix.peak_dbtp or 0) > 0
+    # Against the norm for speech, music under a voice is noise and boom.
+    has_bed = mixdown.brief.family == SPEECH and any(x.role != "vocal" for x in mixdown.sources)
     for problem in mixdown.mix.stem.examination.problems:
+        if has_bed and problem.kind in (*TONAL, "noise"):
+            continue
         if problem.kind in TONAL:
             yield _tonal(mixdown, problem)
         elif all(each.kind != problem.kind for each in own) and not (
