@@ -27,7 +27,7 @@ TRACKS = [
     {"name": "Melody", "sound": "violin"},
 ]
 # Recordings are wider than the synthesizers that they replace.
-MIX = {"Chords/db": 5, "Pad/db": -7, "Arp/db": 1, "Melody/db": 2, "Mix Bus/Width.width": 0.7}
+MIX = {"Chords/db": 3, "Pad/db": -8, "Arp/db": 0, "Melody/db": 0, "Mix Bus/Width.width": 0.7}
 # The verse is in half time, which saves four on the floor for the drop.
 DRUMS = """
 kick     x.....x...x.....*3 | x.....x...x..x..

@@ -68,6 +68,16 @@ def test_a_sound_mix_is_measured_by_section_and_left_alone(song):
     assert len(Image.open(io.BytesIO(base64.b64decode(drawn.data))).getcolors(10**6)) > 100
 
 
+def test_a_track_that_comes_in_a_moment_early_is_not_in_the_section_before(song):
+    drums = stem("drums").copy()
+    drums[: round(2.8 * RATE)] = 0
+    band(song, drums=drums)
+    song.timeline(markers=[{"at": "1|1", "name": "Verse"}, {"at": "3s", "name": "Chorus"}])
+    review = song.review()
+    assert list(row(review, "Drums")["sections"]) == ["Chorus"]
+    assert set(row(review, "Guitars")["sections"]) == {"Verse", "Chorus"}
+
+
 def test_a_buried_vocal_comes_with_a_fix_that_a_batch_takes(song):
     band(song, vocals=stem("vocals") / 10)
     review = song.review()

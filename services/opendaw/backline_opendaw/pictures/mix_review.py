@@ -63,10 +63,9 @@ def _track(sheet: Sheet, mixdown: Mixdown, part: Part, top: int, color: Color) -
     sheet.text(8, top + 12, part.name, LEFT - 12, color)
     summary = f"{part.role}, {mixdown.against_mix(part) or 0:+.1f}"
     sheet.text(8, top + 28, summary, LEFT - 12, MUTED)
-    for section in mixdown.sections:
-        if (level := mixdown.against_mix(part, section.hops)) is not None:
-            left, right = sheet.x(section.span.start), sheet.x(section.span.end)
-            sheet.text(left + 4, top + ROW - 11, f"{level:+.0f}", right - left - 4)
+    for section, level in mixdown.by_section(part).items():
+        left, right = sheet.x(section.span.start), sheet.x(section.span.end)
+        sheet.text(left + 4, top + ROW - 11, f"{level:+.0f}", right - left - 4)
 
 
 def _spectrum(sheet: Sheet, mixdown: Mixdown, colors: dict[Part, Color], top: int) -> None:
@@ -84,7 +83,7 @@ def _spectrum(sheet: Sheet, mixdown: Mixdown, colors: dict[Part, Color], top: in
             upper, lower = round(edges[at + 1, third]), round(edges[at, third])
             if lower > upper:
                 sheet.box(left, upper, left + round(width) - 3, lower, paler(color, 0.2))
-        if third % 3 == 0:
+        if third % 3 == 0 and third < len(THIRDS_HZ) - 1:
             sheet.text(left, top + height + LINE // 2 + 6, spoken_hz(hz), 80, INK)
     for problem in mixdown.mix.stem.examination.problems:
         if problem.kind in (*TONAL, "hum", "noise"):

@@ -151,9 +151,7 @@ def _ride(mixdown: Mixdown, part: Part, section: Section, coming_db: float) -> F
     if level is None or own is None or usual is None:
         return None
     may_bleed = part.track.kind is TrackKind.AUDIO and not mixdown.is_focus(part)
-    hops = part.stem.hop_powers[section.hops]
-    is_tail = (hops > hops.max() / 100).mean() < 0.25
-    if is_tail or usual - own > BLEED_LU * (1 if may_bleed else 2):
+    if not part.plays_in(section.hops) or usual - own > BLEED_LU * (1 if may_bleed else 2):
         return None
     lift = round(min(RIDDEN_LU - level - coming_db, fixes.MAX_TRIM_DB), 1)
     name = fixes.free_name(part.track, f"Ride {mixdown.sections.index(section) + 1}")

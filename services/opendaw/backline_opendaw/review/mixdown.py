@@ -18,6 +18,7 @@ from backline_opendaw.review.stems import Reference, Stem
 
 # A track plays while it is within this of its own loud parts.
 PLAYING_DB = 20.0
+PLAYING_SHARE = 0.25
 LOUD_LUFS = -20.0
 
 
@@ -34,7 +35,7 @@ class Brief:
         return bool(self.family or self.reference)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Section:
     name: str
     span: Span
@@ -63,6 +64,11 @@ class Part:
     def playing(self) -> NDArray[np.bool_]:
         levels = decibels(np.convolve(self.stem.hop_powers, np.ones(5), "same"))
         return np.asarray(levels > levels.max() - PLAYING_DB - 5)
+
+    def plays_in(self, hops: slice) -> bool:
+        """Whether it sounds for a good share of them, however faintly."""
+        powers = self.stem.hop_powers[hops]
+        return bool((powers > powers.max(initial=0) / 100).sum() > PLAYING_SHARE * len(powers))
 
     def lufs(self, hops: slice = slice(None)) -> float | None:
         """In the mix. It is gated as if it were loud, so that a faint track still has one."""
@@ -105,6 +111,12 @@ class Mixdown:
     def against_mix(self, part: Part, hops: slice = slice(None)) -> float | None:
         own, mix = part.lufs(hops), self.mix.lufs(hops)
         return None if own is None or mix is None else own - mix
+
+    def by_section(self, part: Part) -> dict[Section, float]:
+        """Against the mix, where it plays. A tail, or a hit just ahead of the next, is not that."""
+        played = (x for x in self.sections if part.plays_in(x.hops))
+        levels = {section: self.against_mix(part, section.hops) for section in played}
+        return {section: level for section, level in levels.items() if level is not None}
 
     def is_focus(self, part: Part) -> bool:
         """Named, or else playing into a bus that is."""

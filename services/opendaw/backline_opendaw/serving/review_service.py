@@ -272,13 +272,12 @@ def _mix(found: Review) -> pb.ReviewedMix:
 def _tracks(found: Review, earlier: Review | None) -> Iterator[pb.ReviewedTrack]:
     mixdown = found.mixdown
     for part in mixdown.parts:
-        levels = {x.name: mixdown.against_mix(part, x.hops) for x in mixdown.sections}
         before = earlier.mixdown.against_mix(earlier.mixdown.part(part.track)) if earlier else None
         yield pb.ReviewedTrack(
             name=part.name,
             role=part.role,
             lu=rounded(mixdown.against_mix(part), 1),
-            sections={name: rounded(lu, 1) for name, lu in levels.items() if lu is not None},
+            sections={x.name: round(lu, 1) for x, lu in mixdown.by_section(part).items()},
             true_peak_dbtp=rounded(part.peak_dbtp, 1),
             lu_before=rounded(before, 1),
         )
