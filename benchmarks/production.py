@@ -1,6 +1,6 @@
 """Every style's whole song with produce: its lift into the chorus, its width and its peak.
 
-The styles were tuned on seed 1. For other seeds: python -m benchmarks.production 7 8
+The styles were tuned on seeds 1 and 101. For others: python -m benchmarks.production 7 8
 With --short, each song is only the eight bars around its first chorus, drop or solo.
 """
 
@@ -13,6 +13,7 @@ from benchmarks.measuring import report
 from tests.opendaw.produced_songs import faults, figures, produce
 from tests.support.rack import running_rack
 
+SEED = 102
 SHORT_FORMS = {
     "verse-chorus": "verse 2, prechorus 2, chorus 4",
     "club": "groove 2, build 2, drop 4",
@@ -22,13 +23,14 @@ SHORT_FORMS = {
 }
 
 
-def run(folder, seeds=(101,), short=False):
+def run(folder, seeds=(SEED,), short=False):
     found = {}
     with running_rack(folder / "workspace", services="opendaw") as rack:
         for seed in seeds:
             for style in styles():
                 form = SHORT_FORMS[styles()[style].form] if short else ""
-                found[f"{style} {seed}"] = figures(*produce(rack, style, seed, form))
+                each = found[f"{style} {seed}"] = figures(*produce(rack, style, seed, form))
+                print(f"    {style} {seed}: side {each['side']:.1f} dB under mid", flush=True)
     lifts, sides, basses, peaks = (
         [each[name] for each in found.values() if each[name] is not None]
         for name in ("lift", "side", "bass_side", "peak")
@@ -46,4 +48,4 @@ def run(folder, seeds=(101,), short=False):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         seeds = [int(each) for each in sys.argv[1:] if each != "--short"]
-        run(Path(scratch), seeds or (101,), "--short" in sys.argv)
+        run(Path(scratch), seeds or (SEED,), "--short" in sys.argv)
