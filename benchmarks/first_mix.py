@@ -32,12 +32,12 @@ def run(folder, seeds=(1, 2)):
 def _mixed(rack, song, seed, brief):
     """Levels are measured on stems rendered afterwards, not taken from the review."""
     rack.call("daw_project", action="new", name=f"{song.name} {brief} {seed}")
-    rack.call("daw_import", files=scrambled(rack, song, seed))
+    rack.finished("daw_import", files=scrambled(rack, song, seed))
     (rack.workspace / "record.ogg").write_bytes((song / "mix.ogg").read_bytes())
     asked = {brief: "rock" if brief == "style" else "record.ogg", "apply": True}
-    rack.call("daw_review", **asked)
-    mix, *stems = rack.call("daw_render", outputs=[{"bits": 32}, {"stems": True, "bits": 32}])[
+    rack.finished("daw_review", **asked)
+    mix, *stems = rack.finished("daw_render", outputs=[{"bits": 32}, {"stems": True, "bits": 32}])[
         "outputs"
     ]
     levels = {each["track"]: each["lufs"] - mix["lufs"] for each in stems}
-    return levels, rack.call("daw_review", **asked)["applied"]
+    return levels, rack.finished("daw_review", **asked)["applied"]

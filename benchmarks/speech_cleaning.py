@@ -40,7 +40,7 @@ def run(folder, voices=records.scored_voices):
 
         def clean(samples, **arguments):
             name = save(rack, "talk.wav", samples, RATE)
-            (file,) = rack.call("audio_clean", files=[name], **arguments)["files"]
+            (file,) = rack.finished("audio_clean", files=[name], **arguments)["files"]
             return soundfile.read(rack.workspace / file["path"], always_2d=True)[0], file
 
         _noise(clean, voices, noises)
@@ -65,21 +65,20 @@ def _noise(clean, voices, noises):
 
 
 def _hum(clean, voices):
-    along, everything = [], []
+    """Some voices hum already, so ours is added both ways up: half the difference is what is left."""
+    left, everything = [], []
     for voice in voices:
         for hz in (50, 60):
             hum = mains(len(voice), RATE, hz, harmonics=12) * voice.std() / 10 ** (15 / 20)
-            frames, _ = clean(voice + hum, denoise=False, level=False)
-            # What is left of the hum in each second, as a share of what was there.
-            left, added = (
-                each[: len(each) // RATE * RATE].reshape(-1, RATE) for each in (frames - voice, hum)
+            one, other = (
+                clean(voice + way * hum, denoise=False, level=False)[0] for way in (1, -1)
             )
-            shares = (left * added).sum(axis=1) / np.square(added).sum(axis=1)
-            along.append(-10 * np.log10(np.square(shares).mean()))
-            everything.append(-hum_left_db(voice, hum, frames))
+            left.append(-hum_left_db(0, hum, (one - other) / 2))
+            everything.append(-hum_left_db(voice, hum, one))
     report(
-        f"hum 15 dB under the voice: down by, worst of {len(along)}", min(along), "dB", at_least=30
+        f"hum 15 dB under the voice: down by, worst of {len(left)}", min(left), "dB", at_least=30
     )
+    report("  the median", np.median(left), "dB")
     report("  with every change to the voice counted as hum: the mean", np.mean(everything), "dB")
     report("  and the worst", min(everything), "dB")
 
@@ -123,6 +122,7 @@ def _cost(folder, take):
     for minutes in (1, 1, 5):
         source = folder / "long.wav"
         soundfile.write(source, np.resize(take, minutes * 60 * RATE), RATE)
+        tracemalloc.reset_peak()
         started = time.process_time()
         clean_together([(source, folder / "clean.wav")], settings, None)
         if tracemalloc.is_tracing():

@@ -9,13 +9,13 @@ from backline_audio.problems.frames import STEPS_HZ, STEPS_PER_OCTAVE, Frames
 from backline_audio.problems.problem import Problem, spoken_hz
 
 # Both by frequency, from the table's records: where a band usually stands, and how much higher
-# all but 4% of records keep their highest.
+# all but 6% of records keep their highest.
 USUAL_DB = {150: -3.5, 500: -3.0, 1000: -2.2, 2000: -1.6, 6000: -1.0}
 ALLOWED_DB = {150: 8.5, 250: 7.8, 500: 6.0, 1000: 5.2}
 RANGE_HZ = (140, 12_000)
 SHOULDER_STEPS = 5
-# A resonance stands out in seven frames of ten. A note comes and goes.
-PERCENTILE = 30
+# A resonance stands out in four frames of five. A note comes and goes.
+PERCENTILE = 20
 # A note also stands out an octave away, and this much of that is held against it.
 OCTAVE_WEIGHT = 0.8
 CLIFF_DB = 14.0

@@ -19,8 +19,9 @@ from backline_audio.problems.problem import Problem, spoken_hz
 
 BUMPS_HZ = {"boom": (50, 150), "mud": (170, 550), "harsh": (1800, 6500)}
 CORNERS_HZ = {"thin": (110, 450), "dull": (1000, 4500)}
-# The natural logarithm of how many times likelier the fault must be.
-EVIDENCE = 2.6
+# The natural logarithm of how many times likelier the fault must be. With each, about 3% of
+# records whose source was left out of the table are taken to have it.
+EVIDENCE = {"boom": 2.6, "mud": 3.6, "harsh": 4.4, "thin": 8.0, "dull": 8.0}
 # A stretch of a song has more chances to look odd than the whole, and so has a second fault.
 STRETCH_EVIDENCE, FURTHER_EVIDENCE = 7.0, 3.5
 STRETCH_S = 10.0
@@ -80,13 +81,14 @@ class Tone:
             found[kind] = Fault(kind, float(hz), curve, float(best + np.log(odds.mean())))
         return found
 
-    def faults(self, evidence: float) -> list[Fault]:
+    def faults(self, evidence: float = 0) -> list[Fault]:
         """Takes each out of the departure as it is found."""
         found: list[Fault] = []
         while self._thirds.sum() > 6:
             others = [x for x in self.candidates().values() if all(x.kind != y.kind for y in found)]
-            best = max(others, key=lambda each: each.evidence, default=None)
-            if best is None or best.evidence < max(evidence, FURTHER_EVIDENCE * bool(found)):
+            least = max(evidence, FURTHER_EVIDENCE * bool(found))
+            likely = [each for each in others if each.evidence >= max(least, EVIDENCE[each.kind])]
+            if not (best := max(likely, key=lambda each: each.evidence, default=None)):
                 break
             found.append(best)
             self.departure = self.departure - best.curve_db
@@ -110,7 +112,7 @@ def tone_problems(frames: Frames, seconds: float, norm: Norm, thirds: Thirds) ->
     playing = np.flatnonzero(frames.playing)
     count = max(1, min(round(len(playing) * frames.step_s / STRETCH_S), 24))
     stretches = np.array_split(playing, count)
-    faults = Tone(frames, playing, norm, thirds).faults(EVIDENCE)
+    faults = Tone(frames, playing, norm, thirds).faults()
     for one, other in zip(stretches, stretches[1:] if count > 3 else (), strict=False):
         local = Tone(frames, np.r_[one, other], norm, thirds).faults(STRETCH_EVIDENCE)
         # An intro without bass or a filtered break is arrangement, so only bumps count.
