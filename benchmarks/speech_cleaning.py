@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import soundfile
+from scipy.signal import butter, medfilt, sosfilt
 
 from backline_audio.speech.cleaning import CleanSettings, clean_together
 from benchmarks.measuring import report
@@ -65,7 +66,7 @@ def _noise(clean, voices, noises):
 
 
 def _hum(clean, voices):
-    """Some voices hum already, so ours is added both ways up: half the difference is what is left."""
+    """Some voices hum already, so ours is added both ways up, and half the difference taken."""
     left, everything = [], []
     for voice in voices:
         for hz in (50, 60):
@@ -97,9 +98,11 @@ def _conversations(clean, voices, noises):
         level = talk.copy()
         for place in places[1::2]:
             level[place] *= 10 ** (14 / 20)
+        # The recordings' own pauses have rumble and the clicks of lips, which are no words.
+        level = sosfilt(butter(4, 100, "highpass", fs=RATE, output="sos"), level, axis=0)
         for removed in cut_out(level, file["cuts"], RATE):
-            cells = removed[: len(removed) // 882 * 882].reshape(-1, 882)
-            loudest_cut.append(10 * np.log10(np.square(cells).mean(axis=1).max() + 1e-12) + 23)
+            cells = np.square(removed[: len(removed) // 882 * 882].reshape(-1, 882)).mean(axis=1)
+            loudest_cut.append(10 * np.log10(medfilt(cells, 3).max() + 1e-12) + 23)
         jumps = np.abs(np.diff(frames[:, 0]))
         for at in joins(file["cuts"], RATE):
             around = np.r_[jumps[at - 2205 : at - 4], jumps[at + 4 : at + 2205]]
@@ -109,7 +112,7 @@ def _conversations(clean, voices, noises):
         f"speakers 14 dB apart, in noise: worst of {len(apart)} pairs", max(apart), "LU", under=2
     )
     report(
-        f"{cuts} cuts: the loudest 20 ms in any, against the speech",
+        f"{cuts} cuts: the loudest 40 ms in any, against the speech",
         max(loudest_cut),
         "dB",
         under=-20,
