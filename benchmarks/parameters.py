@@ -10,6 +10,8 @@ from tests.support.rack import running_rack
 
 # A Modular and a MIDIOutput make no sound to compare, and a NeuralAmp needs someone's model.
 NOT_RENDERED = ("MIDIOutput", "NeuralAmp", "ModuleDelay", "ModuleGain", "ModuleMultiplier")
+# It chooses among a Cubed's patterns, which only a file from the openDAW app has.
+FROM_A_FILE = "patternIndex"
 
 
 def run(folder, only=()):
@@ -20,7 +22,7 @@ def run(folder, only=()):
             (device, *_) = rack.call("daw_catalog", kind="device", query=name)["entries"]
             if "params" in device and name not in NOT_RENDERED:
                 marked = {each["name"] for each in device["params"] if each.get("ignored")}
-                differing = marked ^ set(unheard_parameters(rack, device))
+                differing = marked ^ set(unheard_parameters(rack, device)) - {FROM_A_FILE}
                 tried, wrong = tried + len(device["params"]), wrong + len(differing)
                 if differing:
                     print(f"    {name}: {', '.join(sorted(differing))}", flush=True)

@@ -15,9 +15,11 @@ SET_UP = {
         "voicingMode": "mono", "release": 0.05, "noise.volume": 0, "noise.hold": 0.1,
     },
     "Neon": {"lineSelect": "1+2'", "vibrato.depth": 50, "vibrato.rate": 70}
+    | {"voicingMode": "mono", "line2.wave1": "Square"}
     | {f"envelope{x}.end": 8 for x in range(1, 7)}
     | {f"envelope{x}.sustain": 0 for x in range(1, 7)}
     | {f"envelope{x}.rate{y}": 88 for x in range(1, 7) for y in range(1, 9)}
+    | {f"envelope{x}.rate{y}": 99 for x in (1, 4) for y in range(1, 9)}
     | {f"envelope{x}.level{y}": 60 + 30 * (y % 2) for x in range(1, 7) for y in range(1, 9)},
     "Noise": {"sustain": 0.5, "decay": 0.2},
     "Cubed": {"cutoff": 0.4, "resonance": 0.5, "envMod": 0.5},
@@ -34,6 +36,7 @@ SET_UP = {
     "Crusher": {"bits": 6},
     "Maximizer": {"threshold": -20},
     "DeEsser": {"threshold": -25},
+    "Autotune": {"key": "D#"},
     "Vocoder": {"modulatorSource": "self"},
     "Arpeggio": {"rateIndex": "1/32", "numOctaves": 2},
     "Velocity": {"magnetStrength": 0.5, "randomAmount": 0.5},
@@ -41,6 +44,11 @@ SET_UP = {
     "PlayfieldSample": {"gate": "On"},
 }  # fmt: skip
 FILES = {"Nano": "trial.wav", "Convolver": "trial.wav", "Soundfont": "trial.sf2"}
+# A container is heard only through what is in it.
+HOLDERS = {
+    "AudioEffectComposite": ["Tried"],
+    "FrequencySplit": ["Tried.Low Mid", "Tried.High"],
+}
 AT_ONCE = 40
 
 
@@ -88,6 +96,8 @@ def _build(song, device):
         song.add("0", "violin" if name == "Sampled" else "Vaporisateur", notes=NOTES)
     if kind != "instrument":
         song.device_op("0", "add", type=name, name="Tried", **file)
+        for holder in HOLDERS.get(name, ()):
+            song.device_op("0", "add", type="Crusher", into=holder, params={"bits": 4})
         return "Tried."
     if name not in ("Tape", "Sampled"):
         song.device_op("0", "replace", type=name, **file)
@@ -97,6 +107,8 @@ def _build(song, device):
 def _other(parameter, value):
     if isinstance(value, bool):
         return not value
+    if parameter["name"] == "gate":
+        return "Off"
     if "min" not in parameter:
         return next(each for each in reversed(parameter["choices"]) if each != value)
     if parameter["name"] == "presetIndex":

@@ -16,12 +16,12 @@ HARMONICS = np.arange(1, 11)
 WINDOW_S, HOP_S = 4, 2
 BINS = WINDOW_S * (HARMONICS[-1] * (MAINS_HZ[-1] + 1) + 10)
 MAX_WINDOWS = 240
-NEIGHBOURS = np.r_[-20:-3, 4:21]
+NEIGHBOURS = np.r_[-12:-3, 4:13]
 # How far lines stand over their neighbours: each of them, and all together beyond that.
-LINE_DB, EVIDENCE_DB = 4.0, 7.0
+LINE_DB, EVIDENCE_DB = 2.0, 10.0
 # Hum may come and go, so it is also looked for in stretches. In those, and in a short file, a
 # held note is likelier.
-STRETCH_WINDOWS, STRETCH_EVIDENCE_DB = 8, 20.0
+STRETCH_WINDOWS, STRETCH_EVIDENCE_DB = 8, 24.0
 # In so few windows one chord can fill them all, but it swells and fades as hum does not. A window
 # that hangs over the file's start loses 6 dB.
 FEW_WINDOWS, STEADY_DB = 3, 8.0
@@ -95,11 +95,11 @@ def hum_problem(hum: Hum | None, level_dbfs: float) -> Problem | None:
 
 def _lines(levels: Levels, needed_db: float) -> tuple[float, tuple[float, ...], float] | None:
     """The mains frequency, its lines and their level."""
-    always = np.percentile(levels, 30, axis=0)
+    always = np.percentile(levels, 5, axis=0)
     fundamentals = np.add.outer(MAINS_HZ, np.linspace(-DRIFT_HZ, DRIFT_HZ, 21)).ravel()
     bins = np.rint(np.outer(fundamentals, HARMONICS) * WINDOW_S).astype(int)
-    # A loop has lines at every multiple of its beat, so the highest neighbours count.
-    beside = np.percentile(always[bins[..., np.newaxis] + NEIGHBOURS], 90, axis=2)
+    # A loop has lines at every multiple of its beat, so the highest neighbour counts.
+    beside = always[bins[..., np.newaxis] + NEIGHBOURS].max(axis=2)
     excess = np.where(always[bins] > FAINTEST_DBFS, always[bins] - beside - LINE_DB, 0).clip(0)
     if len(levels) <= FEW_WINDOWS:
         excess *= np.ptp(levels, axis=0)[bins] < STEADY_DB

@@ -12,6 +12,7 @@ _IGNORED = {
     "Tape/wow": "Add a Chorus with mix 1 and a slow rate.",
     "Tape/flutter": "Add a Chorus with mix 1 and a fast rate.",
     "Tape/noise": "Add a track with the instrument Noise.",
+    "Reverb/filter": "Use damp, or add a Revamp after it.",
     "Module*/*": _NO_MODULAR,
     "MIDIOutput/*": "A render sends no MIDI.",
 }
