@@ -221,12 +221,12 @@ def test_one_wrong_bit_is_noticed(tmp_path, place):
 @pytest.mark.parametrize(
     ("groups", "files", "engines"),
     [
-        ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}, 8),
-        ("0::/", {"cpu.max": "250000 100000"}, 3),
+        ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}, 16),
+        ("0::/", {"cpu.max": "50000 100000"}, 6),
         ("0::/a/b", {"a/memory.max": str(1500 * 2**20), "a/b/memory.max": "max"}, 2),
         ("0::/", {"memory.max": str(500 * 2**20)}, 1),
-        ("1:cpu:/x", {"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 2),
-        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+        ("1:cpu:/x", {"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 12),
+        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16),
     ],
 )
 def test_engines_fit_a_container(tmp_path, monkeypatch, groups, files, engines):

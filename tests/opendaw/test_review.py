@@ -3,6 +3,7 @@
 import base64
 import io
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -78,6 +79,15 @@ def test_a_track_that_comes_in_a_moment_early_is_not_in_the_section_before(song)
     assert set(row(review, "Guitars")["sections"]) == {"Verse", "Chorus"}
 
 
+def test_a_range_measures_as_it_does_within_the_whole_song(song):
+    band(song, vocals=stem("vocals") * np.linspace(1, 0.1, len(stem("vocals")))[:, np.newaxis])
+    song.timeline(markers=[{"at": "1|1", "name": "Verse"}, {"at": "3|1", "name": "Chorus"}])
+    whole, part = (row(song.review(**asked), VOCAL) for asked in ({}, {"range": "3-4"}))
+    assert part["sections"] == {"Chorus": pytest.approx(whole["sections"]["Chorus"], abs=0.3)}
+    assert part["lu"] < whole["lu"] - 3
+    assert "ends before" in song.refused("review", range="9-12")["message"]
+
+
 def test_a_buried_vocal_comes_with_a_fix_that_a_batch_takes(song):
     band(song, vocals=stem("vocals") / 10)
     review = song.review()
@@ -113,7 +123,7 @@ def test_fixes_are_one_undo_step_and_a_second_run_finds_nothing(song):
 @pytest.mark.parametrize(
     ("track", "params", "kind"),
     [
-        ("Guitars", {"midBell.frequency": 3200, "midBell.gain": 22, "midBell.q": 1}, "harsh"),
+        ("Guitars", {"midBell.frequency": 3200, "midBell.gain": 22, "midBell.q": 0.5}, "harsh"),
         ("master", {"lowPass.frequency": 2000}, "dull"),
     ],
 )

@@ -27,7 +27,7 @@ from backline.rack.v1 import options_pb2 as backline_dot_rack_dot_v1_dot_options
 from backline.rack.v1 import results_pb2 as backline_dot_rack_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n backline/opendaw/v1/review.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a!backline/opendaw/v1/project.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\x87\x01\n\x10\x44\x61wReviewRequest\x12\x18\n\x05\x66ocus\x18\x01 \x03(\tB\t\xf2\xd7\x1c\x05\x30\x90\x03\x38\x10\x12\x15\n\x05style\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30(\x12\x1a\n\treference\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\r\n\x05\x61pply\x18\x04 \x01(\x08\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xfa\x03\n\x11\x44\x61wReviewResponse\x12\"\n\x03job\x18\x01 \x01(\x0b\x32\x15.backline.rack.v1.Job\x12\x17\n\x07project\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x34\n\x08\x66indings\x18\x03 \x03(\x0b\x32\".backline.opendaw.v1.ReviewFinding\x12-\n\x03mix\x18\x04 \x01(\x0b\x32 .backline.opendaw.v1.ReviewedMix\x12:\n\x06tracks\x18\x05 \x03(\x0b\x32\".backline.opendaw.v1.ReviewedTrackB\x06\xf2\xd7\x1c\x02`\x01\x12=\n\x07masking\x18\x06 \x03(\x0b\x32$.backline.opendaw.v1.ReviewedMaskingB\x06\xf2\xd7\x1c\x02`\x01\x12\x30\n\x06\x62\x65\x66ore\x18\x07 \x01(\x0b\x32 .backline.opendaw.v1.ReviewedMix\x12/\n\x05\x61\x66ter\x18\x08 \x01(\x0b\x32 .backline.opendaw.v1.ReviewedMix\x12\x14\n\x07\x61pplied\x18\t \x01(\rH\x00\x88\x01\x01\x12\x18\n\x08warnings\x18\n \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12)\n\x08pictures\x18\x0b \x03(\x0b\x32\x17.backline.rack.v1.ImageB\n\n\x08_applied\"\xcb\x01\n\rReviewFinding\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06tracks\x18\x02 \x03(\t\x12\x17\n\x07section\x18\x03 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x0c\n\x04text\x18\x04 \x01(\t\x12)\n\x03\x66ix\x18\x05 \x03(\x0b\x32\x1c.backline.opendaw.v1.BatchOp\x12\x17\n\x07outcome\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x0b\n\x03off\x18\x07 \x01(\x01\x12\x16\n\toff_after\x18\x08 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_off_after\"\x8a\x01\n\x0bReviewedMix\x12\x11\n\x04lufs\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x1b\n\x0etrue_peak_dbtp\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x08problems\x18\x03 \x03(\t\x12\x10\n\x08\x66indings\x18\x04 \x01(\r\x12\x0b\n\x03off\x18\x05 \x01(\x01\x42\x07\n\x05_lufsB\x11\n\x0f_true_peak_dbtp\"\x9e\x02\n\rReviewedTrack\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x17\n\x02lu\x18\x03 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x00\x88\x01\x01\x12J\n\x08sections\x18\x04 \x03(\x0b\x32\x30.backline.opendaw.v1.ReviewedTrack.SectionsEntryB\x06\xf2\xd7\x1c\x02`\x01\x12\x1b\n\x0etrue_peak_dbtp\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tlu_before\x18\x06 \x01(\x01H\x02\x88\x01\x01\x1a/\n\rSectionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x05\n\x03_luB\x11\n\x0f_true_peak_dbtpB\x0c\n\n_lu_before\"a\n\x0fReviewedMasking\x12\x0e\n\x06masker\x18\x01 \x01(\t\x12\x0e\n\x06masked\x18\x02 \x01(\t\x12\x0e\n\x06low_hz\x18\x03 \x01(\r\x12\x0f\n\x07high_hz\x18\x04 \x01(\r\x12\r\n\x05share\x18\x05 \x01(\x01\x32\x97\x01\n\rReviewService\x12\x85\x01\n\tDawReview\x12%.backline.opendaw.v1.DawReviewRequest\x1a&.backline.opendaw.v1.DawReviewResponse\")\xf2\xd7\x1c%\n\x0eReview the mix\x10\x02\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n backline/opendaw/v1/review.proto\x12\x13\x62\x61\x63kline.opendaw.v1\x1a!backline/opendaw/v1/project.proto\x1a\x1e\x62\x61\x63kline/rack/v1/options.proto\x1a\x1e\x62\x61\x63kline/rack/v1/results.proto\"\x9f\x01\n\x10\x44\x61wReviewRequest\x12\x18\n\x05\x66ocus\x18\x01 \x03(\tB\t\xf2\xd7\x1c\x05\x30\x90\x03\x38\x10\x12\x15\n\x05style\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02\x30(\x12\x1a\n\treference\x18\x03 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x80\x08\x12\r\n\x05\x61pply\x18\x04 \x01(\x08\x12\x16\n\x05range\x18\x05 \x01(\tB\x07\xf2\xd7\x1c\x03\x30\x90\x03\x12\x17\n\x07project\x18\x0f \x01(\tB\x06\xf2\xd7\x1c\x02\x30\x64\"\xfa\x03\n\x11\x44\x61wReviewResponse\x12\"\n\x03job\x18\x01 \x01(\x0b\x32\x15.backline.rack.v1.Job\x12\x17\n\x07project\x18\x02 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x34\n\x08\x66indings\x18\x03 \x03(\x0b\x32\".backline.opendaw.v1.ReviewFinding\x12-\n\x03mix\x18\x04 \x01(\x0b\x32 .backline.opendaw.v1.ReviewedMix\x12:\n\x06tracks\x18\x05 \x03(\x0b\x32\".backline.opendaw.v1.ReviewedTrackB\x06\xf2\xd7\x1c\x02`\x01\x12=\n\x07masking\x18\x06 \x03(\x0b\x32$.backline.opendaw.v1.ReviewedMaskingB\x06\xf2\xd7\x1c\x02`\x01\x12\x30\n\x06\x62\x65\x66ore\x18\x07 \x01(\x0b\x32 .backline.opendaw.v1.ReviewedMix\x12/\n\x05\x61\x66ter\x18\x08 \x01(\x0b\x32 .backline.opendaw.v1.ReviewedMix\x12\x14\n\x07\x61pplied\x18\t \x01(\rH\x00\x88\x01\x01\x12\x18\n\x08warnings\x18\n \x03(\tB\x06\xf2\xd7\x1c\x02`\x01\x12)\n\x08pictures\x18\x0b \x03(\x0b\x32\x17.backline.rack.v1.ImageB\n\n\x08_applied\"\xcb\x01\n\rReviewFinding\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06tracks\x18\x02 \x03(\t\x12\x17\n\x07section\x18\x03 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x0c\n\x04text\x18\x04 \x01(\t\x12)\n\x03\x66ix\x18\x05 \x03(\x0b\x32\x1c.backline.opendaw.v1.BatchOp\x12\x17\n\x07outcome\x18\x06 \x01(\tB\x06\xf2\xd7\x1c\x02`\x01\x12\x0b\n\x03off\x18\x07 \x01(\x01\x12\x16\n\toff_after\x18\x08 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_off_after\"\x8a\x01\n\x0bReviewedMix\x12\x11\n\x04lufs\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x1b\n\x0etrue_peak_dbtp\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x08problems\x18\x03 \x03(\t\x12\x10\n\x08\x66indings\x18\x04 \x01(\r\x12\x0b\n\x03off\x18\x05 \x01(\x01\x42\x07\n\x05_lufsB\x11\n\x0f_true_peak_dbtp\"\x9e\x02\n\rReviewedTrack\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x17\n\x02lu\x18\x03 \x01(\x01\x42\x06\xf2\xd7\x1c\x02X\x01H\x00\x88\x01\x01\x12J\n\x08sections\x18\x04 \x03(\x0b\x32\x30.backline.opendaw.v1.ReviewedTrack.SectionsEntryB\x06\xf2\xd7\x1c\x02`\x01\x12\x1b\n\x0etrue_peak_dbtp\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tlu_before\x18\x06 \x01(\x01H\x02\x88\x01\x01\x1a/\n\rSectionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x05\n\x03_luB\x11\n\x0f_true_peak_dbtpB\x0c\n\n_lu_before\"a\n\x0fReviewedMasking\x12\x0e\n\x06masker\x18\x01 \x01(\t\x12\x0e\n\x06masked\x18\x02 \x01(\t\x12\x0e\n\x06low_hz\x18\x03 \x01(\r\x12\x0f\n\x07high_hz\x18\x04 \x01(\r\x12\r\n\x05share\x18\x05 \x01(\x01\x32\x97\x01\n\rReviewService\x12\x85\x01\n\tDawReview\x12%.backline.opendaw.v1.DawReviewRequest\x1a&.backline.opendaw.v1.DawReviewResponse\")\xf2\xd7\x1c%\n\x0eReview the mix\x10\x02\x19\x00\x00\x00\x00\x00\x80K@\"\x06studio(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DAWREVIEWREQUEST'].fields_by_name['style']._serialized_options = b'\362\327\034\0020('
   _globals['_DAWREVIEWREQUEST'].fields_by_name['reference']._loaded_options = None
   _globals['_DAWREVIEWREQUEST'].fields_by_name['reference']._serialized_options = b'\362\327\034\0030\200\010'
+  _globals['_DAWREVIEWREQUEST'].fields_by_name['range']._loaded_options = None
+  _globals['_DAWREVIEWREQUEST'].fields_by_name['range']._serialized_options = b'\362\327\034\0030\220\003'
   _globals['_DAWREVIEWREQUEST'].fields_by_name['project']._loaded_options = None
   _globals['_DAWREVIEWREQUEST'].fields_by_name['project']._serialized_options = b'\362\327\034\0020d'
   _globals['_DAWREVIEWRESPONSE'].fields_by_name['project']._loaded_options = None
@@ -63,19 +65,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVIEWSERVICE'].methods_by_name['DawReview']._loaded_options = None
   _globals['_REVIEWSERVICE'].methods_by_name['DawReview']._serialized_options = b'\362\327\034%\n\016Review the mix\020\002\031\000\000\000\000\000\200K@\"\006studio(\001'
   _globals['_DAWREVIEWREQUEST']._serialized_start=157
-  _globals['_DAWREVIEWREQUEST']._serialized_end=292
-  _globals['_DAWREVIEWRESPONSE']._serialized_start=295
-  _globals['_DAWREVIEWRESPONSE']._serialized_end=801
-  _globals['_REVIEWFINDING']._serialized_start=804
-  _globals['_REVIEWFINDING']._serialized_end=1007
-  _globals['_REVIEWEDMIX']._serialized_start=1010
-  _globals['_REVIEWEDMIX']._serialized_end=1148
-  _globals['_REVIEWEDTRACK']._serialized_start=1151
-  _globals['_REVIEWEDTRACK']._serialized_end=1437
-  _globals['_REVIEWEDTRACK_SECTIONSENTRY']._serialized_start=1350
-  _globals['_REVIEWEDTRACK_SECTIONSENTRY']._serialized_end=1397
-  _globals['_REVIEWEDMASKING']._serialized_start=1439
-  _globals['_REVIEWEDMASKING']._serialized_end=1536
-  _globals['_REVIEWSERVICE']._serialized_start=1539
-  _globals['_REVIEWSERVICE']._serialized_end=1690
+  _globals['_DAWREVIEWREQUEST']._serialized_end=316
+  _globals['_DAWREVIEWRESPONSE']._serialized_start=319
+  _globals['_DAWREVIEWRESPONSE']._serialized_end=825
+  _globals['_REVIEWFINDING']._serialized_start=828
+  _globals['_REVIEWFINDING']._serialized_end=1031
+  _globals['_REVIEWEDMIX']._serialized_start=1034
+  _globals['_REVIEWEDMIX']._serialized_end=1172
+  _globals['_REVIEWEDTRACK']._serialized_start=1175
+  _globals['_REVIEWEDTRACK']._serialized_end=1461
+  _globals['_REVIEWEDTRACK_SECTIONSENTRY']._serialized_start=1374
+  _globals['_REVIEWEDTRACK_SECTIONSENTRY']._serialized_end=1421
+  _globals['_REVIEWEDMASKING']._serialized_start=1463
+  _globals['_REVIEWEDMASKING']._serialized_end=1560
+  _globals['_REVIEWSERVICE']._serialized_start=1563
+  _globals['_REVIEWSERVICE']._serialized_end=1714
 # @@protoc_insertion_point(module_scope)

@@ -28,6 +28,7 @@ class DawReviewRequest(_message.Message):
     STYLE_FIELD_NUMBER: _builtins.int
     REFERENCE_FIELD_NUMBER: _builtins.int
     APPLY_FIELD_NUMBER: _builtins.int
+    RANGE_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     style: _builtins.str
     """pop, rock, electronic, acoustic, speech, or a DAW template."""
@@ -35,6 +36,8 @@ class DawReviewRequest(_message.Message):
     """A file to sound like."""
     apply: _builtins.bool
     """Make the fixes that measure better, as one undo step. Otherwise nothing changes."""
+    range: _builtins.str
+    """Only these bars, such as 17-24, as a quick draft. A fix still holds for the whole song."""
     project: _builtins.str
     """Default: the one last made or opened."""
     @_builtins.property
@@ -48,11 +51,12 @@ class DawReviewRequest(_message.Message):
         style: _builtins.str = ...,
         reference: _builtins.str = ...,
         apply: _builtins.bool = ...,
+        range: _builtins.str = ...,
         project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["apply", b"apply", "focus", b"focus", "project", b"project", "reference", b"reference", "style", b"style"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["apply", b"apply", "focus", b"focus", "project", b"project", "range", b"range", "reference", b"reference", "style", b"style"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

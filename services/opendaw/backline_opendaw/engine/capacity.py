@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 MAX_ENGINES = 16
+# The mix can run only beside all of its tracks, so there are more engines than cores.
+ENGINES_PER_CORE = 6
 # The rack, Chromium and its pages need this much before any engine runs.
 BASE_BYTES = 2**30
 ENGINE_BYTES = 200 * 2**20
@@ -25,7 +27,8 @@ def engines_at_once(root: Path = Path("/")) -> int:
                 cores = min(cores, math.ceil(quota / period))
         limits = _numbers(group, "memory.max") or _numbers(group, "memory.limit_in_bytes")
         memory = min([memory, *limits])
-    return max(1, min(cores, (memory - BASE_BYTES) // ENGINE_BYTES, MAX_ENGINES))
+    fitting = (memory - BASE_BYTES) // ENGINE_BYTES
+    return max(1, min(ENGINES_PER_CORE * cores, fitting, MAX_ENGINES))
 
 
 def _control_groups(root: Path) -> Iterator[Path]:

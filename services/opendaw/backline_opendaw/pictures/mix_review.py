@@ -35,7 +35,9 @@ def draw_review(review: Review, project: str) -> bytes:
     song, parts = mixdown.song, mixdown.sources[:MAX_ROWS]
     colors = {part: PALETTE[at % len(PALETTE)] for at, part in enumerate(parts)}
     lines = SPECTRUM_LINES + 3 + len(findings)
-    sheet = Sheet(song, whole_bars(song, 0, song.end), ROW * len(parts), lines)
+    sheet = Sheet(
+        song, whole_bars(song, mixdown.span.start, mixdown.span.end), ROW * len(parts), lines
+    )
     for row in range(0, len(parts), 2):
         sheet.box(0, TOP + row * ROW, RIGHT, TOP + (row + 1) * ROW - 1, SHADE)
     sheet.rule(f"{project}: each track against the mix, from -{RANGE_LU} to 0 LU")
@@ -55,9 +57,8 @@ def _track(sheet: Sheet, mixdown: Mixdown, part: Part, top: int, color: Color) -
     )
     levels = decibels(own) - decibels(mix + mix.max() * 1e-4)
     for x in range(LEFT, RIGHT - COLUMN + 1, COLUMN):
-        pulse = sheet.span.end * (x - LEFT) // (RIGHT - LEFT)
-        hop = round(mixdown.song.tempo.seconds_at(pulse) * HOPS_PER_SECOND)
-        if hop < len(levels) and levels[hop] > -RANGE_LU:
+        hop = mixdown.hop_at(sheet.span.start + sheet.span.length * (x - LEFT) // (RIGHT - LEFT))
+        if 0 <= hop < len(levels) and levels[hop] > -RANGE_LU:
             height = round((ROW - 4) * min(1 + levels[hop] / RANGE_LU, 1))
             sheet.box(x, top + ROW - 2 - height, x + COLUMN - 1, top + ROW - 2, paler(color, 0.55))
     sheet.text(8, top + 12, part.name, LEFT - 12, color)

@@ -35,6 +35,8 @@ QUICK_STEP_S = 1.0
 FIRST_STEP_CHUNKS = 4
 MAX_STEP_CHUNKS = 32
 MAX_STEP_BYTES = 16 * 2**20
+# The mix asks for a step before it takes the last, so it can be two steps past what it has mixed.
+LEAD_CHUNKS = 2 * MAX_STEP_CHUNKS
 # Up to this size a pass's tracks stay in the page, and reach the mix without leaving it.
 MAX_RESIDENT_BYTES = 256 * 2**20
 # A step may wait for the one before it, and is longer than a step of the stock pass.
@@ -71,6 +73,8 @@ class SplitPass:
         self._sent: list[int] = []
         self._written = asyncio.Condition()
         self._chunks_done = 0
+        self._unstarted = 0  # tracks that wait for an engine
+        self._mixed = 0  # chunks
 
     async def divide(self, cache: TrackCache | None) -> None:
         """Tracks for which no cache has room stay in the mix, which may so be the whole song."""
@@ -87,6 +91,7 @@ class SplitPass:
             self._tracks = files.enter_context(cache.tracks(keys, self._chunks))
             self._ready = [track.chunks for track in self._tracks]
             missing = [number for number, chunks in enumerate(self._ready) if not chunks]
+            self._unstarted = len(missing)
             if keys:
                 await self._hold(keys, missing)
             note = f", with {len(keys) - len(missing)} of {len(keys)} tracks from the cache"
@@ -138,9 +143,14 @@ class SplitPass:
             async with self._written:
                 self._ready[number] = first + chunks
                 self._written.notify_all()
+                # Far ahead of the mix, a track would only take the processor from it.
+                await self._written.wait_for(
+                    lambda: self._unstarted or first <= self._mixed + LEAD_CHUNKS
+                )
             advanced(chunks)
 
         async with self._page.engine_slots:
+            self._unstarted -= 1
             await self._play(number, 1, take)
         if not self._resident:
             self._keep(number)
@@ -187,10 +197,13 @@ class SplitPass:
             write(frames.reshape(taps, -1, 2), self._start + first * CHUNK_FRAMES)
 
         async def take(audio: bytes, first: int, chunks: int) -> None:
+            async with self._written:
+                self._mixed = first + chunks
+                self._written.notify_all()
             await in_background(partial(unpack, audio, first))
             advanced(chunks)
 
-        # It takes no slot, so that it runs beside the last tracks and ends just after them.
+        # It takes no slot, so that it runs beside the tracks and ends just after them.
         await self._play(len(self._tracks), taps, take)
 
     async def _play(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from backline_audio.metering.loudness import HOPS_PER_SECOND, Levels
+from backline_audio.metering.loudness import Levels
 from backline_audio.problems.frames import THIRDS_HZ, decibels
 from backline_audio.problems.norms import SPEECH
 from backline_opendaw.project.song import TrackKind
@@ -156,7 +156,7 @@ def _ride(mixdown: Mixdown, part: Part, section: Section, coming_db: float) -> F
     lift = round(min(RIDDEN_LU - level - coming_db, fixes.MAX_TRIM_DB), 1)
     name = fixes.free_name(part.track, f"Ride {mixdown.sections.index(section) + 1}")
     fix = fixes.effect(part.track, fixes.TRIM, name, {"volume": 0})
-    start, end = (at / HOPS_PER_SECOND for at in (section.hops.start, section.hops.stop))
+    start, end = map(mixdown.song.tempo.seconds_at, (section.span.start, section.span.end))
     points = {max(start - RIDE_S, 0): 0, start: lift}
     # A point past the last region would make the song longer.
     if section.span.end < mixdown.song.end:

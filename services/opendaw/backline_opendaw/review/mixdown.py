@@ -29,6 +29,7 @@ class Brief:
     family: str = ""
     reference: Reference | None = None
     focus: Set[str] = frozenset()  # ids
+    span: Span | None = None  # if it is not the whole song
 
     @property
     def first_mix(self) -> bool:
@@ -86,6 +87,7 @@ class Mixdown:
     ) -> None:
         """Takes a stem and its true peak for the id of each track, master's being the mix."""
         self.song, self.brief, self._stems = song, brief, stems
+        self.span = brief.span or Span(0, song.end)
         self._parts: dict[str, Part] = {}
         self.mix = self._part(song.master)
         self.parts = [self._part(each) for each in song.tracks if each is not song.master]
@@ -103,10 +105,15 @@ class Mixdown:
         for name, span in marked:
             counts[name] += 1
             label = name if counts[name] == 1 else f"{name} ({counts[name]})"
-            start, end = (self.song.tempo.seconds_at(at) for at in (span.start, span.end))
-            hops = slice(round(start * HOPS_PER_SECOND), round(end * HOPS_PER_SECOND))
-            found.append(Section(label, span, hops))
+            start, end = max(span.start, self.span.start), min(span.end, self.span.end)
+            if start < end:
+                hops = slice(self.hop_at(start), self.hop_at(end))
+                found.append(Section(label, Span(start, end), hops))
         return found
+
+    def hop_at(self, pulse: int) -> int:
+        seconds_at = self.song.tempo.seconds_at
+        return round((seconds_at(pulse) - seconds_at(self.span.start)) * HOPS_PER_SECOND)
 
     def against_mix(self, part: Part, hops: slice = slice(None)) -> float | None:
         own, mix = part.lufs(hops), self.mix.lufs(hops)

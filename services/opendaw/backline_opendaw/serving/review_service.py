@@ -11,6 +11,7 @@ from backline.opendaw.v1 import review_pb2 as pb
 from backline_audio.problems.examination import MIX as AS_MIX
 from backline_audio.problems.examination import PART
 from backline_audio.problems.norms import family_of
+from backline_music.notation import parse_range
 from backline_opendaw.engine.sample_holds import SampleHold
 from backline_opendaw.engine.scratch import scratch_folder
 from backline_opendaw.pictures.mix_review import draw_review
@@ -18,7 +19,7 @@ from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.project import Project
 from backline_opendaw.project.song import Song, Track, TrackKind
 from backline_opendaw.project.studio import Studio
-from backline_opendaw.render import MIX, Output, Pulses, render
+from backline_opendaw.render import Output, Pulses, render
 from backline_opendaw.review.fixes import Finding, Op
 from backline_opendaw.review.mixdown import Brief
 from backline_opendaw.review.reviewing import Key, Review, review
@@ -28,7 +29,7 @@ from backline_opendaw.serving.batch_tool import daw_batch
 from backline_opendaw.serving.side_process import SideProcesses, side_processes
 from backline_opendaw.serving.tool_set import ToolSet
 from backline_service.child_process import ChildModule
-from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, Outcome
+from backline_service.errors import Conflict, InvalidArgument, LimitExceeded, Outcome, quoted
 from backline_service.handlers import Context
 from backline_service.jobs import Progress
 
@@ -55,11 +56,14 @@ class ReviewService(ToolSet):
         async with project.edit() as edit:
             song, od = edit.song, await edit.export()
             hold = SampleHold(od)
-        brief = Brief(family, focus={song.track(name).id for name in request.focus})
+        span = parse_range(request.range, song.meter, song.tempo) if request.range else None
+        brief = Brief(family, focus={song.track(name).id for name in request.focus}, span=span)
         if song.master.id in brief.focus:
             raise InvalidArgument("master is the whole mix. As focus, name a track or a bus.")
         if not song.end:
             raise Conflict("There is nothing to review: the song has no regions.")
+        if span and span.start >= song.end:
+            raise InvalidArgument(f"The song ends before {quoted(request.range)}.")
         if len(song.tracks) > MAX_TRACKS:
             raise LimitExceeded(f"A review takes at most {MAX_TRACKS} tracks.")
 
@@ -156,9 +160,12 @@ class _Session:
         is_mix = sum(bool(each.audible_regions) and not each.mute for each in song.tracks)
         with scratch_folder(studio.workspace, "rendering") as scratch:
             # From a stated start no section repeats, so times are those of the markers.
-            outputs = [
-                Output(scratch / f"{at}.wav", bits=32, start=Pulses(0), taps=(x.id if at else MIX,))
-                for at, x in enumerate(tracks)
+            mix = Output(scratch / "mix.wav", bits=32, start=Pulses(0))
+            if span := self._brief.span:
+                mix = replace(mix, start=Pulses(span.start), end=Pulses(span.end), draft=True)
+            outputs = [mix]
+            outputs += [
+                replace(mix, path=scratch / f"{x.id}.wav", taps=(x.id,)) for x in tracks[1:]
             ]
             files = await render(
                 studio.bridge, studio.workspace, od, outputs, progress=_between(progress, 0, 0.7)
