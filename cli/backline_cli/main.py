@@ -187,7 +187,7 @@ def smoke(
 @app.command()
 @with_options
 def token(options: Options, read_only: ReadOnly = False) -> None:
-    """Print the token for HTTP and the status page."""
+    """Print the token for HTTP and the listening page."""
     typer.echo(options.bearer_token(read_only=read_only))
 
 

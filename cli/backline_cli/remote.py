@@ -10,7 +10,7 @@ from backline_service.rack_state import published_url
 
 
 def endpoint(url: str, options: Options) -> str:
-    """The MCP URL, for the chosen profile and reply limit. The status page's address will do."""
+    """The MCP URL, for the chosen profile and reply limit. The page's address will do."""
     url, _, query = url.strip().partition("?")
     url = url.rstrip("/")
     try:

@@ -177,7 +177,7 @@ def _command(words: str, settings: GatewaySettings, workspace: Workspace) -> str
 def _announce(url: str, access: Access, settings: GatewaySettings, workspace: Workspace) -> None:
     base_url = url.removesuffix("/mcp")
     print(f"Backline is serving MCP at {url}")
-    print(f"Status page: {base_url}/")
+    print(f"Listening page: {base_url}/")
     if not settings.no_auth:
         link = sign_in_link(access, base_url, grants.Scope.FULL)
         print(f"Sign in to it, once, within {grants.LINK_LIFETIME_S // 60} minutes: {link}")

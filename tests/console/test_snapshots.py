@@ -23,6 +23,8 @@ from tests.console.simulated import (
     tapped_desk,
 )
 
+pytestmark = pytest.mark.slow
+
 RECIPES = Path(__file__).parents[2] / "docs/guide/recipes.md"
 
 

@@ -7,6 +7,8 @@ from pytest import approx
 
 from tests.console.simulated import ADDRESSES, channel, move, patch, rack_on, reset, state
 
+pytestmark = pytest.mark.slow
+
 NAMES = [
     *("Kick In", "Snare", "Hat", "Tom 1", "Tom 2", "OH L", "OH R", "Bass DI"),
     *("Guitar", "Acoustic", "Keys L", "Keys R", "Lead Vox", "BV 1", "BV 2", "Tracks"),

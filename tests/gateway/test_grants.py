@@ -12,6 +12,8 @@ from backline_gateway.grants import Grants, Kind, Scope
 from tests.support.rack import backline, running_rack
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def redeem(rack, link):
     return rack.http(link.partition("#link=")[2]).post("/api/session")

@@ -6,6 +6,8 @@ import soundfile
 
 from tests.opendaw.daw_client import RATE, TONE_DB, during, level_db, near, write_tone
 
+pytestmark = pytest.mark.slow
+
 BEAT = "kick x...............\nhat ........x......."
 
 

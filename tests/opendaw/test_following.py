@@ -6,6 +6,8 @@ from backline_music.notation import parse_notes
 from tests.opendaw.audio_signals import RATE, band, noise, save, steady_beats
 from tests.opendaw.performances import TUNE, drifting_beats, hummed, metronome
 
+pytestmark = pytest.mark.slow
+
 BEATS = drifting_beats(88, 98, 32, start=1.3)
 
 
@@ -38,7 +40,6 @@ def written(song):
     return [(round(n.start / 480) / 2, n.pitch) for n in parse_notes(song.text("Tune")).notes]
 
 
-@pytest.mark.slow
 def test_a_voice_memo_becomes_an_arrangement_in_four_calls(daw_rack, song, memo):
     file, sung = memo
     placed = follow(daw_rack, song, file=file, follow="song")

@@ -14,6 +14,8 @@ from backline_audio.metering.meter import measure
 from backline_audio.metering.overview import overview_of
 from tests.support.rack import running_rack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def rack(tmp_path_factory):

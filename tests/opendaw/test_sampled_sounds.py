@@ -22,6 +22,8 @@ from tests.opendaw.general_midi import needs_bank, needs_fluidsynth
 from tests.opendaw.soundfont_file import write_soundfont
 from tests.support.rack import running_rack
 
+pytestmark = pytest.mark.slow
+
 C4, C5 = 261.63, 523.25
 
 
@@ -149,7 +151,6 @@ def test_a_bend_is_written_on_a_synthesizer_and_warned_of_where_it_is_not_heard(
     assert "ignores it" in song.params(set={"Drums/pitch bend": 2})["warnings"][0]
 
 
-@pytest.mark.slow
 def test_without_a_bank_synthesized_sounds_stand_in_and_programs_are_kept(tmp_path):
     env = {"BACKLINE_SOUND_BANK": "none"}
     with running_rack(tmp_path / "workspace", services="opendaw", env=env) as rack:

@@ -4,6 +4,8 @@ import pytest
 
 from tests.show.stage import counted, failed, put_setlist
 
+pytestmark = pytest.mark.slow
+
 SONGS = """\
 songs:
   - name: A

@@ -4,6 +4,8 @@ import pytest
 
 from tests.console.simulated import CHURCH, HALL, channel, needs_church, patch, rack_on, reset
 
+pytestmark = pytest.mark.slow
+
 SPEAKERS = ["Spk L Del", "Spk R Del", "Spk L", "Spk R"]
 
 
