@@ -116,7 +116,7 @@ def _playback(rack):
 
 def _render(rack, number):
     # A change to the song, or the render would come from the cache.
-    rack.call("daw_timeline", bpm=120 + number)
+    rack.call("daw_timeline", tempo=[{"bpm": 120 + number}])
     return rack.call("daw_render", wait_s=0)["job"]
 
 

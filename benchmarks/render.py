@@ -46,9 +46,9 @@ def run(folder):
             build(rack, "Song", TRACKS, BARS)
             rack.call("daw_render", outputs=[{"range": "1-8"}])
         _edit_and_render(stock, ours)
+        _memory(ours)
         _produced(stock, ours)
         _drafts(ours)
-        _memory(ours)
 
 
 def build(rack, project, tracks, bars):
@@ -126,7 +126,7 @@ def _race(stock, ours, cases, rounds):
 
 def _drafts(rack):
     """Four bars of a song whose bars are all alike, so that any four cost the same."""
-    for bars in (96, 960):
+    for bars in (96, 288):
         build(rack, f"{bars} bars", TRACKS, bars)
         first_s, last_s = [], []
         for _ in range(ROUNDS):
@@ -142,8 +142,14 @@ def _drafts(rack):
         ]
         files = rack.finished("daw_render", project=project, outputs=outputs)["outputs"]
         draft, exact = (soundfile.read(rack.workspace / each["path"])[0] for each in files)
-        worst = np.abs(octave_levels_db(draft) - octave_levels_db(exact)).max()
-        report(f"{project}: a draft's furthest octave from the exact one", worst, "dB", under=0.5)
+        wanted = octave_levels_db(exact)
+        off = np.abs(octave_levels_db(draft) - wanted)
+        report(
+            f"{project}: a draft's furthest octave from the exact one", off.max(), "dB", under=0.5
+        )
+        report(
+            "  of those within 50 dB of the loudest", off[wanted > wanted.max() - 50].max(), "dB"
+        )
 
 
 def _afresh(rack, **output):

@@ -1,6 +1,8 @@
 """Reduces audio to what rhythm and harmony are found from: attacks, pitches and networks' views."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -30,6 +32,8 @@ LISTENING_PEAK_DBFS = -6.0
 AUDIBLE = 10 ** (-66 / 20)
 # A room's noise, before the playing starts, stays under this.
 PLAYING = 10 ** (-42 / 20)
+# The networks run in a thread of their own, and in bursts.
+BLOCKS_AHEAD = 16
 
 ATTACK_FPS = 200
 ATTACK_WINDOW = 512
@@ -95,15 +99,21 @@ def extract(
     attacks, pitches = _Attacks(), _Pitches()
     networks = _Networks(beats=beats, chords=chords, line=line or beats)
     frames, first, last = 0, None, 0
-    for block in blocks:
-        attacks.add(attacks.framer.add(block))
-        pitches.add(pitches.framer.add(block))
-        networks.add(block, 100 * pitches.tuning)
-        if first is None and len(playing := np.flatnonzero(np.abs(block) > PLAYING)):
-            first = frames + playing[0]
-        if len(audible := np.flatnonzero(np.abs(block) > AUDIBLE)):
-            last = frames + audible[-1]
-        frames += len(block)
+    with ThreadPoolExecutor(1) as beside:
+        listening = deque[Future[None]]()
+        for block in blocks:
+            attacks.add(attacks.framer.add(block))
+            pitches.add(pitches.framer.add(block))
+            listening.append(beside.submit(networks.add, block, 100 * pitches.tuning))
+            if len(listening) > BLOCKS_AHEAD:
+                listening.popleft().result()
+            if first is None and len(playing := np.flatnonzero(np.abs(block) > PLAYING)):
+                first = frames + playing[0]
+            if len(audible := np.flatnonzero(np.abs(block) > AUDIBLE)):
+                last = frames + audible[-1]
+            frames += len(block)
+        for each in listening:
+            each.result()
     networks.add(np.zeros((1, 1), np.float32), 100 * pitches.tuning, last=True)
     attacks.add(attacks.framer.finish())
     pitches.add(pitches.framer.finish())

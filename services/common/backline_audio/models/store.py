@@ -88,7 +88,7 @@ class Model:
 
 @cache
 def session(model: Model) -> Any:
-    """An onnxruntime.InferenceSession on one thread, which leaves a core for the engine."""
+    """An onnxruntime.InferenceSession on the caller's thread alone."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

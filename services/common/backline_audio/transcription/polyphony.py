@@ -1,6 +1,7 @@
 """Several notes at once, by Basic Pitch's network (Bittner and others, 2022)."""
 
 from bisect import bisect
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import soxr
@@ -18,6 +19,7 @@ FPS = NETWORK_RATE / HOP
 # Of a window's 172 frames, those at its edges lack context.
 EDGE, KEPT = 15, 142
 INPUT, OUTPUTS = "serving_default_input_2:0", [f"StatefulPartitionedCall:{n}" for n in (1, 2)]
+THREADS = 2
 LOWEST_PITCH = 21
 STRUCK, SOUNDING = 0.5, 0.3
 # Counts of frames.
@@ -61,12 +63,17 @@ def _without_overtones(notes: list[HeardNote]) -> list[HeardNote]:
 def _chances(signal: Samples, progress: Progress | None) -> tuple[Samples, Samples]:
     """That each key sounds in each frame, and that it is struck there."""
     network, padded = session(NOTES), np.pad(signal, (EDGE * HOP, WINDOW))
-    windows = []
-    for start in range(0, len(signal) + 1, KEPT * HOP):
+
+    def hear(start: int) -> Samples:
         window = padded[np.newaxis, start : start + WINDOW, np.newaxis]
-        windows.append(np.concatenate(network.run(OUTPUTS, {INPUT: window}))[:, EDGE : EDGE + KEPT])
-        if progress:
-            progress(start / len(padded), "Hearing the notes")
+        return np.concatenate(network.run(OUTPUTS, {INPUT: window}))[:, EDGE : EDGE + KEPT]
+
+    starts, windows = range(0, len(signal) + 1, KEPT * HOP), []
+    with ThreadPoolExecutor(THREADS) as threads:
+        for window in threads.map(hear, starts):
+            windows.append(window)
+            if progress:
+                progress(len(windows) / len(starts), "Hearing the notes")
     sounding, struck = np.concatenate(windows, axis=1)[:, : len(signal) // HOP + 1]
     return sounding, struck
 

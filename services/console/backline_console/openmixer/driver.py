@@ -1,10 +1,11 @@
-"""OpenMixer's REST rows and watch streams, through one pooled client."""
+"""OpenMixer's REST rows and watch streams, on pooled connections."""
 
 import asyncio
 import json
 import os
 import re
 import ssl
+from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import lru_cache
@@ -39,12 +40,11 @@ class OpenMixer:
         self.simulated = simulated
         self._headers = httpx.Headers({"accept": "application/json"})
         self._headers.update(headers)
-        self._client = httpx.AsyncClient(
-            transport=PooledTransport(url, tls),
-            auth=(url.username, url.password) if url.userinfo else None,
-            follow_redirects=False,
-            trust_env=False,
-        )
+        if url.userinfo:
+            secret = b64encode(f"{url.username}:{url.password}".encode()).decode()
+            self._headers["authorization"] = f"Basic {secret}"
+        # With no httpx client above it: cookies and redirects would double the cost of a read.
+        self._transport = PooledTransport(url, tls)
 
     async def request(self, method: Method, path: str, delta: JsonObject | None = None) -> Answer:
         return await self._ask(self._built(method, f"/api{path}", delta))
@@ -63,7 +63,7 @@ class OpenMixer:
                 yield events
 
     async def close(self) -> None:
-        await self._client.aclose()
+        await self._transport.aclose()
 
     def _built(self, method: Method, target: str, delta: JsonObject | None = None) -> httpx.Request:
         url = _url(self.address + target)
@@ -90,7 +90,7 @@ class OpenMixer:
     @asynccontextmanager
     async def _sent(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
         try:
-            async with aclosing(await self._client.send(request, stream=True)) as response:
+            async with aclosing(await self._transport.handle_async_request(request)) as response:
                 self.simulated = SIMULATED_HEADER in response.headers
                 yield response
         except httpx.ConnectError as error:

@@ -12,6 +12,8 @@ import {env, installEngine, migrate} from "../environment"
 import {allAUBoxes, busBoxes} from "../helpers"
 import {createSampleManager, fetchSample, postAudio} from "../loaders"
 import {Refusal, whyUnreadable} from "../refusal"
+import {serializeInPlace} from "../speedups/serializing"
+import {indexSubscriptions} from "../speedups/subscriptions"
 import {watchAmps} from "./amps"
 import {strikeHeldNotes} from "./draft"
 import {playSoundfontsExactly} from "./patches"
@@ -40,6 +42,8 @@ type Pass = {
 const MIX = "mix"
 const CLICK = "click"
 
+indexSubscriptions()
+serializeInPlace()
 const ampsLoaded = watchAmps()
 
 let project: Project
