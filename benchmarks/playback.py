@@ -26,6 +26,8 @@ from tests.support.waiting import eventually
 
 SONG_S = float(os.environ.get("PLAYBACK_S", 300))
 PERIOD = 1024
+# As `jack_lsp -l` gives it for the dummy driver's playback ports.
+PORT_LATENCY = 2 * PERIOD
 STARTS = 10
 PART_GAP_S = 5
 PATCHES = ("Organ", "Strings")
@@ -157,6 +159,6 @@ class _Recorder:
         self.late_periods = int((np.diff(self._starts) > 1.9 * PERIOD / RATE).sum())
 
     def time_of(self, frame):
-        """A period's samples leave a device during the next period."""
+        """When it leaves the device."""
         period, offset = divmod(int(frame), PERIOD)
-        return self._starts[period] + (PERIOD + offset) / RATE
+        return self._starts[period] + (PORT_LATENCY + offset) / RATE
