@@ -8,7 +8,6 @@ from backline_music.notation import (
     MeterChange,
     MeterMap,
     TempoMap,
-    parse_chart,
     parse_grid,
     parse_key,
     parse_notes,
@@ -96,21 +95,3 @@ def beat_error_s(beats, bpm):
     """How far the worst beat is from the true grid."""
     period = 60 / bpm
     return float(np.abs((np.array(beats) + period / 2) % period - period / 2).max())
-
-
-def chord_share(found, song):
-    """The share of the song's time in which the root and the third are right."""
-
-    def root_and_third(chord):
-        return chord.root, 4 in chord.intervals
-
-    tempo, chart = TempoMap.constant(song.bpm), parse_chart(song.chords, song.meter)
-    right = []
-    for slot in chart.slots:
-        for pulse in range(slot.start + 240, slot.start + slot.length, 480):
-            heard = [each["chord"] for each in found if each["start_s"] <= tempo.seconds_at(pulse)]
-            slots = parse_chart(heard[-1]).slots if heard else ()
-            right.append(
-                bool(slots) and root_and_third(slots[0].chord) == root_and_third(slot.chord)
-            )
-    return float(np.mean(right))

@@ -167,7 +167,6 @@ def test_refusals_name_the_cause(daw_rack, song):
 
 
 def test_generated_music_is_heard_as_it_was_written(daw_rack):
-    """A short form of the benchmark `audio_accuracy`, which takes every style."""
     song = generate(daw_rack, "funk", seed=5, bars=4)
     (file,) = daw_rack.call("audio_analyze", files=[song.files["mix"]], measures=["beats", "key"])[
         "files"
