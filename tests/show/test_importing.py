@@ -167,3 +167,9 @@ def test_whatever_is_imported_is_read_back(rows):
         songs += read_charts("\n".join(map(": ".join, rows)), "chart")
         saved = read_setlist(edited("", Setlist(), Edit(songs)))
         assert [song.name for song in saved.songs] == [song.name for song in songs]
+
+
+def test_a_row_that_adds_up_the_lengths_is_no_song():
+    songs, warnings = read_spreadsheet("Song,Length\nTotal Eclipse,4:30\n1999,3:10\nTotal,7:40\n")
+    assert [song.name for song in songs] == ["Total Eclipse", "1999"]
+    assert "Total" in warnings[0]

@@ -18,6 +18,8 @@ _DIVIDER = re.compile(
     r"|interval|encores?|total)\W*",
     re.IGNORECASE,
 )
+# As under a column of lengths.
+_TOTAL = re.compile(r"(total|sum):? [\d\s:.,]+", re.IGNORECASE)
 
 
 def read_spreadsheet(text: str) -> tuple[list[SongChange], list[str]]:
@@ -39,6 +41,8 @@ def read_spreadsheet(text: str) -> tuple[list[SongChange], list[str]]:
         if len(filled) == 1 and _DIVIDER.fullmatch(filled[0]):
             section = filled[0]
             passed_over.append(section)
+        elif _TOTAL.fullmatch(" ".join(filled)):
+            passed_over.append(filled[0])
         elif song and cells[title].strip() and cells[: len(headings)] != headings:
             songs.append(replace(song, extra={"set": section, **song.extra}) if section else song)
             if any(map(str.strip, row[len(headings) :])):
