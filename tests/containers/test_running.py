@@ -1,7 +1,6 @@
 """The real images under Compose, used from outside. `make test-rack` runs these."""
 
 import os
-import socket
 import subprocess
 from contextlib import contextmanager
 
@@ -11,6 +10,7 @@ from mcp.client.oauth import BearerAuth
 
 from backline_cli.smoke import CHECKS
 from tests.support.agent import agent_for
+from tests.support.ports import free_port
 from tests.support.rack import REPOSITORY, backline, clean_environment
 from tests.support.waiting import eventually
 
@@ -28,8 +28,7 @@ asyncio.run(main())
 
 class Containers:
     def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._folder = folder
 

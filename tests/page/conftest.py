@@ -6,8 +6,8 @@ import pytest
 
 from tests.gateway.fog_machine import fog_machines
 from tests.page.hearing import STEMS, TAP, write_tone
-from tests.page.steps import free_port
 from tests.support.browser import DESKTOP, PHONE, chromium
+from tests.support.ports import free_port
 from tests.support.rack import running_rack
 
 OLD_TAKES = 45

@@ -1,13 +1,6 @@
 """What a person does on the page."""
 
-import socket
-
 from playwright.sync_api import expect
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 def button(within, name):

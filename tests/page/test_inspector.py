@@ -12,8 +12,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.hearing import HZ, TAP, expect_levels
-from tests.page.steps import button, drag_across, free_port
+from tests.page.steps import button, drag_across
 from tests.support.browser import DESKTOP
+from tests.support.ports import free_port
 from tests.support.rack import REPOSITORY
 from tests.support.waiting import eventually
 

@@ -1,7 +1,6 @@
 """A phone on a music stand. Set STAGE_PICTURES to a folder to keep what it showed."""
 
 import os
-import socket
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from tests.mainstage.stagehand import process_of
 from tests.show.stage import counted, put_setlist
 from tests.show.tracks import SET, Tape, playback, playing_rack, silence, write_song
 from tests.support.browser import PHONE, chromium
+from tests.support.ports import free_port
 from tests.support.rack import backline
 from tests.support.waiting import eventually
 
@@ -24,8 +24,7 @@ pytestmark = pytest.mark.slow
 def stage(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stage-page")
     # A gateway comes back where the page knows it only if its port is fixed.
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     recording = {"BACKLINE_PLAYER_RECORDING": folder / "tape.f32"}
     with (
         practice_desk() as desk,

@@ -1,0 +1,8 @@
+"""A port to name beforehand, for a server that must come back on the same one."""
+
+import socket
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
