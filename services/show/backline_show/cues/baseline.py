@@ -48,7 +48,7 @@ class _Touched:
 
 
 @dataclass
-class DeskState:
+class DeskMoves:
     moves: list[Move] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -56,18 +56,18 @@ class DeskState:
 
 async def state_of(
     setlist: Setlist, song: Song, part: int, desk: Desk, fading: Iterable[Target] = ()
-) -> DeskState:
+) -> DeskMoves:
     """The moves from the desk as it is. What is `fading` is sent wherever it is now."""
-    state = DeskState()
+    state = DeskMoves()
     try:
         touched, objections = await _touched(setlist, desk)
     except RackError as error:
-        return DeskState(problems=[Problem("strip", error)])
+        return DeskMoves(problems=[Problem("strip", error)])
     distinct = list({id(one): one for one in touched.values()}.values())
     try:
         await _start_at_baseline(distinct, setlist.baseline or "", desk)
     except RackError as error:
-        return DeskState(problems=[Problem("baseline", error, name=setlist.baseline or "")])
+        return DeskMoves(problems=[Problem("baseline", error, name=setlist.baseline or "")])
     layers = song.layers[: part + 2]
     for layer in layers:
         for move in layer.moves or ():
