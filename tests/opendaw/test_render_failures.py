@@ -4,11 +4,11 @@ import asyncio
 import math
 import os
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 from backline_opendaw.engine.priority import NICENESS
@@ -144,21 +144,32 @@ async def test_edits_are_answered_during_a_render_which_can_be_cancelled(studio,
         await rendering
 
 
+def thread_priorities(page, name):
+    """Chromium starts and ends its pool's threads at any moment, so they are chosen by name."""
+    found = []
+    for thread in (x for pid in page.processes for x in Path(f"/proc/{pid}/task").glob("*")):
+        with suppress(OSError):
+            if (thread / "comm").read_text().startswith(name):
+                found.append(os.getpriority(os.PRIO_PROCESS, int(thread.name)))
+    return found
+
+
 @pytest.mark.skipif(sys.platform != "linux" or os.nice(0) >= NICENESS, reason="needs room to yield")
 async def test_the_thread_that_renders_has_low_priority_and_editing_does_not(studio, earlier):
     od, _ = await studio.build(LONG_SONG)
+    async with studio.bridge.render_page() as lent:
+        pass  # The render is lent this page next.
     rendering, begun = render_in_background(studio, od, earlier, until="pass 1")
     await begun.wait()
 
-    renderers = [
-        x for x in psutil.Process().children(True) if "--type=renderer" in str(x.cmdline())
-    ]
-    priorities = [{os.getpriority(os.PRIO_PROCESS, t.id) for t in x.threads()} for x in renderers]
+    engines = thread_priorities(lent.page, "DedicatedWorker")
+    editing = thread_priorities(studio.bridge._page, "")
     rendering.cancel()
     await asyncio.wait([rendering])
 
-    assert any(min(each) >= NICENESS for each in priorities)
-    assert any(min(each) <= os.nice(0) for each in priorities)
+    # A second engine may still be starting.
+    assert max(engines) == NICENESS
+    assert min(editing) == os.nice(0)
 
 
 @pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="needs Linux's autogroups")
