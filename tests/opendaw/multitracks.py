@@ -22,13 +22,13 @@ def scrambled(rack, song, seed):
 
 
 def engineers_levels(song):
-    """Each stem's loudness against the mix, at the gain that it has in the mix."""
-    mix, paths = read_audio(song / "mix.ogg"), sorted((song / "stems").iterdir())
-    stems = [read_audio(path).samples for path in paths]
-    frames = min(map(len, (mix.samples, *stems)))
-    columns = np.column_stack([each[:frames].ravel() for each in stems])
-    gains = np.linalg.lstsq(columns, mix.samples[:frames].ravel())[0]
-    return {
-        path.stem: lufs(gain * stem, mix.rate) - lufs(mix.samples, mix.rate)
-        for path, gain, stem in zip(paths, gains, stems, strict=True)
-    }
+    """Each stem's loudness against the mix.
+
+    The stems are at the gains that they have in it. Fitting their waveforms to it would mislead,
+    since a stem that was bounced apart from the mix need not be in phase with it.
+    """
+    mix = read_audio(song / "mix.ogg")
+    stems = {path.stem: read_audio(path).samples for path in sorted((song / "stems").iterdir())}
+    whole = lufs(mix.samples, mix.rate)
+    assert abs(lufs(sum(stems.values()), mix.rate) - whole) < 0.2
+    return {name: lufs(stem, mix.rate) - whole for name, stem in stems.items()}
