@@ -5,7 +5,7 @@ import statistics
 import numpy as np
 
 from backline_music.midi.general_midi import PROGRAM_NAMES
-from benchmarks.measuring import report
+from benchmarks.measuring import processor_seconds, report
 from tests.opendaw import general_midi
 from tests.opendaw.daw_client import Song
 from tests.support.rack import running_rack
@@ -38,12 +38,9 @@ def run(folder):
 
 
 def _cpu_s(rack, sound, take):
-    def spent():
-        return sum(sum(each.cpu_times()[:2]) for each in rack.descendants())
-
     song = Song(rack)
     song.add("Keys", sound, **PIANO_PART)
     song.mix(items=[{"track": "Keys", "db": -take}])
-    before = spent()
+    before = processor_seconds(rack)
     song.render()
-    return spent() - before
+    return processor_seconds(rack) - before

@@ -10,6 +10,10 @@ def seconds_taken(action):
     return time.perf_counter() - started
 
 
+def processor_seconds(rack):
+    return sum(sum(each.cpu_times()[:2]) for each in rack.descendants())
+
+
 def medians_ms(*actions, rounds=200, warm_up=10):
     """Each action's median time. They take turns, so that a busy moment falls on all alike."""
     laps = [[seconds_taken(action) for action in actions] for _ in range(warm_up + rounds)]

@@ -3,8 +3,8 @@
 docs/internals/speech.md names the recordings.
 """
 
-import time
 import tracemalloc
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +12,7 @@ import soundfile
 from scipy.signal import butter, medfilt, sosfilt
 
 from backline_audio.speech.cleaning import CleanSettings, clean_together
-from benchmarks.measuring import report
+from benchmarks.measuring import processor_seconds, report, seconds_taken
 from scripts import records
 from tests.opendaw.audio_signals import rack_without_browser, save
 from tests.opendaw.mix_faults import mains
@@ -27,6 +27,7 @@ from tests.opendaw.speech_takes import (
 )
 
 RATE, SECONDS = 44_100, 10
+EVERY_STEP = {"max_pause_s": 0.5, "lufs": -16}
 
 
 def run(folder, voices=records.scored_voices):
@@ -37,6 +38,7 @@ def run(folder, voices=records.scored_voices):
         print(f"  There is no speech in {records.FOLDER}. See docs/internals/speech.md.")
         return
     voices = [0.04 * each[: SECONDS * RATE] / each.std() for each in voices]
+    worst = with_noise(voices[0] + 0.004 * mains(len(voices[0]), RATE, 50), noises[0], 15)
     with rack_without_browser(folder) as rack:
 
         def clean(samples, **arguments):
@@ -47,7 +49,8 @@ def run(folder, voices=records.scored_voices):
         _noise(clean, voices, noises)
         _hum(clean, voices)
         _conversations(clean, voices, noises)
-    _cost(folder, with_noise(voices[0] + 0.004 * mains(len(voices[0]), RATE, 50), noises[0], 15))
+        _speed(rack, worst)
+    _memory(folder, worst)
 
 
 def _noise(clean, voices, noises):
@@ -120,20 +123,26 @@ def _conversations(clean, voices, noises):
     report("  the largest step at a join, over the largest beside it", max(steps), "x", under=1.5)
 
 
-def _cost(folder, take):
-    settings, peaks = CleanSettings(max_pause_s=0.5, lufs=-16), []
-    for minutes in (1, 1, 5):
-        source = folder / "long.wav"
-        soundfile.write(source, np.resize(take, minutes * 60 * RATE), RATE)
+def _speed(rack, take):
+    """Whole calls with every step, once the worker has started."""
+    mono = np.resize(take, (120 * RATE, 1))
+    for name, samples in (("mono", mono), ("stereo", np.hstack([mono, np.roll(mono, RATE)]))):
+        files, before = [save(rack, f"{name}.wav", samples, RATE)], processor_seconds(rack)
+        taken = seconds_taken(partial(rack.finished, "audio_clean", files=files, **EVERY_STEP))
+        report(f"every step, {name}: times real time", 120 / taken, "x", at_least=10)
+        report("  by the rack's processor time", 120 / (processor_seconds(rack) - before), "x")
+
+
+def _memory(folder, take):
+    source, peaks = folder / "long.wav", []
+    tracemalloc.start()
+    # The first run also loads the model.
+    for minutes in (0.1, 1, 5):
+        soundfile.write(source, np.resize(take, round(minutes * 60 * RATE)), RATE)
         tracemalloc.reset_peak()
-        started = time.process_time()
-        clean_together([(source, folder / "clean.wav")], settings, None)
-        if tracemalloc.is_tracing():
-            peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
-        else:
-            speed = 60 / (time.process_time() - started)
-            report("every step, mono: times real time, by CPU time", speed, "x", at_least=10)
-            tracemalloc.start()
+        held = tracemalloc.get_traced_memory()[0]
+        clean_together([(source, folder / "clean.wav")], CleanSettings(**EVERY_STEP), None)
+        peaks.append((tracemalloc.get_traced_memory()[1] - held) / 1e6)
     tracemalloc.stop()
-    report("peak of its arrays, for a minute", peaks[0], "MB")
-    report("  for five minutes, over that", peaks[1] / peaks[0], "x", under=1.5)
+    report("peak of its arrays, for a minute", peaks[1], "MB")
+    report("  for five minutes, over that", peaks[2] / peaks[1], "x", under=1.5)

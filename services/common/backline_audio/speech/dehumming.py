@@ -14,7 +14,7 @@ from backline_audio.metering.loudness import Levels
 Lines = NDArray[np.complex128]
 
 HOP_S = 2
-MAX_HARMONICS = 60
+MAX_HARMONICS, DRIFT_HARMONICS = 60, 10
 DRIFTS_HZ = np.linspace(-0.3, 0.3, 61)
 # Four cycles tell each harmonic from the next, and are short enough to fit between words.
 CYCLES = 4
@@ -52,17 +52,18 @@ def _hum(samples: Samples, rate: int, hz: float) -> Levels:
     if whole.sum() < MIN_FRAMES:
         return np.zeros(len(samples))
     frames, starts = frames[whole], np.flatnonzero(whole) * (size // 2) / rate
-    harmonics = np.arange(1, min(MAX_HARMONICS, int(0.45 * rate / hz)) + 1)
+    harmonics = min(MAX_HARMONICS, int(0.45 * rate / hz))
+    windowed = frames * (np.hanning(size) * 4 / size)
 
-    def lines_at(mains_hz: float) -> Lines:
-        window = np.hanning(size)[:, np.newaxis] * 4 / size
-        turning = -2j * np.pi * mains_hz * harmonics
-        probes = window * np.exp(np.outer(np.arange(size) / rate, turning))
-        return np.asarray(frames @ probes * np.exp(np.outer(starts, turning)))
+    def lines_at(mains_hz: float, count: int) -> Lines:
+        probes = _phasors(mains_hz * np.arange(size) / rate, count)
+        # As pairs of reals, which halves the product's work.
+        lines = (windowed @ probes.view(float)).view(complex)
+        return np.asarray(lines * _phasors(mains_hz * starts, count))
 
-    hz += _drift(lines_at(hz)[:, :10], starts)
+    hz += _drift(lines_at(hz, DRIFT_HARMONICS), starts)
     seconds = len(samples) / rate
-    terms = _fitted(lines_at(hz), 2 * (starts + size / 2 / rate) / seconds - 1)
+    terms = _fitted(lines_at(hz, harmonics), 2 * (starts + size / 2 / rate) / seconds - 1)
     cycles = np.fft.irfft(np.pad(terms, ((0, 0), (1, 0))), TABLE) * TABLE / 2
     places = np.rint(np.arange(len(samples)) * (hz * TABLE / rate)).astype(np.intp) % TABLE
     through = np.linspace(-1, 1, len(samples))
@@ -71,10 +72,15 @@ def _hum(samples: Samples, rate: int, hz: float) -> Levels:
     return np.asarray(hum * sounding)
 
 
+def _phasors(cycles: Levels, harmonics: int) -> Lines:
+    """Adds an axis of harmonics. Powers of the first cost far less than an exponential each."""
+    first = np.exp(-2j * np.pi * cycles)[..., np.newaxis]
+    return np.repeat(first, harmonics, axis=-1).cumprod(axis=-1)
+
+
 def _drift(lines: Lines, starts: Levels) -> float:
     weights = 1 / (np.abs(lines) ** 2 + np.percentile(np.abs(lines) ** 2, 20, axis=0) + 1e-30)
-    angles = np.multiply.outer(np.outer(DRIFTS_HZ, starts), np.arange(1, lines.shape[1] + 1))
-    sums = (weights * lines * np.exp(-2j * np.pi * angles)).sum(axis=1)
+    sums = (weights * lines * _phasors(np.outer(DRIFTS_HZ, starts), lines.shape[1])).sum(axis=1)
     return float(DRIFTS_HZ[(np.abs(sums) ** 2 / weights.sum(axis=0)).sum(axis=1).argmax()])
 
 
