@@ -33,7 +33,7 @@ const note = owner => api.createNoteEvent({
 const addTrack = () => {
     const kind = pick(["Vaporisateur", "Vaporisateur", "Neon", "Cubed", "Nano", "Playfield", "Tape"])
     if (kind === "Tape") {return tape(pick(argument.samples), 240 * Math.floor(between(0, 8)))}
-    const attachment = kind === "Nano" ? file() : kind !== "Playfield" ? undefined : [48, 55, 60].map(note => {
+    const attachment = kind === "Nano" ? file() : kind !== "Playfield" ? undefined : [48, 55, 57, 60].map(note => {
         const {id, name, seconds} = pick(argument.samples)
         return {note, uuid: DAW_UUID.parse(id), name, durationInSeconds: seconds, exclude: false}
     })
@@ -108,7 +108,8 @@ const EDITS = {
         const unit = pick(units().slice(1)), key = pick(units().filter(other => rank(other) < rank(unit)))
         const device = effect(unit, pick(["Compressor", "Gate"]))
         device.threshold.setValue(between(-45, -25))
-        device.sideChain.refer(pick([key, key, input(key), h.effectBoxes(key)[0] ?? key]))
+        const pads = input(key).name === "PlayfieldDeviceBox" ? h.sampleBoxes(input(key)) : []
+        device.sideChain.refer(pick([key, key, input(key), h.effectBoxes(key)[0] ?? key, ...pads]))
     },
     tempo: () => project.timelineBox.bpm.setValue(between(110, 170)),
     tuning: () => project.rootBox.baseFrequency.setValue(between(430, 450)),

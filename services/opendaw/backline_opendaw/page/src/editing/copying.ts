@@ -9,11 +9,13 @@ type Options = {
     pointers?: Record<string, Vertex>
     /** What to leave behind. By default that is automation. */
     without?: (box: Box) => boolean
+    newId?: (box: Box) => UUID.Bytes
 }
 
 /** Copies a box and all that it owns, from this project or from another graph. Files are shared. */
 export const copyOf = <B extends Box>(
-    {boxGraph, rootBox}: Project, source: B, {pointers = {}, without = box => box instanceof TrackBox}: Options = {}
+    {boxGraph, rootBox}: Project, source: B,
+    {pointers = {}, without = box => box instanceof TrackBox, newId = () => UUID.generate()}: Options = {}
 ): B => {
     const owned = source.graph.dependenciesOf(source, {
         alwaysFollowMandatory: true, stopAtResources: true, excludeBox: box => box.ephemeral || without(box)
@@ -23,7 +25,7 @@ export const copyOf = <B extends Box>(
         pointer.mandatory && !address.isBox() && isHere(pointer.targetVertex.unwrap().box))
     const boxes = [source, ...owned].filter(box => !isHere(box) && !belongsToFileHere(box))
     const ids = new Map(boxes.map(box =>
-        [idOf(box), box.resource === "preserved" ? box.address.uuid : UUID.generate()]))
+        [idOf(box), box.resource === "preserved" ? box.address.uuid : newId(box)]))
     const copyId = ids.get(idOf(source))!
     PointerField.decodeWith({
         map: (pointer, address) => {

@@ -23,15 +23,21 @@ export const padsOf = (unit: AudioUnitBox): Array<PlayfieldSampleBox> =>
 const holds = (pad: Box, box: Box | undefined): boolean => box === pad
     || (box !== undefined && !(box instanceof AudioUnitBox) && holds(pad, box.outgoingEdges().map(([first]) => targetOf(first))[0]))
 
-/** With `bare`, the twin has none of the kit's effects and sends, and its fader is at 0 dB. */
-export const separate = (project: Project, pad: PlayfieldSampleBox, bare: boolean, transact: Transact): AudioUnitBox => {
-    const unit = unitOf(pad)!, pads = padsOf(unit), effects: Array<Box> = effectBoxes(unit)
-    const movesOnly = (lane: TrackBox, boxes: Array<Box>) => boxes.some(box => holds(box, targetOf(lane.target)))
+const movesOnly = (lane: TrackBox, boxes: Array<Box>): boolean => boxes.some(box => holds(box, targetOf(lane.target)))
+
+/** What a twin does not copy: the notes, which it shares, these pads, and with `bare` all that follows the kit. */
+export const leftBehind = (unit: AudioUnitBox, pads: Array<Box>, bare: boolean) => (box: Box): boolean => {
+    const effects: Array<Box> = effectBoxes(unit)
     const isFader = (lane: TrackBox) => [unit.volume, unit.panning].includes(lane.target.targetVertex.unwrap() as never)
-    const without = (box: Box) => box instanceof NoteEventCollectionBox || box instanceof NoteEventBox
-        || box instanceof PlayfieldSampleBox || (box instanceof TrackBox && movesOnly(box, pads))
+    return box instanceof NoteEventCollectionBox || box instanceof NoteEventBox
+        || pads.includes(box) || (box instanceof TrackBox && movesOnly(box, pads))
         || (bare && (box instanceof AuxSendBox || effects.includes(box)
             || (box instanceof TrackBox && (isFader(box) || movesOnly(box, effects) || targetOf(box.target) instanceof AuxSendBox))))
+}
+
+/** With `bare`, the twin has none of the kit's effects and sends, and its fader is at 0 dB. */
+export const separate = (project: Project, pad: PlayfieldSampleBox, bare: boolean, transact: Transact): AudioUnitBox => {
+    const unit = unitOf(pad)!, pads = padsOf(unit), without = leftBehind(unit, pads, bare)
     let twin!: AudioUnitBox
     transact(() => {
         const index = allAUBoxes(project).length

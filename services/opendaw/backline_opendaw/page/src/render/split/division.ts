@@ -12,6 +12,7 @@ import {Pointers} from "@opendaw/studio-enums"
 import {allAUBoxes, busBoxes, inputBoxes} from "../../helpers"
 import {builtInModules, scriptDevices} from "../scripts"
 import {encode, Encoded, gather, Selection, serialize, targetOf} from "./boxes"
+import {dropIdlePads, mayBeOn, twinKeyPads} from "./kits"
 import {hasLoop} from "./loops"
 
 /** All that one engine needs. `feeds` are the instruments that play cached audio, in its order. */
@@ -67,7 +68,7 @@ const trackProgram = (project: Project, unit: AudioUnitBox, soloing: boolean): P
 }
 
 /** It takes out of `fed` each track that has a device from which the mix takes a sidechain. */
-const mixProgram = (project: Project, fed: Map<AudioUnitBox, Program>): Program => {
+const mixProgram = (project: Project, units: Array<AudioUnitBox>, fed: Map<AudioUnitBox, Program>): Program => {
     const selection: Selection = {
         omitted: () => [],
         ignores: pointer => {
@@ -75,12 +76,12 @@ const mixProgram = (project: Project, fed: Map<AudioUnitBox, Program>): Program 
             return fed.has(unit) && ![...fader(unit), unit.solo, unit.auxSends].includes(target as Field)
         }
     }
-    const boxes = gather([project.rootBox, ...allAUBoxes(project), ...busBoxes(project)], selection)
+    const boxes = gather([project.rootBox, ...units, ...busBoxes(project)], selection)
     const needed = [...fed.keys()].filter(({input, midiEffects, audioEffects}) =>
         [input, midiEffects, audioEffects].some(chain => chain.pointerHub.incoming().some(({box}) => boxes.has(box))))
     if (needed.length > 0) {
         needed.forEach(unit => fed.delete(unit))
-        return mixProgram(project, fed)
+        return mixProgram(project, units, fed)
     }
     // The worker plays cached audio through the engine's scripted instrument.
     const feeds = [...fed.keys()].map(({input}) => {
@@ -97,15 +98,20 @@ const mixProgram = (project: Project, fed: Map<AudioUnitBox, Program>): Program 
 export const needsStockWorker = (project: Project): boolean =>
     scriptDevices(project).length > 0 || project.boxGraph.boxes().some(box => box instanceof NeuralAmpModelBox)
 
-/** Where the parts might not sound exactly as the whole does, the mix is the whole project. */
+/**
+ * Where the parts might not sound exactly as the whole does, the mix is the whole project.
+ * It makes edits, which the caller is to undo.
+ */
 export const divide = (project: Project, maxTracks: number): Division => {
+    project.editing.modify(() => dropIdlePads(project))
     const everything = project.boxGraph.boxes()
     // A modulator belongs to no track.
     if (maxTracks === 0 || everything.some(box => box instanceof ModulationBox) || hasLoop(project)) {
         return {tracks: [], mix: program(new Set(everything), {omitted: () => []})}
     }
     const units = allAUBoxes(project)
-    const soloing = units.some(({solo}) => solo.getValue() || solo.pointerHub.nonEmpty())
+    const soloing = units.some(({solo}) => mayBeOn(solo))
+    if (!soloing) {project.editing.modify(() => twinKeyPads(project))}
     const fed = new Map<AudioUnitBox, Program>()
     for (const unit of units) {
         const inputs = inputBoxes(unit)
@@ -114,6 +120,6 @@ export const divide = (project: Project, maxTracks: number): Division => {
             if (made !== undefined) {fed.set(unit, made)}
         }
     }
-    const mix = mixProgram(project, fed)
+    const mix = mixProgram(project, units, fed)
     return {tracks: Array.from(fed, ([unit, program]) => ({unit: idOf(unit), program})), mix}
 }
