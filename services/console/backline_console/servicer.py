@@ -22,7 +22,7 @@ from backline_console.soundcheck.channels import details_of
 from backline_console.soundcheck.listening import listen
 from backline_console.soundcheck.recalling import Order, SnapshotAction
 from backline_console.soundcheck.setup import set_up
-from backline_console.soundcheck.snapshots import Shelf
+from backline_console.soundcheck.snapshots import SnapshotStore
 from backline_console.tools import meters, reading
 from backline_console.tools.moving import Mover, MoveStatus, failure_of
 from backline_console.tools.planning import Move, PlannedMove
@@ -225,7 +225,7 @@ class ConsoleServicer:
     async def _strips_of_snapshot(
         self, request: strips.ConsoleStripsRequest, response: strips.ConsoleStripsResponse
     ) -> None:
-        snapshot = await asyncio.to_thread(Shelf(self._files()).open, request.snapshot)
+        snapshot = await asyncio.to_thread(SnapshotStore(self._files()).open, request.snapshot)
         state, response.snapshot = snapshot.state, snapshot.name
         chosen = overview.select(state, request.strips, request.to)
         found = [overview.described(state, s, chosen.bus, request.include) for s in chosen.strips]

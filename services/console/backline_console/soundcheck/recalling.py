@@ -16,7 +16,7 @@ from backline_console.safety.guard import confirm_needed, first_few
 from backline_console.scene_files import MODELS, read_scene, scene_text
 from backline_console.soundcheck.applying import Hands, Report, checking, counted, grouped, planning
 from backline_console.soundcheck.matching import match
-from backline_console.soundcheck.snapshots import Shelf, Snapshot
+from backline_console.soundcheck.snapshots import Snapshot, SnapshotStore
 from backline_console.tools.reading import state_if_served
 from backline_console.tools.verdicts import write_fault_in
 from backline_service.desk_rows import StripRow, split_path, strip_path
@@ -57,7 +57,7 @@ class SnapshotAction:
 
     def __init__(self, hands: Hands, workspace: Workspace, order: Order) -> None:
         self._hands, self._workspace, self._order = hands, workspace, order
-        self._shelf = Shelf(workspace)
+        self._snapshots = SnapshotStore(workspace)
         self.report = SnapshotReport()
 
     async def run(self, action: str) -> None:
@@ -95,7 +95,7 @@ class SnapshotAction:
         report.summary = f"{verb} {len(state.strips())} strips, of which {named} have names."
         if not self._order.preview:
             saved = replace(snapshot, name=report.name)
-            report.path, kept = await asyncio.to_thread(self._shelf.save, saved)
+            report.path, kept = await asyncio.to_thread(self._snapshots.save, saved)
             if kept:
                 report.warnings.append(f"The earlier one of that name is now {quoted(kept)}.")
 
@@ -125,7 +125,7 @@ class SnapshotAction:
 
     async def _list(self) -> None:
         report = self.report
-        found, report.warnings = await asyncio.to_thread(self._shelf.all)
+        found, report.warnings = await asyncio.to_thread(self._snapshots.all)
         report.snapshots = [{"name": s.name, "saved_at": s.saved_at, "desk": s.desk} for s in found]
         try:
             report.scenes = await self._scenes()
@@ -167,7 +167,9 @@ class SnapshotAction:
             return
         if not order.confirm:
             raise confirm_needed(objections)
-        report.saved_first = await asyncio.to_thread(self._shelf.save_before, "restore", present)
+        report.saved_first = await asyncio.to_thread(
+            self._snapshots.save_before, "restore", present
+        )
         await hands.send(writes, report, confirm=True)
         async with checking(report):
             result = await self._changes_since(present)
@@ -193,7 +195,7 @@ class SnapshotAction:
             if not order.confirm:
                 raise confirm_needed(objections)
             present = await Snapshot.take(desk)
-        report.saved_first = await asyncio.to_thread(self._shelf.save_before, "recall", present)
+        report.saved_first = await asyncio.to_thread(self._snapshots.save_before, "recall", present)
         self._hands.give_way(present.all_rows)
         path, delta = f"/scenes/{scene['id']}/recall", {"running": True}
         if fault := write_fault_in(await desk.request("PATCH", path, delta), path, delta):
@@ -207,9 +209,9 @@ class SnapshotAction:
     async def _open(self) -> Snapshot:
         """With no name, the newest that somebody saved."""
         if self._order.name.strip():
-            snapshot = await asyncio.to_thread(self._shelf.open, self._order.name)
+            snapshot = await asyncio.to_thread(self._snapshots.open, self._order.name)
         else:
-            found, _ = await asyncio.to_thread(self._shelf.all)
+            found, _ = await asyncio.to_thread(self._snapshots.all)
             if not (saved := [one for one in found if not one.automatic]):
                 raise NotFound("There is no snapshot yet. The action save makes one.")
             snapshot = saved[0]

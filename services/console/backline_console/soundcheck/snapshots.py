@@ -68,7 +68,7 @@ class Snapshot:
 _FORMAT = TypeAdapter(Snapshot)
 
 
-class Shelf:
+class SnapshotStore:
     """The workspace's snapshots. All of this blocks."""
 
     def __init__(self, workspace: Workspace) -> None:

@@ -94,8 +94,7 @@ class Planner:
         offset = 0.0
         if wish.settings.flag("restyle") or not all(x.where.existing(self._song) for x in lines):
             leaving = self._rewritten_with(wish)
-            styled = [each for each in self._wishes if each.kind != "variation"]
-            parts = len({role for each in styled for role in each.destinations(self._song)})
+            parts = len({role for each in self._wishes for role in each.destinations(self._song)})
             offset = await asyncio.to_thread(
                 offset_db, self._edit.samples, self._song, span, leaving, parts
             )
@@ -187,7 +186,7 @@ class Planner:
         return [
             track
             for other in self._wishes
-            if other.at == wish.at and other.kind not in ("variation", "euclid", "fill")
+            if other.at == wish.at and other.kind not in ("euclid", "fill")
             for where in other.destinations(self._song).values()
             if (track := where.existing(self._song))
         ]

@@ -37,7 +37,9 @@ class PartRequest:
         return self.kind in ("band", "song")
 
     def destinations(self, song: Song) -> dict[str, Destination]:
-        """By role."""
+        """By role. A variation has none."""
+        if self.kind == "variation":
+            return {}
         style = find_style(self.style) if self.style else None
         return {
             role: self.place_of(song, (style and style.players[role].name) or role.title())

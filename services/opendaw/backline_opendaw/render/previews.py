@@ -13,9 +13,9 @@ from typing import Literal
 
 from backline_service.workspace import Workspace, write_atomically
 
-Shelf = Literal["outlines", "bars", "pieces", "earlier"]
+Kind = Literal["outlines", "bars", "pieces", "earlier"]
 
-BUDGET_MIB: dict[Shelf, int] = {"outlines": 32, "bars": 32, "pieces": 512, "earlier": 1024}
+BUDGET_MIB: dict[Kind, int] = {"outlines": 32, "bars": 32, "pieces": 512, "earlier": 1024}
 EARLIER_VERSIONS_KEPT = 3
 
 
@@ -40,16 +40,16 @@ class Previews:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def read(self, shelf: Shelf, name: str) -> bytes | None:
+    def read(self, kind: Kind, name: str) -> bytes | None:
         with suppress(OSError):
-            return (self._folder(shelf) / name).read_bytes()
+            return (self._folder(kind) / name).read_bytes()
         return None
 
-    def keep(self, shelf: Shelf, contents: dict[str, bytes]) -> None:
+    def keep(self, kind: Kind, contents: dict[str, bytes]) -> None:
         with suppress(OSError):
             for name, content in contents.items():
-                write_atomically(self._folder(shelf) / name, content)
-            self._trim(shelf)
+                write_atomically(self._folder(kind) / name, content)
+            self._trim(kind)
 
     def versions(self, path: Path) -> list[Version]:
         """The file as it is, and then as it was before the latest renders."""
@@ -74,13 +74,13 @@ class Previews:
         with suppress(OSError):
             self._trim("earlier")
 
-    def _folder(self, shelf: Shelf) -> Path:
-        return self._workspace.state("previews", shelf)
+    def _folder(self, kind: Kind) -> Path:
+        return self._workspace.state("previews", kind)
 
-    def _trim(self, shelf: Shelf) -> None:
-        with os.scandir(self._folder(shelf)) as listing:
+    def _trim(self, kind: Kind) -> None:
+        with os.scandir(self._folder(kind)) as listing:
             entries = [entry for entry in listing if not entry.name.startswith(".")]
-        room = BUDGET_MIB[shelf] * 2**20
+        room = BUDGET_MIB[kind] * 2**20
         for entry in sorted(entries, key=lambda entry: entry.stat().st_ctime, reverse=True):
             room -= entry.stat().st_size
             if room < 0:

@@ -68,7 +68,7 @@ async def state_of(
         await _start_at_baseline(distinct, setlist.baseline or "", desk)
     except RackError as error:
         return DeskMoves(problems=[Problem("baseline", error, name=setlist.baseline or "")])
-    layers = song.layers[: part + 2]
+    layers = song.layers_to(part)
     for layer in layers:
         for move in layer.moves or ():
             try:

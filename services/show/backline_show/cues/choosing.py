@@ -126,7 +126,7 @@ def new_cue(
     has_baseline: bool = False,
 ) -> StepsToSend:
     """`fresh` is what `chosen` resolved to."""
-    layers = songs[chosen.index].layers[: chosen.part + 2]
+    layers = songs[chosen.index].layers_to(chosen.part)
     place = Place.of(chosen.index + 1, songs, chosen.part)
     has_moves = has_baseline or any(layer.moves for layer in layers)
     cue = Cue(place=place, came_from=place_of(last, songs), steps=list(fresh))

@@ -24,7 +24,7 @@ def flattened(song: Song, part: int, came_from: int | None) -> Song:
     """
     if not song.parts:
         return song
-    layers = song.layers[: part + 2]
+    layers = song.layers_to(part)
     patched = next((layer for layer in reversed(layers) if layer.patch), song)
     patch = patched.patch
     # Selecting a patch again can cut off notes, and discard the player's tweaks.
@@ -33,7 +33,7 @@ def flattened(song: Song, part: int, came_from: int | None) -> Song:
     if came_from is None:
         moves = [move for layer in layers for move in layer.moves or ()]
     elif came_from <= part:
-        entered = layers[came_from + 2 :] or (layers[-1:] if part else layers)
+        entered = layers[len(song.layers_to(came_from)) :] or (layers[-1:] if part else layers)
         moves = [move for layer in entered for move in layer.moves or ()]
     else:
         moves = _going_back(song, part, came_from)
@@ -69,8 +69,10 @@ def depends_on_history(setlist: Setlist, asked: Song, in_order: bool) -> bool:
 
 def _going_back(song: Song, part: int, came_from: int) -> list[Move]:
     """Reverses the later parts' changes of level, and sets again what was set outright."""
-    kept = summed(move for layer in song.layers[: part + 2] for move in layer.moves or ())
-    left = summed(m for layer in song.layers[part + 2 : came_from + 2] for m in layer.moves or ())
+    layers = song.layers_to(part)
+    kept = summed(move for layer in layers for move in layer.moves or ())
+    later = song.layers_to(came_from)[len(layers) :]
+    left = summed(move for layer in later for move in layer.moves or ())
     reversed_ = [Move(m.strip, to=m.to, by_db=-m.by_db, line=m.line) for m in left if m.by_db]
     outright = (replace(move, by_db=None, fade_s=None) for move in kept)
     return [*reversed_, *(move for move in outright if move.controls)]

@@ -80,6 +80,10 @@ class Song:
         """All that can hold a patch and moves."""
         return (self, *(self.parts or ()))
 
+    def layers_to(self, part: int) -> tuple["Song | Part", ...]:
+        """Its own, and those of its parts up to and including that one."""
+        return self.layers[: part + 2]
+
     @property
     def positions(self) -> int:
         """How many places of the set it takes."""
