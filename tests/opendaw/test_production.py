@@ -42,6 +42,22 @@ def test_production_is_ordinary_routes_and_lanes_and_leaves_what_was_changed(son
     assert song.track("Pad")["effects"] == effects == ["Low Cut"]
 
 
+def test_the_stems_of_a_produced_song_are_what_plays_into_its_mix_bus(song):
+    part = {"kind": "song", "style": "house", "options": {"form": "drop 1"}}
+    song.generate(parts=[part], seed=1, produce=True)
+    song.mix(items=[{"track": "Mix Bus", "db": -6}])
+    warnings = song.render(outputs=[{"stems": True}])["warnings"]
+    effects = song.track("Mix Bus")["effects"]
+    song.delete(targets=[f"Mix Bus/{name}" for name in effects])
+
+    mix, *stems = song.render(outputs=[{"bits": 32}, {"stems": True, "bits": 32}])["outputs"]
+
+    assert {"Drums", "Bass", "Music Bus"} <= {each["track"] for each in stems}
+    assert any("without Mix Bus's effects" in each for each in warnings)
+    whole, *parts = (soundfile.read(song.rack.workspace / x["path"])[0] for x in (mix, *stems))
+    assert np.abs(sum(parts) - whole).max() < 1e-5 and np.abs(whole).max() > 0.05
+
+
 @pytest.mark.parametrize("level", [0.01, 0.1])
 def test_drums_come_in_a_little_under_imported_music(song, level):
     noise = np.random.default_rng(0).normal(0, level, (4 * RATE, 2))

@@ -173,3 +173,12 @@ def test_a_row_that_adds_up_the_lengths_is_no_song():
     songs, warnings = read_spreadsheet("Song,Length\nTotal Eclipse,4:30\n1999,3:10\nTotal,7:40\n")
     assert [song.name for song in songs] == ["Total Eclipse", "1999"]
     assert "Total" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Wade\n=====\nTrad", "Song: Wade\nArtist: Trad", "Author/Artist: Trad\nTitle: Wade"],
+)
+def test_the_heading_of_a_chart_from_the_web_is_read(heading):
+    (song,) = read_charts(f"{heading}\n\nEm  B7\nWade in the water", "tab")
+    assert (song.name, song.extra) == ("Wade", {"artist": "Trad"})

@@ -16,7 +16,7 @@ from backline_opendaw.editing.mixer.routing import RouteChange, change_route
 from backline_opendaw.editing.mixer.sounds import add_effect
 from backline_opendaw.editing.mixer.tracks import TrackChange, change_track
 from backline_opendaw.project.addresses import find_pad, names_in
-from backline_opendaw.project.edit import Edit, remove
+from backline_opendaw.project.edit import Edit, remove, tag
 from backline_opendaw.project.names import find_named
 from backline_opendaw.project.song import Track, TrackKind
 
@@ -80,7 +80,9 @@ class Producer:
             self._buses[purpose] = bus.name
             if is_new or self._restyles:
                 await self._equip(bus, self._chain(purpose))
-            if purpose != "Mix":
+            if purpose == "Mix":
+                await self._edit.change(bus, [tag(bus.id, mix_bus=True)])
+            else:
                 onward = await self._bus("Mix" if purpose == "Music" else "Music")
                 if is_new:
                     await change_route(self._edit, RouteChange(bus.name, onward))

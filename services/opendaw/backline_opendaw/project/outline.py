@@ -114,6 +114,7 @@ def _track(unit: Described, tempo: TempoMap) -> Track:
         sends=tuple(Send(name="", label="", type=SEND, **send) for send in unit["sends"]),
         hue=_tag(unit, "hue", None, int),
         frozen=_frozen(_tag(unit, "frozen", {}, dict)),
+        is_mix_bus=_tag(unit, "mix_bus", False, bool),
     )
 
 

@@ -209,6 +209,8 @@ class Track(Item):
     nested: tuple[Device, ...] = ()
     hue: int | None = None
     frozen: Sample | None = None
+    # A production's last bus, through which all its tracks play.
+    is_mix_bus: bool = False
 
     @property
     def strip(self) -> Device:

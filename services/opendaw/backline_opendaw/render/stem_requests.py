@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from backline_opendaw.project.edit import Edit
 from backline_opendaw.project.names import Namespace
-from backline_opendaw.project.song import Song, Track, TrackKind
+from backline_opendaw.project.song import Song, Track
 from backline_opendaw.render import CLICK, Output
 from backline_service.errors import InvalidArgument, quoted
 from backline_service.workspace import file_stem
@@ -17,7 +17,7 @@ def stem_outputs(
 ) -> tuple[list[Output], list[str]]:
     """The stems go in the folder of `mix`, whose settings they share. Gives warnings too."""
     song = edit.song
-    tracks = [track for track in _chosen(song, mix.only, dry) if track.id not in mix.exclude]
+    tracks = _chosen(song, mix, dry)
     pads = {x.address(pad): pad.id for x in song.tracks for pad in x.pads if pad.id in mix.only}
     if not tracks and not pads:
         raise InvalidArgument("There is no track to make a stem of.")
@@ -36,42 +36,58 @@ def stem_outputs(
         )
 
     gain = 1.0 if dry else 10 ** (float(song.master.db) / 20)
-    outputs = [stem(track.name, (track.id,), gain, False) for track in tracks]
+    outputs = [stem(track.name, (track.id,), 10 ** (db / 20), False) for track, db in tracks]
     outputs += [stem(address, (pad,), gain, False) for address, pad in pads.items()]
     if click or mix.count_in:
         outputs.append(stem(CLICK_STEM, (CLICK,), 1.0 if click else 0.0, True))
-    frozen = ", ".join(quoted(track.name) for track in tracks if track.frozen)
+    frozen = ", ".join(quoted(track.name) for track, _ in tracks if track.frozen)
     if dry and frozen:
         return outputs, [f"Frozen, so their stems are not dry: {frozen}. Unfreeze them first."]
     return outputs, [] if dry or mix.only else _warnings(song)
 
 
-def _chosen(song: Song, ids: frozenset[str], dry: bool) -> list[Track]:
-    if ids:
-        return [track for track in song.tracks if track.id in ids]
+def _chosen(song: Song, mix: Output, dry: bool) -> list[tuple[Track, float]]:
+    """Each with the gain, in dB, that it gets on its way out."""
     if dry:
-        return [track for track in song.tracks if track.instrument]
-    return [track for track in song.tracks if _feeds_master(song, track)]
+        found = [(x, 0.0) for x in song.tracks if (x.id in mix.only if mix.only else x.instrument)]
+    elif mix.only:
+        found = [(x, float(song.master.db)) for x in song.tracks if x.id in mix.only]
+    else:
+        found = [
+            (track, float(song.master.db) + (0 if bus is song.master else float(bus.db)))
+            for bus in _sums(song)
+            if bus.id not in mix.exclude
+            for track in _inputs(song, bus)
+            if not (track.is_mix_bus and bus is song.master)
+        ]
+    return [(track, db) for track, db in found if track.id not in mix.exclude]
 
 
-def _feeds_master(song: Song, track: Track) -> bool:
-    return track.kind is not TrackKind.MASTER and track.output in (None, song.master.id)
+def _inputs(song: Song, bus: Track) -> list[Track]:
+    others = (track for track in song.tracks if track is not song.master)
+    return [track for track in others if (track.output or song.master.id) == bus.id]
+
+
+def _sums(song: Song) -> list[Track]:
+    """Those whose inputs are the stems. The stem of a mix bus would be the whole song."""
+    return [song.master, *(track for track in _inputs(song, song.master) if track.is_mix_bus)]
 
 
 def _warnings(song: Song) -> list[str]:
-    master = song.master
-    others = [track for track in song.tracks if track is not master]
-    grouped = ", ".join(quoted(track.name) for track in others if not _feeds_master(song, track))
-    on_master = {
-        "effects": any(effect.enabled for effect in master.effects),
-        "automation": any(lane.enabled for lane in master.automation),
-        "pan": master.pan,
-        "mute": master.mute,
-        "sends from tracks": any(send.bus == master.id for each in others for send in each.sends),
-    }
-    skipped = ", ".join(name for name, present in on_master.items() if present)
+    sums = _sums(song)
+    apart = {track.id for bus in sums for track in (bus, *_inputs(song, bus))}
+    grouped = ", ".join(quoted(track.name) for track in song.tracks if track.id not in apart)
     found = {
-        f"In the stem of their bus: {grouped}. Name them in tracks to get a file each.": grouped,
-        f"The stems add up to the mix without master's {skipped}.": skipped,
+        f"In the stem of their bus: {grouped}. Name them in tracks to get a file each.": grouped
     }
+    for bus in sums:
+        on_bus = {
+            "effects": any(effect.enabled for effect in bus.effects),
+            "automation": any(lane.enabled for lane in bus.automation),
+            "pan": bus.pan,
+            "mute": bus.mute,
+            "sends from tracks": any(send.bus == bus.id for x in song.tracks for send in x.sends),
+        }
+        skipped = ", ".join(name for name, present in on_bus.items() if present)
+        found[f"The stems add up to the mix without {bus.name}'s {skipped}."] = skipped
     return [sentence for sentence, present in found.items() if present]

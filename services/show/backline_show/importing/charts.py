@@ -7,9 +7,12 @@ from backline_show.setlist.editing import SongChange
 
 _DIRECTIVE = re.compile(r"\{\s*(\w+)(?:\s*:|\s)(.*)\}")
 _NEW_SONG = re.compile(r"^[ \t]*\{(?:new_song|ns)\}", re.IGNORECASE | re.MULTILINE)
-_TAG_LINE = re.compile(r"([\w #]{1,20}):(.*)")
+_TAG_LINE = re.compile(r"([\w #/]{1,20}):(.*)")
+_RULE = re.compile(r"[-=_*~ ]{3,}")
 _SYNONYMS = {
     "t": "title",
+    "song": "title",
+    "author_artist": "artist",
     "st": "subtitle",
     "su": "subtitle",
     "a": "artist",
@@ -56,7 +59,8 @@ def _directives(lines: list[str]) -> list[tuple[str, str]]:
 def _heading(lines: list[str]) -> list[tuple[str, str]]:
     """OnSong's first section: the title, the artist, and then a tag on each line."""
     tags = []
-    for number, line in enumerate(lines):
+    # Charts from the web underline their titles.
+    for number, line in enumerate(x for x in lines if not _RULE.fullmatch(x)):
         tagged = _TAG_LINE.fullmatch(line)
         if tagged and (tag := _known(tagged[1])) in _ABOUT_THE_SONG:
             tags.append((tag, tagged[2].strip().strip("[]")))
