@@ -1,7 +1,8 @@
 """Playback through PortAudio into JACK's dummy driver, beside a render and a separation.
 
 It takes PLAYBACK_S seconds of song, 300 by default. JACK runs without -S, so a late callback is
-a hole in the recording, and in real time if the system allows it.
+a hole in the recording, and in real time if the system allows it. A virtual machine that fills
+all its cores may be stopped by its host's quota: keep it under that with `taskset -c 0`.
 """
 
 import os
@@ -81,12 +82,13 @@ def _whole_song(rack, jack, folder, wanted):
         loads = [pool.submit(_keep_busy, rack, over, start) for start in (_render, _split)]
         try:
             time.sleep(5)
-            psutil.cpu_percent()
+            psutil.cpu_percent(percpu=True)
             with _Recorder(jack, folder / "song") as recorder:
                 rack.call("show_play", action="play")
                 time.sleep(SONG_S + 1)
                 ended = eventually(lambda: (now := _playback(rack))["state"] != "playing" and now)
-            report("processor in use meanwhile", psutil.cpu_percent(), "%")
+            busy = psutil.cpu_percent(percpu=True)
+            report("the busiest core's use meanwhile", max(busy), "%")
         finally:
             over.set()
     report("renders and splits begun meanwhile", sum(load.result() for load in loads), "")
@@ -105,11 +107,20 @@ def _whole_song(rack, jack, folder, wanted):
     report(
         f"timed patch changes that arrived, of {len(times)}", len(arrivals), "", at_least=len(times)
     )
-    errors = [
-        min(abs(at - recorder.time_of(start + s * RATE)) for at in arrivals) * 1000 for s in times
-    ]
+    moments = [recorder.time_of(_frame_of(wanted, round(s * RATE), recorder.sound)) for s in times]
+    errors = [min(abs(at - moment) for at in arrivals) * 1000 for moment in moments]
     report("a patch change's distance from its sample, median", statistics.median(errors), "ms")
     report("  worst", max(errors), "ms", under=20)
+
+
+def _frame_of(wanted, frame, sound):
+    """Where a frame of the song is in the recording, which every lost period shifts."""
+    for ahead in range(0, RATE, PERIOD):
+        mark = wanted[frame + ahead : frame + ahead + 4, 0]
+        for at in np.flatnonzero(sound[:, 0] == mark[0]):
+            if np.array_equal(sound[at : at + 4, 0], mark):
+                return at - ahead
+    raise AssertionError(f"A second from frame {frame} is missing from the recording.")
 
 
 def _playback(rack):
