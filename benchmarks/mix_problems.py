@@ -6,6 +6,7 @@ The records are not those of the table of norms. To tune, use the table's own, w
 
 from collections import Counter
 from dataclasses import asdict
+from itertools import chain
 
 import numpy as np
 
@@ -56,4 +57,4 @@ def _problems(samples, rate):
 
 
 if __name__ == "__main__":
-    run(None, records.table_mixes, records.table_parts)
+    run(None, records.table_mixes, lambda: chain(*records.table_parts().values()))

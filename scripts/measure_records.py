@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -96,10 +97,13 @@ def main() -> None:
     weights = np.array([COMMERCIAL_WEIGHT if x.name.startswith("gtzan") else 1.0 for x in mixes])
     if not spoken or weights.max() == weights.min():
         sys.exit(f"Some recordings are missing from {FOLDER}.")
-    records, voices, parts = (list(map(frames_of, x)) for x in (mixes, spoken, table_parts()))
+    records, voices = (list(map(frames_of, each)) for each in (mixes, spoken))
     families = [norms.family_of(each.style) for each in mixes]
-    table = {"version": 1, "thirds_hz": norms.JUDGED_HZ.round().tolist()}
-    table |= {"mix_weights": mix_weights(records, parts + voices)}
+    table: dict[str, Any] = {"version": 1, "thirds_hz": norms.JUDGED_HZ.round().tolist()}
+    table["mix_weights"] = {
+        kind: mix_weights(records, list(map(frames_of, parts)))
+        for kind, parts in table_parts().items()
+    }
     table |= tone_table(records, families, weights)
     speech = family(np.median(np.vstack([tones(each) for each in voices]), axis=0), len(voices), 0)
     table["families"][norms.SPEECH] = speech

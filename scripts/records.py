@@ -67,12 +67,19 @@ def scored_mixes() -> list[Record]:
     ]
 
 
-def table_parts() -> list[Record]:
-    return [
-        *_files(_package("fretsonfire-songs-sectoid"), "**/guitar.ogg"),
-        *_files(SHARED, "multitrack/Rock/*/*.ogg", "drums/[8BR]*.ogg", "melody/[8BR]*.ogg"),
-        *_files(SHARED, "guitar/*comp.ogg"),
-    ]
+def table_parts() -> dict[str, list[Record]]:
+    return {
+        "basses": _files(SHARED, "multitrack/Rock/*/*bass.ogg"),
+        "drums": _files(SHARED, "multitrack/Rock/*/*drum*.ogg", "drums/[8BR]*.ogg"),
+        "guitars": [
+            *_files(_package("fretsonfire-songs-sectoid"), "**/guitar.ogg"),
+            *_files(SHARED, "multitrack/Rock/*/*guitar.ogg", "guitar/*comp.ogg"),
+        ],
+        "voices": [
+            *_files(SHARED, "multitrack/Rock/*/*singer.ogg", "melody/[8BR]*.ogg"),
+            *table_voices(),
+        ],
+    }
 
 
 def scored_parts() -> list[Record]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import soxr
+from scipy.signal import butter, sosfilt
 
 from backline_audio.problems import frames
 from backline_audio.problems.examination import Examiner
@@ -65,6 +66,23 @@ def test_a_stem_or_a_tone_is_not_judged_as_a_mix(rack):
     for samples in (*(true_stems()[name] for name in ("bass", "vocals", "drums")), sine(440, 6)):
         file = heard(rack, samples)
         assert (file["heard_as"], set(kinds(file)) & {*TONAL, "clipping"}) == ("part", set())
+
+
+def test_a_band_that_stops_and_starts_is_a_mix(rack, mix):
+    stops = np.concatenate([mix, mix[: RATE // 2] / 30, mix, mix[: RATE // 2] / 30, mix])
+    assert heard(rack, stops)["heard_as"] == "mix"
+
+
+@pytest.mark.parametrize("hz", [50, 60])
+def test_hum_is_heard_between_notes_that_cover_it(rack, hz):
+    playing = np.repeat(np.random.default_rng(0).random((64, 1)) < 0.5, 12_000, axis=0)
+    bursts = noise(16, channels=1, level=0.2) * playing
+    music = sosfilt(butter(2, 700, fs=48_000, output="sos"), bursts, axis=0)
+    music += noise(16, seed=1, channels=1, level=0.002)
+    hum = 1e-3 * mains(len(music), 48_000, hz)
+    with_hum, without = (heard(rack, x, 48_000, ["noise"])["noise"] for x in (music + hum, music))
+    assert with_hum["hum_hz"] == pytest.approx(hz, abs=0.1)
+    assert "hum_hz" not in without
 
 
 def test_a_bump_against_a_reference_is_not_taken_for_missing_treble(rack, mix):

@@ -6,7 +6,7 @@ import numpy as np
 
 from backline_audio.files import Samples
 from backline_audio.metering.loudness import Levels
-from backline_audio.problems.frames import Thinned, decibels
+from backline_audio.problems.frames import NO_POWER, Thinned, decibels
 from backline_audio.problems.problem import Problem, spoken_hz
 
 MAINS_HZ = (50, 60)
@@ -18,10 +18,14 @@ BINS = WINDOW_S * (HARMONICS[-1] * (MAINS_HZ[-1] + 1) + 10)
 MAX_WINDOWS = 240
 NEIGHBOURS = np.r_[-12:-3, 4:13]
 # How far lines stand over their neighbours: each of them, and all together beyond that.
-LINE_DB, EVIDENCE_DB = 2.0, 10.0
+LINE_DB, EVIDENCE_DB = 3.0, 10.0
+# A window is heard at twice its top frequency. This many of those samples fit between two notes.
+MOMENT = 144
+# Of a window's loudest moment. Under it lie a gate's zeros, and those beyond the file's ends.
+SILENCE = 1e-7
 # Hum may come and go, so it is also looked for in stretches. In those, and in a short file, a
 # held note is likelier.
-STRETCH_WINDOWS, STRETCH_EVIDENCE_DB = 8, 24.0
+STRETCH_WINDOWS, BRIEF_EVIDENCE_DB = 8, 20.0
 # In so few windows one chord can fill them all, but it swells and fades as hum does not. A window
 # that hangs over the file's start loses 6 dB.
 FEW_WINDOWS, STEADY_DB = 3, 8.0
@@ -41,33 +45,35 @@ class HumMeter:
     def __init__(self, rate: int) -> None:
         self._rate = rate
         self._frames = 0
-        window = np.hanning(WINDOW_S * rate + 1)[:-1]
-        self._window = (window * np.sqrt(2) / window.sum()).astype(np.float32)
+        window = np.hanning(2 * BINS + 1)[:-1]
+        self._window = window * np.sqrt(2) / window.sum()
         self._kept = Thinned(WINDOW_S * rate, HOP_S * rate, 1, MAX_WINDOWS)
 
     def add(self, block: Samples | None) -> None:
-        from scipy.fft import rfft
+        from scipy.fft import irfft, rfft
 
         self._frames += 0 if block is None else len(block)
         mono = None if block is None else np.einsum("fc->f", block)[:, np.newaxis] / block.shape[1]
         for window in self._kept.windows(mono):
-            self._kept.rows.append(np.abs(rfft(window[0] * self._window)[:BINS]) ** 2)
+            low = irfft(rfft(window[0], norm="forward")[:BINS], 2 * BINS, norm="forward")
+            both = np.array([low, _between_notes(low)]) * self._window
+            self._kept.rows.append(np.abs(rfft(both)[:, :BINS]).astype(np.float32) ** 2)
 
     def finish(self) -> Hum | None:
         self.add(None)
         levels, seconds = decibels(np.array(self._kept.rows)), self._frames / self._rate
-        if levels.shape[1] < BINS or seconds < 1:
+        if self._rate * WINDOW_S < 2 * BINS or seconds < 1:
             return None
         # The first and last windows hang over the ends.
         whole = levels[1:-2] if len(levels) > 4 else levels[:2]
-        if found := _lines(whole, EVIDENCE_DB if len(whole) > FEW_WINDOWS else STRETCH_EVIDENCE_DB):
+        if found := _lines(whole, brief=len(whole) <= FEW_WINDOWS):
             return Hum(*found, 0, seconds)
         step_s = HOP_S * self._kept.stride
         starts = range(0, len(levels) - STRETCH_WINDOWS, STRETCH_WINDOWS // 2)
         stretches = [
             Hum(*found, at * step_s, min((at + STRETCH_WINDOWS) * step_s, seconds))
             for at in starts
-            if (found := _lines(levels[at : at + STRETCH_WINDOWS], STRETCH_EVIDENCE_DB))
+            if (found := _lines(levels[at : at + STRETCH_WINDOWS], brief=True))
         ]
         if not stretches:
             return None
@@ -93,21 +99,36 @@ def hum_problem(hum: Hum | None, level_dbfs: float) -> Problem | None:
     )
 
 
-def _lines(levels: Levels, needed_db: float) -> tuple[float, tuple[float, ...], float] | None:
+def _between_notes(samples: Levels) -> Levels:
+    """Turns each band down while it is loud, which leaves what sounds in its quiet moments."""
+    from scipy.signal import istft, stft
+
+    moments = stft(samples, nperseg=MOMENT, noverlap=MOMENT * 3 // 4)[2]
+    powers = np.abs(moments).astype(np.float64) ** 2
+    sounding = powers.sum(axis=0) >= SILENCE * powers.sum(axis=0).max()
+    floors = np.percentile(powers[:, sounding], 10, axis=1, keepdims=True) + NO_POWER
+    quiet = moments * np.sqrt(floors) / (powers + floors)
+    return np.asarray(istft(quiet, nperseg=MOMENT, noverlap=MOMENT * 3 // 4)[1][: len(samples)])
+
+
+def _lines(windows: Levels, *, brief: bool) -> tuple[float, tuple[float, ...], float] | None:
     """The mains frequency, its lines and their level."""
+    levels, between = windows.swapaxes(0, 1)
     always = np.percentile(levels, 5, axis=0)
     fundamentals = np.add.outer(MAINS_HZ, np.linspace(-DRIFT_HZ, DRIFT_HZ, 21)).ravel()
     bins = np.rint(np.outer(fundamentals, HARMONICS) * WINDOW_S).astype(int)
+    # A note hides hum from the plain spectrum, but where none does, hum stands higher there.
+    spectra = np.array([np.percentile(between, 15, axis=0), *[always] * brief])
     # A loop has lines at every multiple of its beat, so the highest neighbour counts.
-    beside = always[bins[..., np.newaxis] + NEIGHBOURS].max(axis=2)
-    excess = np.where(always[bins] > FAINTEST_DBFS, always[bins] - beside - LINE_DB, 0).clip(0)
+    heights = spectra[:, bins] - spectra[:, bins[..., np.newaxis] + NEIGHBOURS].max(axis=3)
+    excess = np.where(always[bins] > FAINTEST_DBFS, heights.max(axis=0) - LINE_DB, 0).clip(0)
     if len(levels) <= FEW_WINDOWS:
         excess *= np.ptp(levels, axis=0)[bins] < STEADY_DB
     # One high line is a note.
     credible = excess[:, :2].any(axis=1) | ((excess > 0).sum(axis=1) > 2)
     evidence = credible * excess.sum(axis=1)
     best = evidence.argmax()
-    if evidence[best] < needed_db:
+    if evidence[best] < (BRIEF_EVIDENCE_DB if brief else EVIDENCE_DB):
         return None
     lines = bins[best][excess[best] > 0]
     lines = lines[np.argsort(-always[lines])]

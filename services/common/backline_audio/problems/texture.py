@@ -21,8 +21,9 @@ def sounds_like_a_mix(frames: Frames) -> bool:
     is_still = decibels(frames.powers[frames.playing][2:-2].sum(axis=1)).std() < STILL_DB
     if is_bass or is_tone or is_still:
         return False
-    *weights, bias = table()["mix_weights"]
-    return bool(texture_of(frames) @ weights + bias > 0)
+    # Drums, guitars and voices each differ from a mix in their own way.
+    weights = np.array(list(table()["mix_weights"].values()))
+    return bool((weights @ np.append(texture_of(frames), 1) > 0).all())
 
 
 def texture_of(frames: Frames) -> Levels:
@@ -31,7 +32,7 @@ def texture_of(frames: Frames) -> Levels:
     steps = frames.floors_db[playing].reshape(len(levels), -1, STEPS_PER_THIRD)
     peakiness = levels - decibels(THIRDS_HZ / 21.6) - steps.mean(axis=2)
     moves = levels - levels.mean(axis=0)
-    traits = [np.sqrt(1 - playing.mean())]
+    traits = [1 - playing.mean()]
     courses = []
     for low, high in REGIONS_HZ:
         thirds = (low < THIRDS_HZ) & (high > THIRDS_HZ)
