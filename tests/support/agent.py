@@ -1,9 +1,10 @@
 """The SDK's real MCP client, behind plain blocking calls."""
 
 import json
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
+from anyio import BrokenResourceError, ClosedResourceError
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
@@ -63,5 +64,10 @@ class Agent:
 def agent_for(server, **options):
     """`server` is a URL or StdioServerParameters, and `options` go to the SDK's client."""
     client = Client(server, read_timeout_seconds=120, validate_tool_results=False, **options)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+    with start_blocking_portal() as portal, ExitStack() as connection:
+        connection.enter_context(portal.wrap_async_context_manager(client))
         yield Agent(portal, client)
+        try:
+            connection.close()
+        except* (BrokenResourceError, ClosedResourceError):
+            pass  # The SDK's client trips on a cancelled call's answer that arrives as it closes.
