@@ -69,6 +69,7 @@ class Show:
         self._turns = count(1)
         # Why Play did nothing, until the next cue, play or stop.
         self.play_fault = ""
+        self.last_take = ""
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def open(self, given: str) -> tuple[str, Setlist]:
@@ -169,6 +170,7 @@ class Show:
         tag = TakeTag(setlist=name, place=Place.of(here[0] + 1, songs))
         started, transport = await self.player.play(song, setlist.outputs, tag.model_dump_json())
         if started:
+            self.last_take = transport.take
             return Played(
                 transport, [NO_CLICK_OUTPUTS] if song.click and not setlist.outputs.click else []
             )

@@ -36,7 +36,8 @@ class Follower:
 
     async def run(self) -> None:
         while True:
-            seen = self.transport
+            # Read before asking, so that the answer is the later of the two.
+            seen, started = self.transport, self._show.last_take
             wait_s = PLAYING_POLL_S if seen and seen.is_sounding else IDLE_POLL_S
             try:
                 now = await self._show.player.watch(seen.revision if seen else "", wait_s)
@@ -44,16 +45,19 @@ class Follower:
                 self.transport = None
                 await asyncio.sleep(RETRY_S)
                 continue
-            self._hear(now)
+            self._hear(now, started)
             if now.state == "playing":
                 # A setlist that is being edited may not open. The sound goes on.
                 with suppress(RackError, OSError):
                     await self._cue_what_is_due(TakeTag.model_validate_json(now.tag))
 
-    def _hear(self, now: Transport) -> None:
-        if now.take != self._take:
-            self.loss = LOST_PLAYER if self._was_sounding and not now.take else ""
-            self._take, self._handled = now.take, None
+    def _hear(self, now: Transport, started: str) -> None:
+        if not now.take:
+            # It may have died before we heard of the take that the show started.
+            if self._was_sounding or started not in ("", self._take):
+                self.loss = LOST_PLAYER
+        elif now.take != self._take:
+            self.loss, self._take, self._handled = "", now.take, None
             self._origins.clear()
         self._origins.append(now.heard_at - now.position_s)
         self.transport, self._was_sounding = now, now.is_sounding
