@@ -5,6 +5,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from backline_opendaw.engine.programs import find_chromiums
+from backline_opendaw.engine.settings import EngineSettings
 from tests.stems.real_music import spleeter_variables
 from tests.support.rack import running_rack
 
@@ -52,8 +54,13 @@ def rack(tmp_path_factory, shrunken_weights):
     weights = folder / "weights"
     weights.mkdir()
     (weights / "SHA256SUMS").write_text(shrunken.sums_of(shrunken_weights))
+    # The rack has a cache of its own, and set-up left the DAW's page and browser in the usual one.
+    engine = EngineSettings()
+    (folder / "cache/backline").mkdir(parents=True)
+    (folder / "cache/backline/opendaw").symlink_to(engine.cache)
     with _serving(shrunken_weights) as mirror:
         variables = spleeter_variables(folder / "cache") | {
+            "BACKLINE_CHROMIUM": find_chromiums(engine)[0],
             "BACKLINE_STEMS_WEIGHTS": weights,
             "BACKLINE_STEMS_MIRROR": mirror.url,
             "BACKLINE_STEMS_BATCH": 2,
