@@ -62,6 +62,17 @@ def test_a_fault_in_one_part_of_a_song_is_placed_there(rack, mix):
     assert (mud["start_s"], mud["end_s"]) == pytest.approx((29, 59), abs=6)
 
 
+def test_a_held_note_that_sinks_under_the_cymbals_does_not_ring(rack, mix):
+    def hiss(band_hz, frames):
+        white = np.random.default_rng(0).standard_normal((frames, 1))
+        return sosfilt(butter(2, band_hz, "bandpass", fs=RATE, output="sos"), white, axis=0)
+
+    song = np.concatenate([mix] * 6 + [mix + 0.2 * hiss((2000, 9000), len(mix))])
+    held = heard(rack, song + 0.25 * hiss((2940, 3060), len(song)))
+    assert (held["heard_as"], "resonance" in kinds(held)) == ("mix", False)
+    assert "resonance" in kinds(heard(rack, bell(song, RATE, 3000, 12, 15) / 2))
+
+
 def test_a_stem_or_a_tone_is_not_judged_as_a_mix(rack):
     for samples in (*(true_stems()[name] for name in ("bass", "vocals", "drums")), sine(440, 6)):
         file = heard(rack, samples)

@@ -18,6 +18,8 @@ SHOULDER_STEPS = 5
 PERCENTILE = 20
 # A note also stands out an octave away, and this much of that is held against it.
 OCTAVE_WEIGHT = 0.8
+# A filter lifts its band however loud the bands beside it are. A held note sinks among them.
+LOUD_PERCENTILE, LOUD_DB = 83, 4.0
 CLIFF_DB = 14.0
 # A peak's shoulders rise with it, so it is taller than it stands.
 HEIGHT_PER_PROMINENCE = 1.5
@@ -29,7 +31,8 @@ def resonances(frames: Frames, seconds: float, top_hz: float) -> Iterator[Proble
 
     floors = uniform_filter1d(frames.floors_db[frames.playing], 3)
     below, above = (np.roll(floors, way * SHOULDER_STEPS, axis=1) for way in (1, -1))
-    heights = np.percentile(floors - (below + above) / 2, PERCENTILE, axis=0) - _curve(USUAL_DB)
+    shoulders = (below + above) / 2
+    heights = np.percentile(floors - shoulders, PERCENTILE, axis=0) - _curve(USUAL_DB)
     levels = floors.mean(axis=0)
     real = (np.abs((below - above).mean(axis=0)) < CLIFF_DB) & (top_hz / 1.2 > STEPS_HZ)
     heights = np.where(real & (levels > levels.max() - 70), heights, 0)
@@ -43,6 +46,10 @@ def resonances(frames: Frames, seconds: float, top_hz: float) -> Iterator[Proble
         excess[max(0, peak - STEPS_PER_OCTAVE // 4) : peak + STEPS_PER_OCTAVE // 4] = -1
     # Many are a drone, and its overtones.
     for peak in peaks if len(peaks) <= MAX_RESONANCES else ():
+        beside = shoulders[:, peak]
+        loud = beside >= np.percentile(beside, LOUD_PERCENTILE)
+        if np.median(floors[loud, peak] - beside[loud]) < LOUD_DB:
+            continue
         hz, db = STEPS_HZ[peak], HEIGHT_PER_PROMINENCE * heights[peak]
         yield Problem(
             kind="resonance",
