@@ -198,6 +198,14 @@ def test_a_write_says_why_it_will_not_be_heard(rack):
     assert "muted, so nothing is heard" in move(rack, "1", to="2", db=-80)
 
 
+def test_a_name_that_another_strip_has_is_warned_of(rack):
+    assert "warnings" not in set_up(rack, {"strip": "1", "name": "Cajon"})
+    (warning,) = set_up(rack, {"strip": "2", "name": "Cajon"})["warnings"]
+    assert "the name of input/1 and input/2" in warning
+    handed_over = {"strip": "input/1", "name": "Shaker"}, {"strip": "input/2", "name": "Conga"}
+    assert "warnings" not in set_up(rack, *handed_over, {"strip": "3", "name": "Cajon"})
+
+
 def test_a_jump_on_a_wedge_is_warned_of_only_while_it_sounds(rack):
     move(rack, "bus 1", db=-40)
     assert move(rack, "bus 1", db=10) == ""

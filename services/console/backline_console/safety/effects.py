@@ -61,6 +61,10 @@ def _others_changed(
     if "phantom" in delta and delta["phantom"] != before.row(path).get("phantom"):
         live = (one for one in owners if not after.is_muted(one))
         yield from ((one, "not muted, and switching 48 V can thump") for one in live)
+    if row == StripRow.NAME and (name := after.name(strip)) and name != before.name(strip):
+        namesakes = [one for one in after.strips() if after.name(one) == name]
+        if len(namesakes) > 1:
+            yield strip, f"the name of {listed(namesakes)}, so calls and cues must give the key"
     if row == StripRow.LINK and delta.get("linked") and not before.partner(strip):
         odd, even = pair_of(strip)
         yield (
