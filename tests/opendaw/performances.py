@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from tests.opendaw.audio_signals import RATE, mixed, sine
+from tests.opendaw.audio_signals import RATE, band, mixed, sine, steady_beats
 
 # Beats from the first downbeat, beats long, and pitch: eight bars in G major.
 TUNE = [
@@ -58,3 +58,8 @@ def metronome(beats, per_bar):
 
     sounds = [click(1500, 0.7), *[click(1000, 0.45)] * (per_bar - 1)]
     return mixed([(at, sounds[n % per_bar]) for n, at in enumerate(beats[:-1])], beats[-1])
+
+
+def phrases(*beat_counts):
+    """A band at 120 BPM that starts each phrase on a downbeat, however long the last one was."""
+    return np.concatenate([band(steady_beats(120, count)) for count in beat_counts])

@@ -20,7 +20,7 @@ from tests.opendaw.audio_signals import (
     tone,
 )
 from tests.opendaw.generated_songs import timed_notes
-from tests.opendaw.performances import TUNE, drifting_beats, hummed, metronome
+from tests.opendaw.performances import TUNE, drifting_beats, hummed, metronome, phrases
 from tests.support.rack import SHARED_DATA
 
 RECORDINGS = SHARED_DATA / "recordings"
@@ -48,6 +48,11 @@ def transcribed(rack, recording, kind):
     shutil.copyfile(RECORDINGS / recording, rack.workspace / "real.ogg")
     found = rack.call("audio_transcribe", file="real.ogg", kind=kind, bpm=120, quantize="off")
     return np.array(timed_notes(found))
+
+
+def test_a_few_bars_of_pushed_chords_cut_no_bar_of_a_whole_song(rack):
+    tempo = heard(rack, phrases(64, 2, 16, 2, 64))["tempo"]
+    assert tempo["downbeats_s"] == pytest.approx(np.arange(0, 74, 2), abs=0.02)
 
 
 def test_a_slow_shuffle_is_in_twelve_eight(rack):

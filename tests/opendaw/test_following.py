@@ -4,7 +4,7 @@ import soundfile
 
 from backline_music.notation import parse_notes
 from tests.opendaw.audio_signals import RATE, band, noise, save, steady_beats
-from tests.opendaw.performances import TUNE, drifting_beats, hummed, metronome
+from tests.opendaw.performances import TUNE, drifting_beats, hummed, metronome, phrases
 
 pytestmark = pytest.mark.slow
 
@@ -105,6 +105,18 @@ def test_a_pickup_gets_a_bar_of_its_own_and_is_heard_on_the_grid(daw_rack, song,
     assert (timeline["meter"][0]["sig"], [at["bpm"] for at in timeline["tempo"]]) == ("3/4", [bpm])
     expected = np.arange(2, 15) * 60 / bpm
     assert rendered_attacks(daw_rack, song, "Click") == pytest.approx(expected, abs=0.02)
+
+
+def test_a_short_bar_gets_its_own_meter_and_a_warning_whose_fix_works(daw_rack, song):
+    file = save(daw_rack, "short bar.wav", phrases(80, 2, 80))
+    (warning,) = follow(daw_rack, song, file=file, follow="song")["warnings"]
+    meters = [(each["at"], each["sig"]) for each in song.timeline()["meter"]]
+    assert meters == [("1|1", "4/4"), ("21|1", "2/4"), ("22|1", "4/4")]
+    assert "Bar(s) 21 were heard as cut short" in warning and "downbeat_s" in warning
+    daw_rack.call("daw_history", project=song.name, action="undo")
+    even = {"meter": "4/4", "downbeat_s": 0}
+    assert "warnings" not in follow(daw_rack, song, file=file, follow="song", **even)
+    assert [each["sig"] for each in song.timeline()["meter"]] == ["4/4"]
 
 
 def test_what_the_caller_knows_settles_the_bars(daw_rack, song):

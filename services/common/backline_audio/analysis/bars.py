@@ -12,8 +12,9 @@ from backline_music.notation import Signature
 
 # How much evidence a bar of each length needs before it is taken over four.
 HANDICAPS = {2: 0.3, 3: 1.0, 4: 0.0, 5: 2.0, 6: 2.5, 7: 2.5}
-# What one bar of another length costs.
-ODD_BAR_COST = 6.0
+# What one bar of another length costs, by the number of beats. A whole song has more chances
+# than an excerpt to seem to have one.
+ODD_BAR_COSTS = {72: 6.0, 144: 12.0}
 SHARPNESS = 1.0
 # Of its evidence, what counts for a bar of two: any bar of four has some.
 TWO_SHARE = 0.72
@@ -71,8 +72,9 @@ def _bar_starts(
     """The best downbeats, and the score for each place in its bar that the first beat may have."""
     # From the last beat back: the best score from here on, for each place of this beat.
     totals, cuts = np.zeros(length), []
+    usual = np.interp(len(evidence), list(ODD_BAR_COSTS), list(ODD_BAR_COSTS.values()))
     # A downbeat that was given is not to be got round by cutting the bars beside it.
-    cost = ODD_BAR_COST if known is None else np.inf
+    cost = usual if known is None else np.inf
     for index in reversed(range(len(evidence))):
         cut, totals = totals[0] - cost, np.roll(totals, -1)
         cuts.append(cut > totals)

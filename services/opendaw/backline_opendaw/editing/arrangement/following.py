@@ -131,6 +131,12 @@ async def follow_with_song(
             f"The tempo and meter changed under {others} other region(s). Notes and stretched "
             "audio follow the tempo, and plain audio does not."
         )
+    bars = enumerate(pairwise(heard.bar_starts), take.bar + lead_bars)
+    if short := [str(bar) for bar, (a, b) in bars if b - a != heard.beats_per_bar]:
+        warnings.append(
+            f"Bar(s) {', '.join(short)} were heard as cut short, and have a meter of their own. "
+            "If all its bars are alike, undo and give meter and downbeat_s."
+        )
     return Followed(region_id, downbeat, Span(origin, song.meter.ceil_to_bar(end)), warnings)
 
 
