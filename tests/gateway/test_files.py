@@ -5,6 +5,15 @@ import unicodedata
 
 import pytest
 
+from tests.support.rack import running_rack
+
+
+@pytest.fixture(scope="module")
+def rack(tmp_path_factory, outside):
+    workspace = tmp_path_factory.mktemp("files") / "workspace"
+    with running_rack(workspace, "--allow", outside, services="none") as running:
+        yield running
+
 
 @pytest.fixture(scope="module", autouse=True)
 def files(rack, outside, tmp_path_factory):
