@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from backline_audio.mastering import deliver
 from backline_audio.metering.meter import Meter, measure
 from backline_service.errors import InvalidArgument
 from tests.support.ffmpeg import ebur128, needs_ffmpeg
+from tests.support.memory import peak_bytes
 
 RATE = 48_000
 
@@ -214,17 +214,11 @@ def test_progress_rises_and_can_cancel_at_every_step(tmp_path):
 
 
 def test_memory_does_not_grow_with_length(tmp_path):
-    def peak_bytes(repeats):
+    def peak(repeats):
         source = saved(tmp_path, np.tile(groove(4, 8000, 1), (repeats, 1)), 8000)
-        tracemalloc.start()
-        try:
-            deliver(source, tmp_path / "out", lufs=-16)
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return peak_bytes(lambda: deliver(source, tmp_path / "out", lufs=-16))
 
-    metered(groove(0.1))  # so that imports are not counted
-    assert peak_bytes(40) < 1.1 * peak_bytes(8)
+    assert peak(40) < 1.1 * peak(8)
 
 
 def test_slow_imports_wait_for_first_use():

@@ -1,7 +1,6 @@
 """Long and many-channelled recordings: importing them, and editing without reading them."""
 
 import re
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ import soundfile
 from backline_opendaw.engine.samples import SampleStore
 from backline_service.workspace import Workspace
 from tests.opendaw.daw_client import TONE_DB, level_db, near, pitch_hz
+from tests.support.memory import peak_bytes
 from tests.support.recordings import RATE, desk_recording, tone, with_stated_length
 
 
@@ -49,13 +49,14 @@ def test_storing_a_file_takes_memory_that_does_not_grow_with_it(tmp_path):
     audio = np.column_stack([tone(440, 60), tone(550, 60)])
     soundfile.write(tmp_path / "take.wav", audio, RATE, "FLOAT")
     store = SampleStore(Workspace(tmp_path))
-    tracemalloc.start()
-    try:
+
+    def store_twice():
         sample = store.add_file(tmp_path / "take.wav")
         assert store.add_file(tmp_path / "take.wav") == sample
-        assert tracemalloc.get_traced_memory()[1] < audio.nbytes / 4
-    finally:
-        tracemalloc.stop()
+        store.path(sample.id).unlink()
+
+    assert peak_bytes(store_twice) < audio.nbytes / 4
+    sample = store.add_file(tmp_path / "take.wav")
     assert sample == store.add_audio("take", audio, RATE)
     assert np.array_equal(store.read(sample.id)[0], audio)
 
